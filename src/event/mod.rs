@@ -1,0 +1,85 @@
+//! What a running job reports, and the state that those reports build.
+
+mod results;
+mod series;
+mod state;
+
+use serde::{Deserialize, Serialize};
+
+pub use results::*;
+pub use series::Series;
+pub use state::*;
+
+use crate::infer::{Benchmark, Estimate, FoldSums};
+
+/// Applying an event twice does no harm, since a resumed job repeats its last moments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// The share of one repeat's work that is done.
+    Progress {
+        repeat: usize,
+        stage: Stage,
+        done: f32,
+    },
+    Epoch(Epoch),
+    /// The share of one learner's tasks that is done, in the current stage.
+    Learner {
+        repeat: usize,
+        name: String,
+        done: f32,
+    },
+    /// A fold's latest held-out sums, from the networks or, without them, from the learner.
+    Fold {
+        repeat: usize,
+        fold: usize,
+        sums: FoldSums,
+    },
+    /// The first repeat's view of one γ, until the result replaces it, or a what-if.
+    Gamma(GammaPoint),
+    RepeatDone {
+        repeat: usize,
+        estimate: Estimate,
+    },
+    Benchmark(Benchmark),
+    Trial(Trial),
+    Fitted(Box<FitResult>),
+    Studied(Box<StudyResult>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    #[strum(to_string = "first fit")]
+    Pilot,
+    #[strum(to_string = "centred refit")]
+    Refit,
+    #[strum(to_string = "γ path")]
+    GammaPath,
+    #[strum(to_string = "benchmarks")]
+    Benchmarks,
+}
+
+/// One pass of a fold's networks over their training rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Epoch {
+    pub repeat: usize,
+    pub fold: usize,
+    pub stage: Stage,
+    pub gamma: f64,
+    /// Counted from one in each stage and for each γ.
+    pub epoch: u32,
+    /// The epoch whose weights are kept so far; zero for the starting weights.
+    pub best: u32,
+    pub train: Losses,
+    pub validation: Losses,
+}
+
+/// The three terms of the coordinated loss, each over its scale, and without γ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Losses {
+    pub treatment: f32,
+    pub outcome: f32,
+    pub penalty: f32,
+}

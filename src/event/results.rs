@@ -1,0 +1,158 @@
+//! The results of a fit and of a study. Every number in them is finite.
+
+use serde::{Deserialize, Serialize};
+
+use crate::infer::{Analysis, Estimate, Quality};
+use crate::spec::{Learner, Model, Penalty};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FitResult {
+    pub model: Model,
+    pub learner: Learner,
+    /// The confidence level, such as 0.95.
+    pub level: f64,
+    /// Its warnings include those about γ and the learners.
+    pub analysis: Analysis,
+    /// Absent where γ does not apply.
+    pub gamma: Option<ChosenGamma>,
+    pub gamma_path: Vec<GammaPoint>,
+    /// The same learner at γ = 0.
+    pub plain: Estimate,
+    /// The treatment's slope in a linear regression on it and the features, where one exists.
+    pub ols: Option<Estimate>,
+    /// The treatment's slope with no features.
+    pub raw_gap: Estimate,
+    /// What the learner predicts, such as "treatment" and "outcome".
+    pub nuisances: Vec<String>,
+    /// Empty when the learner has one member.
+    pub members: Vec<MemberFit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChosenGamma {
+    pub value: f64,
+    pub penalty: Penalty,
+    /// False when the user fixed it.
+    pub tuned: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GammaPoint {
+    pub gamma: f64,
+    pub penalty: Penalty,
+    /// The networks' own estimate.
+    pub networks: Estimate,
+    /// The stack's estimate with the networks at this γ.
+    pub stack: Option<Estimate>,
+    /// The networks' own.
+    pub quality: Quality,
+    /// The tuning score over its value at γ = 0. Lower is better.
+    pub score: f64,
+}
+
+/// One learner of a stack. `weights` and `r2` follow [`FitResult::nuisances`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemberFit {
+    pub name: String,
+    pub weights: Vec<f64>,
+    /// Held-out R².
+    pub r2: Vec<f64>,
+    /// What this learner alone would give.
+    pub alone: Option<Estimate>,
+}
+
+/// One simulated table, fitted without and with coordination.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub index: usize,
+    pub truth: f64,
+    pub dml: TrialFit,
+    pub cdml: TrialFit,
+    pub gamma: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrialFit {
+    pub estimate: Estimate,
+    /// Present where the true m and ℓ are known.
+    pub terms: Option<BiasTerms>,
+}
+
+/// The bias theorem's terms, which sum to the bias that it predicts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BiasTerms {
+    /// E[Δm·Δℓ] / (Var V + E[Δm²])
+    pub correlated_errors: f64,
+    /// −θ·E[Δm²] / (Var V + E[Δm²])
+    pub shrinkage: f64,
+}
+
+/// Each [`Estimate`] here is a Monte Carlo average with its Monte Carlo error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StudyResult {
+    pub truth: f64,
+    pub trials: usize,
+    pub level: f64,
+    pub dml: Accuracy,
+    pub cdml: Accuracy,
+    /// C-DML's estimate less DML's, trial by trial.
+    pub paired_difference: Estimate,
+    /// C-DML's absolute error less DML's, trial by trial.
+    pub paired_error_difference: Estimate,
+    /// The share of trials that chose a γ above zero.
+    pub coordinated_share: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Accuracy {
+    pub bias: Estimate,
+    pub rmse: Estimate,
+    pub coverage: Estimate,
+    pub terms: Option<BiasTerms>,
+}
+
+impl StudyResult {
+    /// Summarises the trials so far; `None` for fewer than two.
+    pub fn of<'a>(trials: impl IntoIterator<Item = &'a Trial>, level: f64) -> Option<Self> {
+        let trials: Vec<&Trial> = trials.into_iter().collect();
+        let truth = trials.get(1)?.truth;
+        let average = |of: &dyn Fn(&Trial) -> f64| {
+            let values: Vec<f64> = trials.iter().map(|trial| of(trial)).collect();
+            let se = (crate::numeric::variance(&values) / (values.len() - 1) as f64).sqrt();
+            Estimate { theta: crate::numeric::mean(&values), se }
+        };
+        let accuracy = |fit: fn(&Trial) -> &TrialFit| {
+            let error = |trial: &Trial| fit(trial).estimate.theta - truth;
+            let squared = average(&|trial| error(trial).powi(2));
+            let rmse = squared.theta.sqrt();
+            let term = |of: fn(BiasTerms) -> f64| average(&|t| fit(t).terms.map_or(0.0, of)).theta;
+            Accuracy {
+                bias: average(&error),
+                rmse: Estimate {
+                    theta: rmse,
+                    se: squared.se / (2.0 * rmse).max(f64::MIN_POSITIVE),
+                },
+                coverage: average(&|trial| {
+                    let [low, high] = fit(trial).estimate.interval(level);
+                    f64::from((low..=high).contains(&truth))
+                }),
+                terms: fit(trials[0]).terms.map(|_| BiasTerms {
+                    correlated_errors: term(|terms| terms.correlated_errors),
+                    shrinkage: term(|terms| terms.shrinkage),
+                }),
+            }
+        };
+        let miss = |fit: &TrialFit| (fit.estimate.theta - truth).abs();
+        Some(Self {
+            truth,
+            trials: trials.len(),
+            level,
+            dml: accuracy(|trial| &trial.dml),
+            cdml: accuracy(|trial| &trial.cdml),
+            paired_difference: average(&|t| t.cdml.estimate.theta - t.dml.estimate.theta),
+            paired_error_difference: average(&|t| miss(&t.cdml) - miss(&t.dml)),
+            coordinated_share: average(&|t| f64::from(t.gamma.is_some_and(|gamma| gamma > 0.0)))
+                .theta,
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! The state that a run's events build, for any viewer.
+
+use std::collections::BTreeMap;
+
+use super::{Epoch, Event, FitResult, GammaPoint, Losses, Series, Stage, StudyResult, Trial};
+use crate::infer::{Benchmark, Estimate, FoldSums};
+use crate::spec::{Penalty, Spec};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunState {
+    /// Repeats of a fit, or trials of a study.
+    pub planned: usize,
+    progress: BTreeMap<usize, f32>,
+    /// The newest repeat that has begun.
+    pub live: LiveRepeat,
+    pub repeats: BTreeMap<usize, Estimate>,
+    /// Every γ tried, under either penalty, in order of γ.
+    pub gammas: Vec<GammaPoint>,
+    pub benchmarks: Vec<Benchmark>,
+    pub trials: BTreeMap<usize, Trial>,
+    pub fit: Option<FitResult>,
+    pub study: Option<StudyResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LiveRepeat {
+    pub index: usize,
+    pub stage: Stage,
+    pub folds: BTreeMap<usize, FoldState>,
+    /// The share of each learner's tasks that is done in this stage.
+    pub learners: BTreeMap<String, f32>,
+    /// The pooled θ̂ and its standard error. x counts the folds' updates.
+    pub theta: Series,
+    pub se: Series,
+    updates: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FoldState {
+    /// One for each stage and γ, in the order that they began.
+    pub curves: Vec<Curve>,
+    pub sums: FoldSums,
+    /// These two share their x with [`LiveRepeat::theta`].
+    pub theta: Series,
+    pub correlation: Series,
+}
+
+/// One training of a fold's networks. x counts epochs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Curve {
+    pub stage: Stage,
+    pub gamma: f64,
+    pub epoch: u32,
+    pub best: u32,
+    /// The terms for the treatment, the outcome and the penalty.
+    pub train: [Series; 3],
+    pub validation: [Series; 3],
+}
+
+impl RunState {
+    pub fn new(spec: &Spec) -> Self {
+        let planned =
+            spec.study.as_ref().map_or(spec.method.repeats.unwrap_or(1), |study| study.trials);
+        Self { planned, ..Self::default() }
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        match event {
+            Event::Progress { repeat, stage, done } => {
+                let so_far = self.progress.entry(repeat).or_default();
+                *so_far = so_far.max(done);
+                if let Some(live) = self.live_repeat(repeat) {
+                    live.stage = stage;
+                }
+            }
+            Event::Epoch(epoch) => {
+                if let Some(live) = self.live_repeat(epoch.repeat) {
+                    live.folds.entry(epoch.fold).or_default().add_epoch(&epoch);
+                }
+            }
+            Event::Learner { repeat, name, done } => {
+                if let Some(live) = self.live_repeat(repeat) {
+                    live.learners.insert(name, done);
+                }
+            }
+            Event::Fold { repeat, fold, sums } => {
+                if let Some(live) = self.live_repeat(repeat) {
+                    live.update(fold, sums);
+                }
+            }
+            Event::Gamma(point) => self.add_gamma(point),
+            Event::RepeatDone { repeat, estimate } => {
+                self.progress.insert(repeat, 1.0);
+                self.repeats.insert(repeat, estimate);
+            }
+            Event::Benchmark(benchmark) => {
+                self.benchmarks.retain(|known| known.feature != benchmark.feature);
+                self.benchmarks.push(benchmark);
+            }
+            Event::Trial(trial) => {
+                self.trials.insert(trial.index, trial);
+            }
+            Event::Fitted(result) => {
+                result.gamma_path.iter().for_each(|point| self.add_gamma(point.clone()));
+                self.fit = Some(*result);
+            }
+            Event::Studied(result) => self.study = Some(*result),
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.fit.is_some() || self.study.is_some()
+    }
+
+    /// The share of the work that is done, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        let done = f64::from(self.progress.values().sum::<f32>()) + self.trials.len() as f64;
+        if self.is_done() { 1.0 } else { (done / self.planned.max(1) as f64).clamp(0.0, 0.99) }
+    }
+
+    /// The result, or until then the provisional estimate of the live repeat.
+    pub fn estimate(&self) -> Option<Estimate> {
+        self.fit.as_ref().map(|fit| fit.analysis.estimate).or_else(|| self.live.pooled())
+    }
+
+    /// The penalty makes no difference at γ = 0.
+    pub fn gamma(&self, gamma: f64, penalty: Penalty) -> Option<&GammaPoint> {
+        self.gammas
+            .iter()
+            .find(|point| point.gamma == gamma && (point.penalty == penalty || gamma == 0.0))
+    }
+
+    fn add_gamma(&mut self, point: GammaPoint) {
+        self.gammas.retain(|known| (known.gamma, known.penalty) != (point.gamma, point.penalty));
+        self.gammas.insert(self.gammas.partition_point(|known| known.gamma < point.gamma), point);
+    }
+
+    fn live_repeat(&mut self, repeat: usize) -> Option<&mut LiveRepeat> {
+        if repeat > self.live.index {
+            self.live = LiveRepeat { index: repeat, ..LiveRepeat::default() };
+        }
+        (repeat == self.live.index).then_some(&mut self.live)
+    }
+}
+
+impl LiveRepeat {
+    fn pooled(&self) -> Option<Estimate> {
+        self.folds.values().map(|fold| fold.sums).sum::<FoldSums>().estimate()
+    }
+
+    fn update(&mut self, fold: usize, sums: FoldSums) {
+        self.updates += 1;
+        let fold = self.folds.entry(fold).or_default();
+        fold.sums = sums;
+        fold.correlation.push(self.updates, sums.quality().correlation as f32);
+        if let Some(own) = sums.estimate() {
+            fold.theta.push(self.updates, own.theta as f32);
+        }
+        if let Some(pooled) = self.pooled() {
+            self.theta.push(self.updates, pooled.theta as f32);
+            self.se.push(self.updates, pooled.se as f32);
+        }
+    }
+}
+
+impl FoldState {
+    fn add_epoch(&mut self, epoch: &Epoch) {
+        let same = |curve: &Curve| (curve.stage, curve.gamma) == (epoch.stage, epoch.gamma);
+        let index = self.curves.iter().position(same).unwrap_or_else(|| {
+            self.curves.push(Curve { stage: epoch.stage, gamma: epoch.gamma, ..Curve::default() });
+            self.curves.len() - 1
+        });
+        let curve = &mut self.curves[index];
+        if epoch.epoch > curve.epoch {
+            (curve.epoch, curve.best) = (epoch.epoch, epoch.best);
+        }
+        for (series, losses) in
+            [(&mut curve.train, epoch.train), (&mut curve.validation, epoch.validation)]
+        {
+            let Losses { treatment, outcome, penalty } = losses;
+            for (series, loss) in series.iter_mut().zip([treatment, outcome, penalty]) {
+                series.push(epoch.epoch, loss);
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! What inference finds, as plain data that runs store and reports read.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::numeric::Histogram;
+
+/// An effect and its standard error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The estimated effect, θ̂.
+    pub theta: f64,
+    /// Its robust standard error.
+    pub se: f64,
+}
+
+impl Estimate {
+    /// The normal confidence interval at a level such as 0.95.
+    pub fn interval(&self, level: f64) -> [f64; 2] {
+        let reach = Normal::standard().inverse_cdf(0.5 + level / 2.0) * self.se;
+        [self.theta - reach, self.theta + reach]
+    }
+
+    /// The two-sided p-value against no effect.
+    pub fn p_value(&self) -> f64 {
+        if self.theta == 0.0 {
+            1.0
+        } else {
+            2.0 * Normal::standard().sf((self.theta / self.se).abs())
+        }
+    }
+}
+
+/// Weighted sums over held-out rows, which add up across folds to a provisional estimate.
+/// The score is a·θ + b, v and u are the residuals of the treatment and the outcome, and `dd` and
+/// `yy` are their sums of squares about the mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FoldSums {
+    pub a: f64,
+    pub b: f64,
+    pub aa: f64,
+    pub ab: f64,
+    pub bb: f64,
+    pub vv: f64,
+    pub uv: f64,
+    pub uu: f64,
+    pub dd: f64,
+    pub yy: f64,
+}
+
+impl FoldSums {
+    /// `None` until the sums determine one.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let theta = -self.b / self.a;
+        let squares = theta * theta * self.aa + 2.0 * theta * self.ab + self.bb;
+        let se = squares.max(0.0).sqrt() / self.a.abs();
+        (theta.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
+    }
+
+    pub fn quality(&self) -> Quality {
+        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+        Quality {
+            r2_outcome: share(self.yy - self.uu, self.yy),
+            r2_treatment: share(self.dd - self.vv, self.dd),
+            correlation: share(self.uv, (self.uu * self.vv).sqrt()),
+        }
+    }
+}
+
+impl std::iter::Sum for FoldSums {
+    fn sum<I: Iterator<Item = Self>>(folds: I) -> Self {
+        folds.fold(Self::default(), |x, y| Self {
+            a: x.a + y.a,
+            b: x.b + y.b,
+            aa: x.aa + y.aa,
+            ab: x.ab + y.ab,
+            bb: x.bb + y.bb,
+            vv: x.vv + y.vv,
+            uv: x.uv + y.uv,
+            uu: x.uu + y.uu,
+            dd: x.dd + y.dd,
+            yy: x.yy + y.yy,
+        })
+    }
+}
+
+/// How well held-out rows were predicted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quality {
+    pub r2_outcome: f64,
+    pub r2_treatment: f64,
+    /// corr(u, v), which a real effect makes non-zero.
+    pub correlation: f64,
+}
+
+/// Everything inferred from held-out predictions, for one repeat or combined over repeats.
+/// Every number is finite, since JSON holds no others.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Analysis {
+    pub estimate: Estimate,
+    /// Rows that the estimate is computed on.
+    pub rows: usize,
+    pub clusters: Option<usize>,
+    pub quality: Quality,
+    /// One for each repeat.
+    pub repeats: Vec<Estimate>,
+    /// The folds of the repeat nearest the median, which `diagnostics` also describes.
+    pub folds: Vec<FoldFit>,
+    pub first_stage: Option<FirstStage>,
+    pub groups: Option<GroupEffects>,
+    pub sensitivity: Option<Sensitivity>,
+    pub diagnostics: Diagnostics,
+    /// Each says what is wrong and what to do.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FoldFit {
+    pub rows: usize,
+    /// Absent where the fold alone does not determine one.
+    pub estimate: Option<Estimate>,
+    pub quality: Quality,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FirstStage {
+    /// The robust F statistic of the instruments.
+    pub f: f64,
+    /// Present when the instruments are weak.
+    pub anderson_rubin: Option<ConfidenceSet>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ConfidenceSet {
+    Between(f64, f64),
+    Outside(f64, f64),
+    Everything,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupEffects {
+    pub effects: Vec<GroupEffect>,
+    /// The p-value against equal effects in all groups.
+    pub equality_p_value: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupEffect {
+    pub label: String,
+    pub rows: usize,
+    pub estimate: Estimate,
+    /// An interval that holds for all groups at once.
+    pub joint_band: [f64; 2],
+}
+
+/// Exposure to an unobserved confounder, after Chernozhukov et al., "Long Story Short".
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sensitivity {
+    pub sigma2: f64,
+    pub nu2: f64,
+    /// The share of both residual variances that a confounder must explain to bring θ̂ to zero.
+    pub robustness_value: f64,
+}
+
+impl Sensitivity {
+    /// The most that θ̂ can be off by: |ρ|·σν·√(c_y·c_d/(1 − c_d)).
+    pub fn bias_bound(&self, c_y: f64, c_d: f64, rho: f64) -> f64 {
+        rho.abs() * (self.sigma2 * self.nu2 * c_y * c_d / (1.0 - c_d)).sqrt()
+    }
+}
+
+/// How strong a confounder an observed feature would be, had it been left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Benchmark {
+    pub feature: String,
+    pub c_y: f64,
+    pub c_d: f64,
+    /// The estimate without the feature.
+    pub without: Estimate,
+}
+
+/// Plot-sized summaries, so that a viewer never needs the rows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostics {
+    /// (v, u) for a sample of rows.
+    pub scatter: Vec<[f32; 2]>,
+    /// The slope of u on v over all rows.
+    pub slope: f64,
+    pub treatment_residuals: Histogram,
+    pub outcome_residuals: Histogram,
+    /// Present when the treatment, or the instrument of `late`, is binary.
+    pub overlap: Option<Overlap>,
+    /// The rows that move θ̂ most, largest first.
+    pub influential: Vec<Influence>,
+    pub checks: Vec<Check>,
+}
+
+/// Propensities in each arm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overlap {
+    pub control: Histogram,
+    pub treated: Histogram,
+    pub clipped: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Influence {
+    pub file_row: u64,
+    /// How θ̂ would change without the row.
+    pub shift: f64,
+    /// The row's share of the variance of θ̂.
+    pub variance_share: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub topic: Topic,
+    pub passed: bool,
+    /// A few words, such as "folds agree".
+    pub verdict: String,
+    /// What the verdict means, and what to try next.
+    pub advice: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Linearity,
+    Residuals,
+    Overlap,
+    Influence,
+    Folds,
+}

@@ -1,0 +1,9 @@
+//! Estimates a treatment's effect from a table by Coordinated Double Machine Learning.
+
+mod design;
+mod error;
+mod event;
+mod fit;
+mod infer;
+mod numeric;
+mod spec;

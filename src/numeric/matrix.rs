@@ -1,0 +1,40 @@
+//! The feature matrix, held once and shared by every fold and learner.
+
+use std::sync::Arc;
+
+/// Row-major `f32` values, with NaN for a missing one. Clones share the values.
+#[derive(Clone, Debug, Default)]
+pub struct Matrix {
+    values: Arc<Vec<f32>>,
+    rows: usize,
+    columns: usize,
+}
+
+impl Matrix {
+    pub fn new(values: Vec<f32>, rows: usize, columns: usize) -> Self {
+        assert_eq!(values.len(), rows * columns);
+        Self { values: Arc::new(values), rows, columns }
+    }
+
+    pub fn from_fn(rows: usize, columns: usize, mut at: impl FnMut(usize, usize) -> f32) -> Self {
+        let values = (0..rows * columns).map(|cell| at(cell / columns, cell % columns)).collect();
+        Self::new(values, rows, columns)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    pub fn values(&self) -> &Arc<Vec<f32>> {
+        &self.values
+    }
+}

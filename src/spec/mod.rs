@@ -1,0 +1,98 @@
+//! What to fit: the settings as users write them, and their checked form.
+
+mod columns;
+mod method;
+mod plan;
+mod study;
+
+use serde::{Deserialize, Serialize};
+
+pub use columns::DataSpec;
+pub use method::{Activation, Learner, Method, Model, NetSettings, Penalty, Preset};
+pub use plan::{Plan, check_gamma};
+pub use study::{Study, StudyDesign};
+
+use crate::error::{Context, Result, refuse};
+
+/// The newest spec format that this release reads, and the one that it writes.
+pub const SPEC_VERSION: u32 = 1;
+
+/// Everything that decides a run's numbers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Spec {
+    version: Version,
+    pub data: DataSpec,
+    pub method: Method,
+    /// Present when the run is a Monte Carlo study instead of one fit.
+    pub study: Option<Study>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Version(u32);
+
+impl Default for Version {
+    fn default() -> Self {
+        Self(SPEC_VERSION)
+    }
+}
+
+impl Spec {
+    pub fn new(data: DataSpec, method: Method, study: Option<Study>) -> Self {
+        Self { version: Version::default(), data, method, study }
+    }
+
+    pub fn from_toml(text: &str) -> Result<Self> {
+        // The version is read alone first: a newer spec may hold keys that are unknown here.
+        #[derive(Deserialize)]
+        struct Header {
+            #[serde(default)]
+            version: Version,
+        }
+        let invalid = || "the spec is not valid".to_owned();
+        let Version(version) = toml::from_str::<Header>(text).or_input(invalid)?.version;
+        if version > SPEC_VERSION {
+            refuse!(
+                "the spec has format {version}, and this cdml reads up to {SPEC_VERSION}: upgrade cdml"
+            );
+        }
+        toml::from_str(text).or_input(invalid)
+    }
+
+    pub fn to_toml(&self) -> Result<String> {
+        toml::to_string(self).or_input(|| "the spec cannot be written as TOML".into())
+    }
+
+    /// Refuses settings that are out of range or that contradict each other.
+    pub fn check(&self) -> Result<Plan> {
+        let plan = self.method.check()?;
+        match &self.study {
+            Some(study) => study.check(&plan)?,
+            None => self.data.check(&plan)?,
+        }
+        Ok(plan)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_survives_toml() {
+        let mut spec = Spec::default();
+        spec.data.features = vec!["a \"b\"".into()];
+        spec.method.gamma = Some(vec![0.0, 0.3]);
+        spec.method.net.layers = Some(vec![8, 4]);
+        spec.study = Some(Study::default());
+        assert_eq!(Spec::from_toml(&spec.to_toml().unwrap()).unwrap(), spec);
+    }
+
+    #[test]
+    fn a_newer_format_and_a_misspelt_key_are_told_apart() {
+        let newer = Spec::from_toml("version = 2\nnovel = 1").unwrap_err().to_string();
+        assert!(newer.contains("upgrade"), "{newer}");
+        let misspelt = Spec::from_toml("[method]\nfold = 3").unwrap_err().to_string();
+        assert!(misspelt.contains("line 2") && misspelt.contains("folds"), "{misspelt}");
+    }
+}
