@@ -13,6 +13,8 @@ pub struct Design {
     pub features: Matrix,
     /// For each encoded feature, the name of the table's column that it comes from.
     pub feature_sources: Vec<String>,
+    /// For each encoded feature, what was subtracted from the table's values so that `f32` holds them.
+    pub feature_offsets: Vec<f64>,
     pub outcome: Vec<f64>,
     /// Exactly 0 or 1 when the treatment is binary.
     pub treatment: Vec<f64>,
@@ -49,6 +51,7 @@ impl Design {
     pub fn new(features: Matrix, treatment: Vec<f64>, outcome: Vec<f64>) -> Self {
         Self {
             feature_sources: (0..features.columns()).map(|j| format!("x{j}")).collect(),
+            feature_offsets: vec![0.0; features.columns()],
             file_rows: (1..=features.rows() as u64).collect(),
             features,
             treatment,
