@@ -1,6 +1,7 @@
 //! What to fit: the settings as users write them, and their checked form.
 
 mod columns;
+mod command;
 mod method;
 mod plan;
 mod study;
@@ -8,6 +9,7 @@ mod study;
 use serde::{Deserialize, Serialize};
 
 pub use columns::DataSpec;
+pub(crate) use command::with_commas;
 pub use method::{Activation, Learner, Method, Model, NetSettings, Penalty, Preset};
 pub use plan::{Plan, check_gamma};
 pub use study::{Study, StudyDesign};
