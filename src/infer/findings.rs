@@ -52,9 +52,14 @@ impl FoldSums {
     /// `None` until the sums determine one.
     pub fn estimate(&self) -> Option<Estimate> {
         let theta = -self.b / self.a;
-        let squares = theta * theta * self.aa + 2.0 * theta * self.ab + self.bb;
+        let squares = self.score_squares(theta);
         let se = squares.max(0.0).sqrt() / self.a.abs();
-        (theta.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
+        (squares.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
+    }
+
+    /// Σψ² at some θ.
+    pub(super) fn score_squares(&self, theta: f64) -> f64 {
+        theta * theta * self.aa + 2.0 * theta * self.ab + self.bb
     }
 
     pub fn quality(&self) -> Quality {

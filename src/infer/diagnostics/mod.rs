@@ -1,0 +1,68 @@
+//! Plot-sized summaries of a fit, and verdicts on it in words.
+//!
+//! A check fails only when a fault is both beyond chance and large enough to matter, so that sound
+//! data of any size rarely raises an alarm.
+
+mod agreement;
+mod dependence;
+mod influence;
+mod linearity;
+mod overlap;
+mod residuals;
+#[cfg(test)]
+mod tests;
+
+use rand::seq::index;
+
+use super::estimator::Solved;
+use super::sample::Terms;
+use super::{Check, Diagnostics, FoldSums, Topic};
+use crate::numeric::Stream;
+
+const SCATTER_POINTS: usize = 1000;
+
+/// The diagnostics, and warnings about faults that put the interval itself in doubt.
+pub fn diagnose(solved: &Solved, folds: &[FoldSums], stream: Stream) -> (Diagnostics, Vec<String>) {
+    let rows = solved.sample.rows.len();
+    let picks =
+        index::sample(&mut stream.named("scatter").random(), rows, rows.min(SCATTER_POINTS));
+    let shown: Vec<Terms> = picks.into_iter().map(&solved.terms).collect();
+    let slope = if solved.sums.vv > 0.0 { solved.sums.uv / solved.sums.vv } else { 0.0 };
+
+    let mut warnings = dependence::warnings(solved);
+    let (overlap, overlap_check) = overlap::examine(solved, &mut warnings);
+    let (influential, influence_check) = influence::examine(solved);
+    let diagnostics = Diagnostics {
+        scatter: (shown.iter().map(|terms| [terms.v as f32, terms.u as f32]))
+            .filter(|point| point.iter().all(|value| value.is_finite()))
+            .collect(),
+        slope,
+        treatment_residuals: residuals::histogram(solved, &shown, |terms| terms.v),
+        outcome_residuals: residuals::histogram(solved, &shown, |terms| terms.u),
+        overlap,
+        influential,
+        checks: vec![
+            linearity::check(solved, slope),
+            residuals::check(solved),
+            overlap_check,
+            influence_check,
+            agreement::check(folds, solved.estimate.theta),
+        ],
+    };
+    (diagnostics, warnings)
+}
+
+impl Topic {
+    fn pass(self, verdict: impl Into<String>, advice: impl Into<String>) -> Check {
+        Check { topic: self, passed: true, verdict: verdict.into(), advice: advice.into() }
+    }
+
+    fn fail(self, verdict: impl Into<String>, advice: impl Into<String>) -> Check {
+        Check { passed: false, ..self.pass(verdict, advice) }
+    }
+}
+
+fn percent(share: f64) -> String {
+    let decimals = usize::from(share > 0.0 && share < 0.0095);
+    format!("{:.decimals$}%", 100.0 * share)
+}

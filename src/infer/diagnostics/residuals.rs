@@ -1,0 +1,60 @@
+//! The shape of the residuals, and whether the learners beat a constant.
+
+use crate::design::is_binary;
+use crate::infer::estimator::Solved;
+use crate::infer::sample::Terms;
+use crate::infer::{Check, Topic};
+use crate::numeric::{Histogram, quantile};
+
+const BINS: usize = 40;
+/// A normal law has 3, an exponential one 9.
+const HEAVY_KURTOSIS: f64 = 30.0;
+
+/// Counts all rows, over the range that holds the middle 99% of `shown`.
+pub fn histogram(solved: &Solved, shown: &[Terms], residual: fn(&Terms) -> f64) -> Histogram {
+    let mut sorted: Vec<f64> = shown.iter().map(residual).collect();
+    sorted.sort_by(f64::total_cmp);
+    let (low, high) = (quantile(&sorted, 0.005), quantile(&sorted, 0.995));
+    let margin = if high > low { 0.0 } else { low.abs().max(1.0) };
+    let values = solved.sample.all().map(|i| residual(&(solved.terms)(i)));
+    Histogram::new(values, low - margin, high + margin, BINS)
+}
+
+pub fn check(solved: &Solved) -> Check {
+    let (sample, quality) = (solved.sample, solved.sums.quality());
+    let sides: [(&str, &[f64], f64, fn(Terms) -> f64); 2] = [
+        ("outcome", &sample.design.outcome, quality.r2_outcome, |terms| terms.u),
+        ("treatment", &sample.design.treatment, quality.r2_treatment, |terms| terms.v),
+    ];
+    // Even a sound learner scores a little under zero when there is nothing to learn.
+    let poorest = -0.1 - 20.0 / sample.rows.len() as f64;
+    if let Some((name, _, r2, _)) = sides.iter().find(|side| side.2 < poorest) {
+        return Topic::Residuals.fail(
+            format!("the {name} is predicted badly"),
+            format!(
+                "A held-out R² of {r2:.2} is worse than predicting the mean, so the learner \
+                 overfits or extrapolates. Try --learner lasso or stack, or fewer features."
+            ),
+        );
+    }
+    for (name, values, _, residual) in sides {
+        let square = |i| residual((solved.terms)(i)).powi(2);
+        let variance = sample.mean(square);
+        let kurtosis = sample.mean(|i| (square(i) / variance).powi(2));
+        if kurtosis > HEAVY_KURTOSIS && !is_binary(values) {
+            return Topic::Residuals.fail(
+                format!("the {name} has heavy tails"),
+                format!(
+                    "Its residuals have a kurtosis of {kurtosis:.0}, against 3 for a normal law, \
+                     which makes the estimate noisy. Check the extreme values for errors, or take a \
+                     logarithm with --derive."
+                ),
+            );
+        }
+    }
+    Topic::Residuals.pass(
+        "residuals look sound",
+        "Neither has extreme tails, and no learner does much worse than the mean. Residuals need \
+         not be normal.",
+    )
+}

@@ -1,0 +1,103 @@
+//! Each check stays quiet on sound data, and speaks up about the fault that it is for.
+
+use strum::VariantArray;
+
+use crate::design::Clusters;
+use crate::infer::fixtures::{Truth, assert_close, plan};
+use crate::infer::{Analysis, HeldOut, analyse, estimate};
+use crate::numeric::Stream;
+use crate::spec::Model;
+
+fn analysis(model: Model, truth: &Truth) -> Analysis {
+    analyse(&truth.design, &plan(model), &truth.held_out, Stream::new(0)).unwrap().analysis
+}
+
+fn alarms(analysis: &Analysis) -> Vec<&str> {
+    let failed = analysis.diagnostics.checks.iter().filter(|check| !check.passed);
+    failed.map(|check| &check.verdict).chain(&analysis.warnings).map(String::as_str).collect()
+}
+
+#[track_caller]
+fn assert_alarm(model: Model, words: &str, spoil: impl Fn(&mut Truth, usize)) {
+    let mut truth = Truth::draw(model, 2000, 0);
+    let rings = |truth: &Truth| alarms(&analysis(model, truth)).join("; ").contains(words);
+    assert!(!rings(&truth));
+    (0..2000).for_each(|row| spoil(&mut truth, row));
+    assert!(rings(&truth), "{:?}", alarms(&analysis(model, &truth)));
+}
+
+#[test]
+fn sound_data_rarely_raises_any_alarm() {
+    for &model in Model::VARIANTS {
+        for rows in [60, 400, 2000] {
+            let alarmed =
+                |&seed: &u64| !alarms(&analysis(model, &Truth::draw(model, rows, seed))).is_empty();
+            let count = (0..200).filter(alarmed).count();
+            assert!(count <= 10, "{model}, {rows} rows: {count} of 200");
+        }
+    }
+}
+
+#[test]
+fn a_curve_and_an_effect_that_follows_the_propensity_are_noticed() {
+    assert_alarm(Model::Plr, "curved", |truth, row| {
+        let v = truth.design.treatment[row] - truth.held_out.values[0][row];
+        truth.design.outcome[row] += 0.3 * (v * v - 1.0);
+    });
+    let mut truth = Truth::draw(Model::Ate, 4000, 0);
+    for row in 0..4000 {
+        let (d, p) = (truth.design.treatment[row], truth.held_out.values[0][row]);
+        truth.held_out.values[1][row] += 1.5 * p;
+        truth.design.outcome[row] += 4.0 * (p - 0.5) * (d - p);
+    }
+    assert_eq!(alarms(&analysis(Model::Plr, &truth)), ["the effect varies with the propensity"]);
+}
+
+#[test]
+fn a_wild_value_a_poor_learner_and_a_stray_fold_are_noticed() {
+    let wild = |truth: &mut Truth, row| truth.design.outcome[row] += 500.0 * f64::from(row == 7);
+    assert_alarm(Model::Plr, "heavy tails", wild);
+    assert_alarm(Model::Ate, "of the variance", wild);
+    assert_alarm(Model::Plr, "predicted badly", |truth, row| truth.held_out.values[1][row] *= -1.0);
+    assert_alarm(Model::Plr, "folds disagree", |truth, row| {
+        let v = truth.design.treatment[row] - truth.held_out.values[0][row];
+        truth.design.outcome[row] += 0.7 * v * f64::from(row % 5 == 0);
+    });
+}
+
+#[test]
+fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
+    let separate = |truth: &mut Truth, row: usize| {
+        if row.is_multiple_of(4) {
+            truth.held_out.values[0][row] = 0.001 + 0.998 * truth.design.treatment[row];
+        }
+    };
+    assert_alarm(Model::Ate, "Poor overlap: 25%", separate);
+    assert_alarm(Model::Att, "Heavy clipping: 25%", separate);
+    assert_alarm(Model::Plr, "Few clusters: there are only 12", |truth, _| {
+        let ids = || (0..2000).map(|row| row % 12).collect();
+        let clusters = || Clusters { ids: ids(), count: 12, split_within: true };
+        truth.design.clusters.get_or_insert_with(clusters);
+    });
+}
+
+#[test]
+fn a_rows_shift_is_what_dropping_it_does() {
+    let truth = Truth::draw(Model::Plr, 100, 0);
+    let whole = analysis(Model::Plr, &truth);
+    let top = &whole.diagnostics.influential[0];
+    let dropped = top.file_row as usize - 1;
+    let HeldOut { mut rows, folds, mut values } = truth.held_out;
+    rows.remove(dropped);
+    values.iter_mut().for_each(|column| _ = column.remove(dropped));
+    let rest = estimate(&truth.design, &plan(Model::Plr), &HeldOut { rows, folds, values });
+    assert_close(rest.unwrap().theta - whole.estimate.theta, top.shift, 1e-9);
+}
+
+#[test]
+fn a_treatment_that_the_features_restate_is_refused() {
+    let mut truth = Truth::draw(Model::Plr, 100, 0);
+    truth.held_out.values[0] = truth.design.treatment.iter().map(|d| d + 1e-4).collect();
+    let error = analyse(&truth.design, &plan(Model::Plr), &truth.held_out, Stream::new(0));
+    assert!(error.unwrap_err().to_string().contains("--exclude"));
+}

@@ -1,0 +1,148 @@
+//! Deals rows into folds without looking at the outcome.
+
+use rand::seq::SliceRandom;
+
+use super::models;
+use crate::design::{Design, is_binary};
+use crate::numeric::Stream;
+use crate::spec::{Model, Plan};
+
+/// The fold of every row: the user's own, or else a fresh [`split`].
+pub fn assign_folds(design: &Design, plan: &Plan, stream: Stream) -> Vec<u32> {
+    design.folds.clone().unwrap_or_else(|| {
+        let rows: Vec<u32> = (0..design.rows() as u32).collect();
+        split(design, plan.model, &rows, plan.folds, stream)
+    })
+}
+
+/// A part for each of `rows`. Parts get equal shares, to within one, of the rows or the whole
+/// clusters in each arm of a binary treatment or instrument. With fewer clusters than parts, the
+/// last parts stay empty.
+pub fn split(
+    design: &Design,
+    model: Model,
+    rows: &[u32],
+    parts: usize,
+    stream: Stream,
+) -> Vec<u32> {
+    let strata = strata(design, model, rows);
+    let mut random = stream.random();
+    let mut shuffled = |count: usize| {
+        let mut order: Vec<u32> = (0..count as u32).collect();
+        order.shuffle(&mut random);
+        order
+    };
+    let Some(clusters) = &design.clusters else {
+        return deal(shuffled(rows.len()), rows.len(), parts, |i| strata[i]);
+    };
+    let cluster_of = |i: usize| clusters.ids[rows[i] as usize] as usize;
+    let mut order = shuffled(clusters.count);
+    if clusters.split_within {
+        return deal(shuffled(rows.len()), rows.len(), parts, |i| {
+            (order[cluster_of(i)], strata[i])
+        });
+    }
+    // The lowest and the highest stratum in each cluster. In this order the clusters that have
+    // rows in either arm are neighbours, so no arm ends up in one part alone.
+    let mut spans: Vec<Option<(u8, u8)>> = vec![None; clusters.count];
+    for (i, &stratum) in strata.iter().enumerate() {
+        let (low, high) = spans[cluster_of(i)].get_or_insert((stratum, stratum));
+        (*low, *high) = (stratum.min(*low), stratum.max(*high));
+    }
+    order.retain(|&cluster| spans[cluster as usize].is_some());
+    let by_cluster = deal(order, clusters.count, parts, |cluster| {
+        spans[cluster].map(|(low, high)| (low / 2, high / 2, low, high))
+    });
+    (0..rows.len()).map(|i| by_cluster[cluster_of(i)]).collect()
+}
+
+/// Twice the model's arm, plus the treatment where that is binary.
+fn strata(design: &Design, model: Model, rows: &[u32]) -> Vec<u8> {
+    let treatment = is_binary(&design.treatment).then_some(&design.treatment[..]);
+    let arm = models::of(model).arm(design).map(|arm| arm.values).or(treatment);
+    let bit = |column: Option<&[f64]>, row: u32| column.map_or(0, |all| all[row as usize] as u8);
+    rows.iter().map(|&row| 2 * bit(arm, row) + bit(treatment, row)).collect()
+}
+
+/// Sorts shuffled items by their key and deals them out like cards.
+fn deal<K: Ord>(
+    mut items: Vec<u32>,
+    count: usize,
+    parts: usize,
+    key: impl Fn(usize) -> K,
+) -> Vec<u32> {
+    items.sort_by_key(|&item| key(item as usize));
+    let mut part_of = vec![0; count];
+    for (item, part) in items.into_iter().zip((0..parts as u32).cycle()) {
+        part_of[item as usize] = part;
+    }
+    part_of
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::design::Clusters;
+    use crate::infer::fixtures::{Truth, plan};
+
+    fn folds(design: &Design, model: Model, seed: u64) -> Vec<u32> {
+        assign_folds(design, &plan(model), Stream::new(seed))
+    }
+
+    fn is_even(folds: impl Iterator<Item = u32>) -> bool {
+        let mut counts = [0; 5];
+        folds.for_each(|fold| counts[fold as usize] += 1);
+        counts.iter().max().unwrap() - counts.iter().min().unwrap() <= 1
+    }
+
+    fn clustered(split_within: bool) -> Design {
+        let ids = (0..203).map(|row| row % 23).collect();
+        let clusters = Some(Clusters { ids, count: 23, split_within });
+        Design { clusters, ..Truth::draw(Model::Ate, 203, 0).design }
+    }
+
+    #[test]
+    fn each_arm_is_spread_evenly_and_the_outcome_plays_no_part() {
+        for model in [Model::Ate, Model::Late] {
+            let mut design = Truth::draw(model, 203, 0).design;
+            let dealt = folds(&design, model, 0);
+            let arm = design.instruments.first().unwrap_or(&design.treatment);
+            assert!(is_even(dealt.iter().copied()));
+            for value in [0.0, 1.0] {
+                assert!(is_even((0..203).filter(|&row| arm[row] == value).map(|row| dealt[row])));
+            }
+            assert_ne!(dealt, folds(&design, model, 1));
+            design.outcome.reverse();
+            assert_eq!(dealt, folds(&design, model, 0));
+        }
+    }
+
+    #[test]
+    fn clusters_stay_whole_and_two_treated_ones_never_share_a_fold() {
+        let mut design = clustered(false);
+        design.treatment = (0..203).map(|row| f64::from(row % 23 == 4 || row == 9)).collect();
+        for seed in 0..50 {
+            let dealt = folds(&design, Model::Ate, seed);
+            assert!((0..203).all(|row| dealt[row] == dealt[row % 23]));
+            assert!(is_even(dealt[..23].iter().copied()));
+            assert_ne!(dealt[4], dealt[9]);
+        }
+    }
+
+    #[test]
+    fn clusters_that_a_feature_is_nested_in_reach_every_fold() {
+        let dealt = folds(&clustered(true), Model::Ate, 0);
+        for cluster in 0..23 {
+            assert!(is_even(dealt[cluster..].iter().copied().step_by(23)));
+        }
+    }
+
+    #[test]
+    fn a_subset_with_few_clusters_fills_the_first_parts() {
+        let parts = split(&clustered(false), Model::Plr, &[3, 7, 26, 30, 11], 8, Stream::new(0));
+        assert_eq!(parts.iter().collect::<BTreeSet<_>>(), BTreeSet::from([&0, &1, &2]));
+        assert_eq!((parts[0], parts[1]), (parts[2], parts[3]));
+    }
+}

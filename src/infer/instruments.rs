@@ -1,0 +1,170 @@
+//! The strength of instruments, and the Anderson-Rubin set that stays valid when they are weak.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+
+use faer::Mat;
+use serde::{Deserialize, Serialize};
+
+use super::sample::Sample;
+use super::wald::Wald;
+use super::{ConfidenceSet, FirstStage};
+use crate::numeric::median;
+
+const WEAK_F: f64 = 10.0;
+/// Stands for the infinite F of an instrument that fixes the treatment.
+const LARGEST_F: f64 = 1e12;
+const ANGLES: usize = 720;
+
+/// What one repeat knows of its instruments. Each has a score of its own, aⱼ·θ + bⱼ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relevance {
+    f: f64,
+    /// The sums of every aⱼ, then of every bⱼ.
+    totals: Vec<f64>,
+    /// The square matrix of their clustered cross-products.
+    products: Vec<f64>,
+}
+
+impl Relevance {
+    /// `fill` writes a row's a and b for each of `count` instruments.
+    pub fn new(
+        sample: Sample,
+        f: f64,
+        count: usize,
+        fill: impl Fn(usize, &mut [f64], &mut [f64]),
+    ) -> Self {
+        let (totals, products) = sample.vector_sums(2 * count, |i, row| {
+            let (a, b) = row.split_at_mut(count);
+            fill(i, a, b);
+        });
+        let products = products.col_iter().flat_map(|column| column.iter().copied()).collect();
+        Self { f: if f.is_nan() { 0.0 } else { f.min(LARGEST_F) }, totals, products }
+    }
+
+    /// The median F and the mean sums, with the spread over splits added to their variance.
+    pub fn pooled(repeats: &[&Self]) -> Self {
+        let width = repeats[0].totals.len();
+        let mean = |of: &dyn Fn(&Self) -> f64| {
+            repeats.iter().map(|repeat| of(repeat)).sum::<f64>() / repeats.len() as f64
+        };
+        let totals: Vec<f64> = (0..width).map(|j| mean(&|repeat| repeat.totals[j])).collect();
+        let product = |cell: usize| {
+            let gap = |repeat: &Self, j: usize| repeat.totals[j] - totals[j];
+            mean(&|r| r.products[cell] + gap(r, cell / width) * gap(r, cell % width))
+        };
+        let products = (0..width * width).map(product).collect();
+        Self { f: median(repeats.iter().map(|repeat| repeat.f)), totals, products }
+    }
+
+    /// The first stage, and a warning if it is weak.
+    pub fn judge(&self, theta: f64, level: f64) -> (FirstStage, Option<String>) {
+        let f = self.f;
+        if f >= WEAK_F {
+            return (FirstStage { f, anderson_rubin: None }, None);
+        }
+        let anderson_rubin = self.anderson_rubin(theta, level);
+        let advice = match anderson_rubin {
+            Some(_) => "Report the Anderson-Rubin set instead, or find a stronger instrument",
+            None => {
+                "The Anderson-Rubin set is empty: no one effect suits all the instruments, so fit \
+                 them one at a time"
+            }
+        };
+        // Rounded down, so that 9.97 never reads as "10.0, under 10".
+        let shown = (f * 10.0).floor() / 10.0;
+        let warning = format!(
+            "Weak instruments: the first-stage F is {shown:.1}, under {WEAK_F}, so the usual \
+             interval cannot be trusted. {advice}."
+        );
+        (FirstStage { f, anderson_rubin }, Some(warning))
+    }
+
+    /// The θ where (Σψ)ᵀ(Σψψᵀ)⁻¹(Σψ) is within the χ² quantile for the number of instruments.
+    /// Writing θ = centre + scale·tan(angle) brings both infinities into a finite search, and makes
+    /// the statistic a slow wave in the angle.
+    fn anderson_rubin(&self, theta: f64, level: f64) -> Option<ConfidenceSet> {
+        let count = self.totals.len() / 2;
+        let product = |j: usize, k: usize| self.products[j * 2 * count + k];
+        let trace = |j0, k0| (0..count).map(|j| product(j0 + j, k0 + j)).sum::<f64>();
+        let centre = -trace(0, count) / trace(0, 0);
+        let scale = (trace(count, count) / trace(0, 0) - centre * centre).max(0.0).sqrt();
+        if scale == 0.0 {
+            return Some(ConfidenceSet::Between(theta, theta));
+        }
+        let covariance = |x: f64, y: f64| {
+            let entry = |j: usize, k: usize| {
+                x * x * product(j, k)
+                    + x * y * (product(j, count + k) + product(count + j, k))
+                    + y * y * product(count + j, count + k)
+            };
+            Mat::from_fn(count, count, entry)
+        };
+        let accepts = |angle: f64| {
+            let (x, y) = (centre * angle.cos() + scale * angle.sin(), angle.cos());
+            let (a, b) = self.totals.split_at(count);
+            let sums: Vec<f64> = a.iter().zip(b).map(|(a, b)| a * x + b * y).collect();
+            Wald::new(&sums, &covariance(x, y)).p_value() >= 1.0 - level
+        };
+
+        let mut angles: Vec<f64> =
+            (0..=ANGLES).map(|step| PI * step as f64 / ANGLES as f64 - FRAC_PI_2).collect();
+        angles.push(((theta - centre) / scale).atan());
+        angles.sort_by(f64::total_cmp);
+        let accepted: Vec<bool> = angles.iter().map(|&angle| accepts(angle)).collect();
+        let edges: Vec<f64> = (1..angles.len())
+            .filter(|&step| accepted[step - 1] != accepted[step])
+            .map(|step| centre + scale * bisect(angles[step - 1], angles[step], accepts).tan())
+            .collect();
+        // Several instruments can give several pieces. The set returned covers them all.
+        if accepted[0] {
+            let widest =
+                edges.chunks_exact(2).max_by(|p, q| (p[1] - p[0]).total_cmp(&(q[1] - q[0])));
+            Some(
+                widest.map_or(ConfidenceSet::Everything, |gap| {
+                    ConfidenceSet::Outside(gap[0], gap[1])
+                }),
+            )
+        } else {
+            Some(ConfidenceSet::Between(*edges.first()?, *edges.last()?))
+        }
+    }
+}
+
+/// The point between two others at which a test changes its answer.
+fn bisect(mut low: f64, mut high: f64, test: impl Fn(f64) -> bool) -> f64 {
+    let at_low = test(low);
+    for _ in 0..50 {
+        let middle = low.midpoint(high);
+        *(if test(middle) == at_low { &mut low } else { &mut high }) = middle;
+    }
+    low
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::infer::fixtures::assert_close;
+
+    fn set(a: f64, b: f64) -> ConfidenceSet {
+        let relevance =
+            Relevance { f: 1.0, totals: vec![a, b], products: vec![1.0, 0.0, 0.0, 1.0] };
+        relevance.judge(-b / a, 0.95).0.anderson_rubin.unwrap()
+    }
+
+    #[test]
+    fn one_instrument_gives_the_roots_of_the_quadratic() {
+        // (aθ + b)² = χ²(θ² + 1)
+        let roots = |a: f64, b: f64| {
+            let chi = 1.959_963_984_540_054_f64.powi(2);
+            let reach = (chi * (a * a + b * b - chi)).sqrt();
+            [(-a * b - reach) / (a * a - chi), (-a * b + reach) / (a * a - chi)]
+        };
+        let ConfidenceSet::Between(low, high) = set(-3.0, 2.0) else { panic!("unbounded") };
+        assert_close(low, roots(-3.0, 2.0)[0], 1e-8);
+        assert_close(high, roots(-3.0, 2.0)[1], 1e-8);
+        let ConfidenceSet::Outside(low, high) = set(-1.0, 3.0) else { panic!("not two rays") };
+        assert_close(low, roots(-1.0, 3.0)[1], 1e-8);
+        assert_close(high, roots(-1.0, 3.0)[0], 1e-8);
+        assert_eq!(set(-1.0, 1.0), ConfidenceSet::Everything);
+    }
+}

@@ -1,0 +1,52 @@
+//! The average effect on the treated: a = −D, b = [D − p(1 − D)/(1 − p)]·(Y − g₀).
+
+use super::arms::{self, Assignment};
+use super::{Arm, Score, Scorer, Target, Wording};
+use crate::design::Design;
+use crate::error::Result;
+use crate::infer::sample::{Sample, Terms};
+
+pub struct Att;
+
+impl Score for Att {
+    fn wording(&self) -> Wording {
+        Wording {
+            title: "average effect on the treated",
+            population: "on average among the treated",
+            score: "the doubly robust score for the treated",
+        }
+    }
+
+    fn targets<'a>(&self, design: &'a Design) -> Vec<Target<'a>> {
+        arms::treatment_targets(design)
+    }
+
+    // The usual divisor of both terms, mean(D), cancels in θ̂ and in its standard error.
+    fn scorer<'a>(&self, sample: Sample<'a>) -> Scorer<'a> {
+        Box::new(move |i| {
+            let (arm, outcome) = arms::treatment_row(&sample, i);
+            let b = odds_weight(&arm) * (outcome.value - outcome.at[0]);
+            Terms { a: -f64::from(arm.is_one), b, v: arm.residual(), u: outcome.residual(&arm) }
+        })
+    }
+
+    fn check(&self, design: &Design) -> Result<()> {
+        arms::check_binary_treatment(design, "att", "plr")
+    }
+
+    fn arm<'a>(&self, design: &'a Design) -> Option<Arm<'a>> {
+        Some(Arm { one_sided: true, ..Arm::treatment(design) })
+    }
+
+    fn bias_scales(&self, sample: Sample, _: f64) -> Option<[f64; 2]> {
+        let treated = sample.mean(|i| sample.of(&sample.design.treatment, i));
+        Some(arms::bias_scales(sample, |arm| {
+            let moment = if arm.is_one { (1.0 - arm.p).recip() } else { 0.0 };
+            [odds_weight(arm) / treated, moment / treated.powi(2)]
+        }))
+    }
+}
+
+fn odds_weight(arm: &Assignment) -> f64 {
+    if arm.is_one { 1.0 } else { arm.p / (arm.p - 1.0) }
+}

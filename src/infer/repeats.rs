@@ -1,0 +1,115 @@
+//! Combines independent splits into folds by their median.
+
+use super::instruments::Relevance;
+use super::{Analysis, Estimate, GroupEffect, GroupEffects, Quality, RepeatAnalysis, Sensitivity};
+use crate::numeric::median;
+use crate::spec::Plan;
+
+/// θ̂ is the median, and se² the median of seᵣ² + (θ̂ᵣ − θ̂)². Needs at least one estimate.
+pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
+    if let [only] = repeats {
+        return *only;
+    }
+    let theta = median(repeats.iter().map(|repeat| repeat.theta));
+    let variances = repeats.iter().map(|repeat| repeat.se.powi(2) + (repeat.theta - theta).powi(2));
+    Estimate { theta, se: median(variances).sqrt() }
+}
+
+/// Needs at least one repeat.
+pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
+    let analyses: Vec<&Analysis> = repeats.iter().map(|repeat| &repeat.analysis).collect();
+    let estimates: Vec<Estimate> = analyses.iter().map(|analysis| analysis.estimate).collect();
+    let estimate = median_estimate(&estimates);
+    let distance = |analysis: &Analysis| (analysis.estimate.theta - estimate.theta).abs();
+    let central = analyses.iter().min_by(|p, q| distance(p).total_cmp(&distance(q)));
+    let central = *central.expect("a fit has at least one repeat");
+    let quality = |of: fn(&Quality) -> f64| median(analyses.iter().map(|each| of(&each.quality)));
+
+    let relevances: Option<Vec<_>> = repeats.iter().map(|each| each.relevance.as_ref()).collect();
+    let (first_stage, weakness) =
+        relevances.map(|all| Relevance::pooled(&all).judge(estimate.theta, plan.level)).unzip();
+    let warnings = weakness.flatten().into_iter().chain(central.warnings.iter().cloned());
+    Analysis {
+        estimate,
+        quality: Quality {
+            r2_outcome: quality(|each| each.r2_outcome),
+            r2_treatment: quality(|each| each.r2_treatment),
+            correlation: quality(|each| each.correlation),
+        },
+        first_stage,
+        groups: group_effects(&analyses),
+        sensitivity: sensitivity(&analyses, estimate.theta),
+        warnings: warnings.chain(spread_warning(&estimates, estimate)).collect(),
+        repeats: estimates,
+        ..central.clone()
+    }
+}
+
+fn sensitivity(analyses: &[&Analysis], theta: f64) -> Option<Sensitivity> {
+    let all: Vec<Sensitivity> =
+        analyses.iter().map(|each| each.sensitivity).collect::<Option<_>>()?;
+    let middle = |of: fn(&Sensitivity) -> f64| median(all.iter().map(of));
+    Sensitivity::new(theta, middle(|each| each.sigma2), middle(|each| each.nu2))
+}
+
+fn group_effects(analyses: &[&Analysis]) -> Option<GroupEffects> {
+    let all: Vec<&GroupEffects> =
+        analyses.iter().map(|each| each.groups.as_ref()).collect::<Option<_>>()?;
+    let effect = |(g, first): (usize, &GroupEffect)| {
+        let estimates: Vec<Estimate> = all.iter().map(|each| each.effects[g].estimate).collect();
+        let critical = median(all.iter().map(|each| each.effects[g].critical_value()));
+        GroupEffect::new(first.label.clone(), first.rows, median_estimate(&estimates), critical)
+    };
+    Some(GroupEffects {
+        effects: all[0].effects.iter().enumerate().map(effect).collect(),
+        equality_p_value: median(all.iter().map(|each| each.equality_p_value)),
+    })
+}
+
+fn spread_warning(estimates: &[Estimate], combined: Estimate) -> Option<String> {
+    let widening = combined.se / median(estimates.iter().map(|each| each.se));
+    (widening > 1.25).then(|| {
+        format!(
+            "The estimate depends on the split into folds, which widens its interval by {:.0}%. \
+             Use more --folds and more --repeats, or a simpler --learner.",
+            100.0 * (widening - 1.0)
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::infer::analyse;
+    use crate::infer::fixtures::{Truth, assert_close, plan};
+    use crate::numeric::Stream;
+    use crate::spec::Model;
+
+    #[test]
+    fn the_spread_over_splits_widens_the_median_standard_error() {
+        let repeats =
+            [(1.0, 3.0), (5.0, 1.0), (9.0, 4.0)].map(|(theta, se)| Estimate { theta, se });
+        // The variances are 9 + 16, 1 + 0 and 16 + 16.
+        let combined = median_estimate(&repeats);
+        assert_eq!(combined, Estimate { theta: 5.0, se: 5.0 });
+        assert!(spread_warning(&repeats, combined).unwrap().contains("67%"));
+    }
+
+    #[test]
+    fn a_combined_analysis_describes_the_median_repeat() {
+        let plan = plan(Model::Plr);
+        let repeat = |seed| {
+            let Truth { design, held_out, .. } = Truth::draw(Model::Plr, 300, seed);
+            analyse(&design, &plan, &held_out, Stream::new(seed)).unwrap()
+        };
+        let mut repeats: Vec<RepeatAnalysis> = (0..5).map(repeat).collect();
+        let combined = combine(&repeats, &plan);
+        repeats.sort_by(|p, q| p.analysis.estimate.theta.total_cmp(&q.analysis.estimate.theta));
+        assert_eq!(combined.estimate.theta, repeats[2].analysis.estimate.theta);
+        assert_eq!(combined.diagnostics, repeats[2].analysis.diagnostics);
+        assert_eq!(combined.repeats.len(), 5);
+        let sensitivity = combined.sensitivity.unwrap();
+        let value = sensitivity.robustness_value;
+        assert_close(sensitivity.bias_bound(value, value, 1.0), combined.estimate.theta, 1e-10);
+    }
+}

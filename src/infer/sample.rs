@@ -1,0 +1,199 @@
+//! Held-out rows with their predictions, and the weighted and clustered sums over them.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use serde::{Deserialize, Serialize};
+
+use super::FoldSums;
+use crate::design::Design;
+use crate::numeric::weighted_mean;
+
+/// Predictions for rows that their learners never saw.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HeldOut {
+    /// Rows of the design, rising.
+    pub rows: Vec<u32>,
+    /// The fold of each of `rows`.
+    pub folds: Vec<u32>,
+    /// For each of the model's targets, a prediction for each of `rows`.
+    pub values: Vec<Vec<f64>>,
+}
+
+/// One row's score a·θ + b, and the residuals v of its treatment and u of its outcome.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    pub a: f64,
+    pub b: f64,
+    pub v: f64,
+    pub u: f64,
+}
+
+impl Terms {
+    /// The score of a regression of u on v through the origin.
+    pub fn regression(v: f64, u: f64) -> Self {
+        Self { a: -v * v, b: v * u, v, u }
+    }
+
+    pub fn score(&self, theta: f64) -> f64 {
+        self.a * theta + self.b
+    }
+}
+
+/// Some of a design's rows. Every index that a method takes is a position in `rows`.
+#[derive(Clone, Copy)]
+pub struct Sample<'a> {
+    pub design: &'a Design,
+    pub rows: &'a [u32],
+    pub predictions: &'a [Vec<f64>],
+    pub clip: f64,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(design: &'a Design, held_out: &'a HeldOut, clip: f64) -> Self {
+        Self { design, rows: &held_out.rows, predictions: &held_out.values, clip }
+    }
+
+    pub fn all(&self) -> std::ops::Range<usize> {
+        0..self.rows.len()
+    }
+
+    /// The entry of one of the design's columns.
+    #[inline]
+    pub fn of<T: Copy>(&self, column: &[T], i: usize) -> T {
+        column[self.rows[i] as usize]
+    }
+
+    #[inline]
+    pub fn residual(&self, column: &[f64], target: usize, i: usize) -> f64 {
+        self.of(column, i) - self.predictions[target][i]
+    }
+
+    #[inline]
+    pub fn weight(&self, i: usize) -> f64 {
+        self.design.weight(self.rows[i] as usize)
+    }
+
+    pub fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        weighted_mean(self.all().map(|i| (value(i), self.weight(i))))
+    }
+
+    /// The positions in each part, such as a fold or a group.
+    pub fn partition(&self, parts: usize, part_of: impl Fn(usize) -> u32) -> Vec<Vec<usize>> {
+        let mut positions = vec![Vec::new(); parts];
+        self.all().for_each(|i| positions[part_of(i) as usize].push(i));
+        positions
+    }
+
+    /// Sums the terms in one pass. With clusters, scores add up within each before they are squared.
+    pub fn sums(
+        &self,
+        positions: impl Iterator<Item = usize>,
+        terms: impl Fn(usize) -> Terms,
+    ) -> FoldSums {
+        let Design { treatment, outcome, clusters, .. } = self.design;
+        let mut by_cluster = vec![[0.0; 2]; clusters.as_ref().map_or(0, |all| all.count)];
+        let mut sums = FoldSums::default();
+        let (mut total, mut d_total, mut y_total) = (0.0, 0.0, 0.0);
+        for i in positions {
+            let (Terms { a, b, v, u }, w) = (terms(i), self.weight(i));
+            match clusters {
+                Some(clusters) => {
+                    let cluster = &mut by_cluster[self.of(&clusters.ids, i) as usize];
+                    *cluster = [cluster[0] + w * a, cluster[1] + w * b];
+                }
+                None => sums.add_score(w * a, w * b),
+            }
+            // Measured from the first row, so that a large level cannot swamp the spread.
+            let (d, y) = (self.of(treatment, i) - treatment[0], self.of(outcome, i) - outcome[0]);
+            (total, d_total, y_total) = (total + w, d_total + w * d, y_total + w * y);
+            sums.vv += w * v * v;
+            sums.uv += w * u * v;
+            sums.uu += w * u * u;
+            sums.dd += w * d * d;
+            sums.yy += w * y * y;
+        }
+        by_cluster.into_iter().for_each(|[a, b]| sums.add_score(a, b));
+        if total > 0.0 {
+            sums.dd -= d_total * d_total / total;
+            sums.yy -= y_total * y_total / total;
+        }
+        sums
+    }
+
+    /// Σs and Σssᵀ, where s is the weighted sum over a cluster (or a lone row) of the vectors that
+    /// `fill` writes.
+    pub fn vector_sums(
+        &self,
+        width: usize,
+        fill: impl Fn(usize, &mut [f64]),
+    ) -> (Vec<f64>, Mat<f64>) {
+        let mut order: Vec<usize> = self.all().collect();
+        let unit = |i| self.design.clusters.as_ref().map_or(i, |c| self.of(&c.ids, i) as usize);
+        order.sort_by_key(|&i| unit(i));
+        let (mut totals, mut row) = (vec![0.0; width], vec![0.0; width]);
+        let mut products = OuterProducts::new(width);
+        for members in order.chunk_by(|&i, &j| unit(i) == unit(j)) {
+            let sum = products.next();
+            for &i in members {
+                fill(i, &mut row);
+                sum.iter_mut().zip(&row).for_each(|(sum, x)| *sum += self.weight(i) * x);
+            }
+            totals.iter_mut().zip(sum).for_each(|(total, sum)| *total += *sum);
+        }
+        (totals, products.finish())
+    }
+}
+
+/// Σxxᵀ over a stream of vectors, taken a block at a time for the speed of a matrix product.
+pub struct OuterProducts {
+    block: Vec<f64>,
+    sum: Mat<f64>,
+}
+
+impl OuterProducts {
+    const BLOCK: usize = 256;
+
+    pub fn new(width: usize) -> Self {
+        Self { block: Vec::new(), sum: Mat::zeros(width, width) }
+    }
+
+    /// The next vector, as zeros for the caller to fill.
+    pub fn next(&mut self) -> &mut [f64] {
+        let width = self.sum.nrows();
+        if self.block.len() == Self::BLOCK * width {
+            self.flush();
+        }
+        let start = self.block.len();
+        self.block.resize(start + width, 0.0);
+        &mut self.block[start..]
+    }
+
+    pub fn finish(mut self) -> Mat<f64> {
+        self.flush();
+        self.sum
+    }
+
+    fn flush(&mut self) {
+        let width = self.sum.nrows();
+        let block = MatRef::from_column_major_slice(&self.block, width, self.block.len() / width);
+        matmul(&mut self.sum, Accum::Add, block, block.transpose(), 1.0, Par::Seq);
+        self.block.clear();
+    }
+}
+
+impl FoldSums {
+    #[inline]
+    fn add_score(&mut self, a: f64, b: f64) {
+        self.a += a;
+        self.b += b;
+        self.aa += a * a;
+        self.ab += a * b;
+        self.bb += b * b;
+    }
+
+    /// (Σψ)²/Σψ² at some θ, which is χ² with one degree of freedom if that θ is true.
+    pub(super) fn score_statistic(&self, theta: f64) -> f64 {
+        let squares = self.score_squares(theta);
+        if squares > 0.0 { (self.a * theta + self.b).powi(2) / squares } else { 0.0 }
+    }
+}

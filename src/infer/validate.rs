@@ -1,0 +1,209 @@
+//! Refuses a design that the plan cannot give an honest estimate for, before any work is done.
+
+use super::models::{self, Arm};
+use crate::design::{Clusters, Design, Groups, is_binary};
+use crate::error::{Result, refuse};
+use crate::spec::Plan;
+
+const FEWEST_ROWS: usize = 20;
+const FEWEST_TRAINING_ROWS: usize = 10;
+const FEWEST_ARM_ROWS: usize = 5;
+const MOST_GROUPS: usize = 1000;
+
+pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
+    let rows = design.rows();
+    if rows < FEWEST_ROWS {
+        refuse!("too few rows: cross-fitting needs at least {FEWEST_ROWS}, and {rows} are usable");
+    }
+    if plan.model.is_instrumented() && design.instruments.is_empty() {
+        refuse!("--model {} needs an instrument: name its column with -z", plan.model);
+    }
+    let instruments = design.instruments.iter().map(|values| ("an instrument", values));
+    let roles = [("the treatment", &design.treatment), ("the outcome", &design.outcome)];
+    for (role, values) in roles.into_iter().chain(instruments) {
+        if !varies(values.iter()) {
+            refuse!("{role} is constant in the rows used: choose another column, or other rows");
+        }
+    }
+    let score = models::of(plan.model);
+    score.check(design)?;
+    match (&design.folds, &design.clusters) {
+        (Some(folds), _) => check_own_folds(design, folds)?,
+        (None, Some(clusters)) if !clusters.split_within && clusters.count < plan.folds => refuse!(
+            "there are fewer clusters ({}) than folds ({}), and each fold needs whole clusters: \
+             cluster on a finer column, or lower --folds",
+            clusters.count,
+            plan.folds
+        ),
+        _ if rows < plan.folds => {
+            refuse!("too few rows: {rows} cannot fill {} folds, so lower --folds", plan.folds)
+        }
+        _ => {}
+    }
+    if design.clusters.as_ref().is_some_and(|clusters| clusters.count < 2) {
+        refuse!("every row is in one cluster: cluster on a finer column, or drop --cluster");
+    }
+    if let Some(arm) = score.arm(design) {
+        check_arms(design, arm)?;
+    }
+    design.groups.as_ref().map_or(Ok(()), |groups| check_groups(design, groups))
+}
+
+fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
+    values.next().is_some_and(|first| values.any(|value| value != first))
+}
+
+fn check_own_folds(design: &Design, folds: &[u32]) -> Result<()> {
+    let mut sizes = vec![0; folds.iter().max().map_or(0, |&last| last as usize + 1)];
+    folds.iter().for_each(|&fold| sizes[fold as usize] += 1);
+    let left = folds.len() - sizes.iter().max().unwrap_or(&0);
+    if left < FEWEST_TRAINING_ROWS {
+        refuse!(
+            "the largest fold of --fold-column leaves {left} rows to learn from, and at least \
+             {FEWEST_TRAINING_ROWS} are needed: use folds of similar sizes"
+        );
+    }
+    let Some(Clusters { ids, count, split_within }) = &design.clusters else { return Ok(()) };
+    let mut first_rows = vec![None; *count];
+    let split = (0..folds.len())
+        .map(|row| (*first_rows[ids[row] as usize].get_or_insert(row), row))
+        .find(|&(first, row)| folds[first] != folds[row]);
+    match (split, split_within) {
+        (Some((first, row)), false) => refuse!(
+            "--fold-column splits a cluster: rows {} and {} share a cluster but not a fold. Give \
+             each cluster one fold, or drop --fold-column",
+            design.file_rows[first],
+            design.file_rows[row]
+        ),
+        (None, true) => refuse!(
+            "--fold-column keeps clusters whole, but a categorical feature is nested in them, so no \
+             learner would have seen a held-out row's level: drop --fold-column, or that feature"
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Whichever fold is held out, the rest must hold rows of both arms.
+fn check_arms(design: &Design, arm: Arm) -> Result<()> {
+    for (value, name) in [0.0, 1.0].into_iter().zip(arm.names) {
+        let rows = || (0..design.rows()).filter(move |&row| arm.values[row] == value);
+        let count = rows().count();
+        if count < FEWEST_ARM_ROWS {
+            refuse!(
+                "too few rows are {name}: this model needs at least {FEWEST_ARM_ROWS} in each arm, \
+                 and has {count}"
+            );
+        }
+        let spread_over = |ids: &[u32]| varies(rows().map(|row| ids[row]));
+        if design.folds.as_ref().is_some_and(|folds| !spread_over(folds)) {
+            refuse!(
+                "every {name} row is in one fold of --fold-column, which leaves none to learn from \
+                 when that fold is held out: spread them over the folds, or drop --fold-column"
+            );
+        }
+        if design.clusters.as_ref().is_some_and(|clusters| !spread_over(&clusters.ids)) {
+            refuse!(
+                "every {name} row is in one cluster, whose own shock cannot be told from the \
+                 effect: cluster on a finer column, or add {name} clusters"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn check_groups(design: &Design, groups: &Groups) -> Result<()> {
+    let count = groups.labels.len();
+    if !(2..=MOST_GROUPS).contains(&count) {
+        refuse!("--groups needs from 2 to {MOST_GROUPS} groups, and its column gives {count}");
+    }
+    let mut members = vec![Vec::new(); count];
+    groups.ids.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
+    let binary = is_binary(&design.treatment);
+    let remedy = "merge it with another, or leave it out with --where";
+    for (label, rows) in groups.labels.iter().zip(members) {
+        let treatments = || rows.iter().map(|&row| design.treatment[row]);
+        if !varies(treatments()) {
+            let lack = match (binary, treatments().any(|value| value == 1.0)) {
+                (true, false) => "no treated rows",
+                (true, true) => "no untreated rows",
+                (false, _) => "only one value of the treatment",
+            };
+            refuse!("group {label:?} has {lack}, so it has no effect of its own: {remedy}");
+        }
+        let clusters = design.clusters.as_ref();
+        if clusters.is_some_and(|clusters| !varies(rows.iter().map(|&row| clusters.ids[row]))) {
+            refuse!(
+                "group {label:?} lies within one cluster, so it has no clustered standard error: \
+                 {remedy}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::infer::fixtures::{Truth, plan};
+    use crate::spec::Model;
+
+    fn ids(of: impl Fn(u32) -> u32) -> Vec<u32> {
+        (0..100).map(of).collect()
+    }
+
+    fn clusters(count: u32, split_within: bool) -> Option<Clusters> {
+        Some(Clusters { ids: ids(|row| row % count), count: count as usize, split_within })
+    }
+
+    fn groups(ids: Vec<u32>) -> Option<Groups> {
+        Some(Groups { ids, labels: vec!["north".into(), "south".into()] })
+    }
+
+    #[track_caller]
+    fn assert_refused(model: Model, cause: &str, spoil: impl Fn(&mut Design)) {
+        let mut design = Truth::draw(model, 100, 0).design;
+        validate(&design, &plan(model)).unwrap();
+        spoil(&mut design);
+        let message = validate(&design, &plan(model)).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+
+    #[test]
+    fn columns_that_do_not_suit_the_model_are_refused() {
+        assert_refused(Model::Plr, "too few rows", |design| design.outcome.truncate(19));
+        assert_refused(Model::Plr, "treatment is constant", |design| design.treatment.fill(2.0));
+        assert_refused(Model::Ate, "two values", |design| design.treatment[0] = 0.5);
+        assert_refused(Model::Late, "--model pliv", |design| design.instruments[0][0] = 0.5);
+        assert_refused(Model::Att, "too few rows are treated", |design| {
+            design.treatment = (0..100).map(|row| f64::from(row < 4)).collect();
+        });
+    }
+
+    #[test]
+    fn folds_that_cannot_be_cross_fitted_are_refused() {
+        assert_refused(Model::Plr, "fewer clusters (4) than folds (5)", |design| {
+            design.clusters = clusters(4, false);
+        });
+        assert_refused(Model::Plr, "rows 1 and 11 share a cluster", |design| {
+            (design.clusters, design.folds) = (clusters(10, false), Some(ids(|row| row % 3)));
+        });
+        assert_refused(Model::Plr, "nested", |design| {
+            (design.clusters, design.folds) = (clusters(10, true), Some(ids(|row| row % 2)));
+        });
+        assert_refused(Model::Plr, "leaves 0 rows", |design| design.folds = Some(ids(|_| 0)));
+        assert_refused(Model::Ate, "in one fold", |design| {
+            design.folds = Some(design.treatment.iter().map(|&d| d as u32).collect());
+        });
+    }
+
+    #[test]
+    fn groups_without_a_comparison_or_an_error_are_refused_by_name() {
+        assert_refused(Model::Ate, "\"north\" has no treated rows", |design| {
+            design.groups = groups(design.treatment.iter().map(|&d| d as u32).collect());
+        });
+        assert_refused(Model::Plr, "\"south\" lies within one cluster", |design| {
+            design.clusters = clusters(10, false);
+            design.groups = groups(ids(|row| u32::from(row % 10 == 0)));
+        });
+    }
+}
