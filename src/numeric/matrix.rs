@@ -34,6 +34,13 @@ impl Matrix {
         &self.values[row * self.columns..][..self.columns]
     }
 
+    /// A copy of some rows.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let mut values = Vec::with_capacity(rows.len() * self.columns);
+        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row as usize)));
+        Self::new(values, rows.len(), self.columns)
+    }
+
     pub fn values(&self) -> &Arc<Vec<f32>> {
         &self.values
     }

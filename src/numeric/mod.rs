@@ -5,9 +5,11 @@ mod matrix;
 mod moments;
 mod random;
 mod solve;
+mod vector;
 
 pub use histogram::Histogram;
 pub use matrix::Matrix;
 pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
 pub use solve::Gram;
+pub use vector::{dot, knob, logistic, thin};

@@ -76,7 +76,7 @@ choice! {
 choice! {
     /// The networks' non-linearity.
     Activation {
-        /// x·(1 + x/√(1 + x²))/2, a smooth relative of ReLU.
+        /// ReLU with its corner rounded: (x + 1)²/4 between −1 and 1.
         #[default]
         Smooth,
         /// max(x, 0)

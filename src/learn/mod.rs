@@ -1,0 +1,54 @@
+//! Learners: what predicts a target from the features on rows that it has not seen.
+
+mod lasso;
+mod linear;
+pub mod net;
+mod problem;
+mod regression;
+mod scale;
+mod splines;
+mod stack;
+mod trees;
+
+pub use linear::partial_out;
+pub use problem::{Features, PARTS, Problem};
+pub use stack::stack_weights;
+
+use crate::error::Result;
+use crate::spec::Learner;
+
+/// A learner that fits one target at a time. The networks, which fit all at once, are in [`net`].
+pub struct Member {
+    pub name: &'static str,
+    /// Predicts the problem's response on its test rows.
+    fit: fn(&Problem) -> Result<Vec<f64>>,
+    /// Slow enough that a stack leaves it out of the pilot estimate.
+    pub costly: bool,
+}
+
+/// The members behind a `--learner`, slowest first, so that cores finish together.
+pub fn members(learner: Learner) -> &'static [Member] {
+    match learner {
+        Learner::Stack => &[trees::LINEAR_LEAVES, trees::BOOST, splines::SPLINES, lasso::LASSO],
+        Learner::Net => &[],
+        Learner::Linear => &[linear::LINEAR],
+        Learner::Lasso => &[lasso::LASSO],
+        Learner::Forest => &[trees::FOREST],
+        Learner::Boost => &[trees::LINEAR_LEAVES, trees::BOOST],
+    }
+}
+
+impl Member {
+    /// Predictions for the problem's test rows, in the target's units.
+    pub fn predict(&self, problem: &Problem) -> Result<Vec<f64>> {
+        let standardised = if problem.is_trivial() {
+            vec![problem.mean_response(); problem.test.len()]
+        } else {
+            (self.fit)(problem)?
+        };
+        Ok(standardised.into_iter().map(|value| problem.units.restore(value)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests;

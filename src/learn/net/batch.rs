@@ -1,0 +1,113 @@
+//! Rows gathered for the networks: scaled, imputed and laid out feature by feature.
+
+use super::vectorised;
+use crate::learn::scale::{Scaler, Units};
+use crate::numeric::{Matrix, knob};
+
+/// What one network learns.
+#[derive(Clone, Copy)]
+pub struct Head<'a> {
+    pub values: &'a [f64],
+    /// Only rows where this column has this value count.
+    pub arm: Option<(&'a [f64], f64)>,
+    /// The output is a log-odds.
+    pub propensity: bool,
+}
+
+impl Head<'_> {
+    fn counts(&self, row: u32) -> bool {
+        self.arm.is_none_or(|(column, level)| column[row as usize] == level)
+    }
+}
+
+/// The features and targets, with the scales of one fold's training rows.
+pub struct Lessons<'a> {
+    pub(super) features: &'a Matrix,
+    pub(super) heads: Vec<Head<'a>>,
+    pub(super) units: Vec<Units>,
+    /// For each head, what brings the mean weight of the training rows to one.
+    boosts: Vec<f64>,
+    weights: Option<&'a [f64]>,
+    /// Each feature's mean, and its multiplier.
+    scales: Vec<(f32, f32)>,
+    /// Standardised features are bent to stay within this, so that no outlier swamps a batch.
+    limit: f32,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    rows: Vec<u32>,
+    /// Feature by feature.
+    pub inputs: Vec<f32>,
+    /// Head by head, standardised.
+    pub targets: Vec<f32>,
+    /// Head by head; zero outside a head's arm.
+    pub weights: Vec<f32>,
+    row_by_row: Vec<f32>,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+impl<'a> Lessons<'a> {
+    /// With `as_given`, targets keep their units and features are standardised and no more.
+    pub fn new(features: &'a Matrix, heads: Vec<Head<'a>>, weights: Option<&'a [f64]>, train: &[u32], as_given: bool) -> Self {
+        let scaler = Scaler::new(features, train);
+        let scale = |j: usize| {
+            // Standardising a rare indicator would make it shout.
+            let range = f64::from(scaler.highs[j] - scaler.lows[j]);
+            let is_indicator = !as_given && scaler.is_two_valued(j);
+            (scaler.means[j] as f32, if is_indicator { scaler.factors[j].min(2.0 / range) } else { scaler.factors[j] } as f32)
+        };
+        let units = |head: &Head| {
+            let counted = train.iter().filter(|&&row| head.counts(row)).map(|&row| head.values[row as usize]);
+            let units = Units::of(counted);
+            if units.spread > 0.0 && (as_given || head.propensity) { Units::OWN } else { units }
+        };
+        let boost = |head: &Head| {
+            let counted = train.iter().filter(|&&row| head.counts(row));
+            let total: f64 = counted.map(|&row| weights.map_or(1.0, |weights| weights[row as usize])).sum();
+            if total > 0.0 { train.len() as f64 / total } else { 0.0 }
+        };
+        Self {
+            features,
+            units: heads.iter().map(units).collect(),
+            boosts: heads.iter().map(boost).collect(),
+            heads,
+            weights,
+            scales: (0..features.columns()).map(scale).collect(),
+            limit: if as_given { f32::INFINITY } else { knob("limit", 6.0) as f32 },
+        }
+    }
+
+    pub(super) fn gather(&self, rows: &[u32], batch: &mut Batch) {
+        if batch.rows == rows {
+            return;
+        }
+        rows.clone_into(&mut batch.rows);
+        // Copying whole rows first lets the processor fetch many from memory at once.
+        batch.row_by_row.clear();
+        rows.iter().for_each(|&row| batch.row_by_row.extend_from_slice(self.features.row(row as usize)));
+        batch.inputs.resize(batch.row_by_row.len(), 0.0);
+        transpose::transpose(&batch.row_by_row, &mut batch.inputs, self.scales.len(), rows.len());
+        let bend = self.limit.powi(-2);
+        vectorised!(for (values, &(mean, factor)) in batch.inputs.chunks_exact_mut(rows.len()).zip(&self.scales) {
+            for value in values {
+                let z = if value.is_nan() { 0.0 } else { ((*value - mean) * factor).clamp(-1e9, 1e9) };
+                *value = z / (1.0 + bend * z * z).sqrt();
+            }
+        });
+        batch.targets.clear();
+        batch.weights.clear();
+        for ((head, units), boost) in self.heads.iter().zip(&self.units).zip(&self.boosts) {
+            batch.targets.extend(rows.iter().map(|&row| units.standardise(head.values[row as usize]) as f32));
+            batch.weights.extend(rows.iter().map(|&row| {
+                let weight = self.weights.map_or(1.0, |weights| weights[row as usize]);
+                if head.counts(row) { (boost * weight) as f32 } else { 0.0 }
+            }));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! One training step on random rows, for benchmarks and tests of the two engines.
+
+use rand::Rng;
+
+use super::autograd::Autograd;
+use super::batch::{Batch, Head, Lessons};
+use super::fused::Fused;
+use super::loss::{Coupling, Objective};
+use super::optimiser::{Optimiser, Rule};
+use super::shape::Shape;
+use super::{Engine, products};
+use crate::numeric::{Matrix, Stream};
+use crate::spec::{Activation, Penalty};
+
+/// Two leaky-ReLU networks under the covariance penalty, and a batch to train them on.
+pub struct Step {
+    pub(super) shape: Shape,
+    pub(super) batch: Batch,
+    pub(super) objective: Objective,
+    pub(super) optimiser: Optimiser,
+    engines: [Box<dyn Engine>; 2],
+    gradient: Vec<f32>,
+    scratch: [Vec<f32>; 2],
+}
+
+impl Step {
+    /// `widths` holds the number of features, then each hidden layer's width.
+    pub fn new(rows: usize, widths: &[usize]) -> Self {
+        Self::with(rows, widths, Activation::LeakyRelu, Stream::new(0))
+    }
+
+    pub(super) fn with(rows: usize, widths: &[usize], activation: Activation, stream: Stream) -> Self {
+        let mut random = stream.random();
+        let features = Matrix::from_fn(rows, widths[0], |_, _| random.random());
+        let [treatment, outcome, weights] = [(); 3].map(|()| (0..rows).map(|_| random.random()).collect::<Vec<f64>>());
+        let heads = [&treatment, &outcome].map(|values| Head { values, arm: None, propensity: false });
+        let (all, mut batch): (Vec<u32>, _) = ((0..rows as u32).collect(), Batch::default());
+        Lessons::new(&features, heads.to_vec(), Some(&weights), &all, false).gather(&all, &mut batch);
+        let shape = Shape::new(2, widths[0], &widths[1..], activation);
+        let coupling = Coupling { penalty: Penalty::Covariance, gamma: 1.0, factor: 1.3, beta: 0.4 };
+        let widest = widths.iter().max().expect("there are features");
+        Self {
+            batch,
+            objective: Objective { factors: vec![0.7, 1.9], logistic: vec![false; 2], coupling: Some(coupling) },
+            optimiser: Optimiser::new(shape.draw_weights(stream, 1.0)),
+            engines: [Box::new(Fused::new(shape.clone())), Box::new(Autograd::new(shape.clone()))],
+            gradient: vec![0.0; 2 * shape.size()],
+            scratch: [(); 2].map(|()| vec![0.5; widest * rows.max(*widest)]),
+            shape,
+        }
+    }
+
+    pub(super) fn gradient(&mut self, autograd: bool) -> &[f32] {
+        let engine = &mut self.engines[usize::from(autograd)];
+        engine.gradient(&self.optimiser.weights, &self.batch, &self.objective, &[true; 2], &mut self.gradient).expect("the shapes agree");
+        &self.gradient
+    }
+
+    /// Forward, backward and an AdamW update, through the fused kernel or candle's autograd.
+    pub fn run(&mut self, autograd: bool) {
+        self.gradient(autograd);
+        let everything = std::iter::once((0..self.gradient.len(), 1e-3));
+        self.optimiser.step(Rule::AdamW { memory: 100.0 }, 0.01, &self.gradient, everything);
+    }
+
+    /// The hidden layers' matrix products and nothing else, which bounds the step's speed.
+    pub fn run_products_alone(&mut self) {
+        let (rows, [read, written]) = (self.batch.len(), &mut self.scratch);
+        for _ in 0..2 {
+            for (depth, &layer) in self.shape.layers.iter().enumerate().filter(|(_, layer)| layer.outputs > 1) {
+                let (inputs, outputs, matrix) = (layer.inputs * rows, layer.outputs * rows, layer.matrix().len());
+                products::forward(layer, rows, &read[..matrix], &read[..inputs], &mut written[..outputs]);
+                products::gradient(layer, rows, &read[..inputs], &read[..outputs], &mut written[..matrix]);
+                if depth > 0 {
+                    products::backward(layer, rows, &read[..matrix], &read[..outputs], &mut written[..inputs]);
+                }
+            }
+        }
+    }
+}

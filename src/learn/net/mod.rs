@@ -1,0 +1,56 @@
+//! The coordinated networks: one for each target, trained together as one model.
+//!
+//! The model is defined in candle. On the CPU its step runs as a fused kernel, which is tested
+//! against candle's autograd. Batching, stopping and γ are written once, above both.
+
+mod autograd;
+mod batch;
+mod fused;
+mod loss;
+mod optimiser;
+mod products;
+mod recipe;
+mod shape;
+mod stopping;
+mod training;
+
+pub mod benchmark;
+
+pub use batch::{Head, Lessons};
+pub use loss::Coordination;
+pub use recipe::Recipe;
+pub use training::{Progress, Start, Trained, Training};
+
+use crate::error::Result;
+use batch::Batch;
+use loss::{Objective, Totals};
+
+/// Runs the networks. `weights` is laid out as [`shape::Shape`] says.
+trait Engine: Send {
+    /// Each network's raw output for each row, network by network.
+    fn forward(&mut self, weights: &[f32], batch: &Batch) -> Result<&[f32]>;
+
+    /// Writes the gradient of each network that is `learning`.
+    fn gradient(
+        &mut self,
+        weights: &[f32],
+        batch: &Batch,
+        objective: &Objective,
+        learning: &[bool],
+        gradient: &mut [f32],
+    ) -> Result<Totals>;
+}
+
+/// Runs a loop compiled for the widest SIMD that this processor has.
+macro_rules! vectorised {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(super) use vectorised;
+
+#[cfg(test)]
+mod tests;

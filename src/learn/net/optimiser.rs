@@ -1,0 +1,72 @@
+//! Updates to the weights: AdamW with a running average, or the paper's clipped SGD.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::vectorised;
+use crate::numeric::dot;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    /// The average forgets over about `memory` steps.
+    AdamW { memory: f32 },
+    /// Momentum 0.9, with the gradient's norm clipped at 3, and no averaging.
+    Paper,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Optimiser {
+    pub weights: Vec<f32>,
+    /// The weights that are judged and kept.
+    pub average: Vec<f32>,
+    momentum: Vec<f32>,
+    squares: Vec<f32>,
+    steps: u64,
+}
+
+impl Optimiser {
+    pub fn new(weights: Vec<f32>) -> Self {
+        let zeros = vec![0.0; weights.len()];
+        Self { average: weights.clone(), weights, momentum: zeros.clone(), squares: zeros, steps: 0 }
+    }
+
+    /// Moves each range of weights at its own rate.
+    pub fn step(&mut self, rule: Rule, decay: f32, gradient: &[f32], ranges: impl Iterator<Item = (Range<usize>, f32)>) {
+        self.steps += 1;
+        let steps = self.steps as f32;
+        vectorised!(for (range, rate) in ranges {
+            let gradient = &gradient[range.clone()];
+            let size = gradient.len();
+            let (weights, average) = (&mut self.weights[range.clone()][..size], &mut self.average[range.clone()][..size]);
+            let (momentum, squares) = (&mut self.momentum[range.clone()][..size], &mut self.squares[range][..size]);
+            let kept = (1.0 - rate * decay).max(0.0);
+            match rule {
+                Rule::AdamW { memory } => {
+                    let stride = rate * (1.0 - 0.99_f32.powf(steps)).sqrt() / (1.0 - 0.9_f32.powf(steps));
+                    let blend = (3.0 / (steps + 2.0)).max(1.0 / memory);
+                    for i in 0..size {
+                        momentum[i] = flushed(0.9 * momentum[i] + 0.1 * gradient[i]);
+                        squares[i] = 0.99 * squares[i] + 0.01 * (gradient[i].abs() + 1e-15).powi(2);
+                        weights[i] = flushed(kept * weights[i] - stride * momentum[i] / (squares[i].sqrt() + 1e-8));
+                        average[i] = flushed(average[i] + blend * (weights[i] - average[i]));
+                    }
+                }
+                Rule::Paper => {
+                    let clip = (3.0 / (dot(gradient, gradient).sqrt() + 1e-6)).min(1.0);
+                    for i in 0..size {
+                        momentum[i] = flushed(0.9 * momentum[i] + clip * gradient[i]);
+                        weights[i] = kept * weights[i] - rate * momentum[i];
+                    }
+                    average.copy_from_slice(weights);
+                }
+            }
+        });
+    }
+}
+
+/// A dead unit's values decay toward denormals, which are many times slower to compute with.
+#[inline(always)]
+fn flushed(value: f32) -> f32 {
+    if value.abs() < 1e-20 { 0.0 } else { value }
+}

@@ -1,0 +1,80 @@
+//! The networks' settings, with defaults that follow the table's size.
+
+use super::optimiser::Rule;
+use crate::numeric::knob;
+use crate::spec::{Activation, Plan};
+
+/// On a long table an epoch is this many random rows, so that stopping stays prompt.
+pub const MOST_ROWS_IN_AN_EPOCH: usize = 65_536;
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub hidden: Vec<usize>,
+    pub activation: Activation,
+    pub rule: Rule,
+    pub rate: f32,
+    pub weight_decay: f32,
+    pub batch_size: usize,
+    pub epochs: usize,
+    pub patience: usize,
+    /// Trains through candle's autograd instead of the fused step.
+    pub autograd: bool,
+}
+
+impl Recipe {
+    /// `rows` counts the rows that the networks learn from.
+    pub fn new(plan: &Plan, rows: usize, features: usize) -> Self {
+        let given = &plan.net;
+        let usual_batch = match rows {
+            _ if plan.paper => rows,
+            ..1_000 => 64,
+            ..20_000 => 128,
+            _ => 256,
+        };
+        let batch_size = given.batch_size.unwrap_or(usual_batch).min(rows);
+        let steps = rows.min(MOST_ROWS_IN_AN_EPOCH).div_ceil(batch_size);
+        let usual = if plan.paper {
+            Self {
+                hidden: vec![(features / 2).max(1), (features / 4).max(1)],
+                activation: Activation::LeakyRelu,
+                rule: Rule::Paper,
+                rate: 0.01,
+                weight_decay: 0.0,
+                batch_size,
+                epochs: 2000,
+                patience: usize::MAX,
+                autograd: false,
+            }
+        } else {
+            Self {
+                hidden: vec![knob("h1", 32.0) as usize, knob("h2", 32.0) as usize],
+                activation: Activation::Smooth,
+                rule: Rule::AdamW { memory: (2 * steps).clamp(20, 200) as f32 },
+                rate: knob("rate", 0.01) as f32,
+                weight_decay: (knob("wd", 200.0) as f32 / rows as f32).min(1.0),
+                batch_size,
+                epochs: 500,
+                patience: (knob("pat", 200.0) as usize / steps).clamp(6, 20),
+                autograd: false,
+            }
+        };
+        Self {
+            hidden: given.layers.clone().unwrap_or(usual.hidden),
+            activation: given.activation.unwrap_or(usual.activation),
+            rate: given.rate.map_or(usual.rate, |rate| rate as f32),
+            weight_decay: given.weight_decay.map_or(usual.weight_decay, |decay| decay as f32),
+            epochs: given.epochs.unwrap_or(usual.epochs),
+            patience: given.patience.unwrap_or(usual.patience),
+            ..usual
+        }
+    }
+
+    pub fn is_the_papers(&self) -> bool {
+        matches!(self.rule, Rule::Paper)
+    }
+
+    /// Gentler and shorter, for weights that start near their goal.
+    pub fn for_fine_tuning(self) -> Self {
+        Self { rate: self.rate * knob("ft", 0.3) as f32, patience: self.patience.div_ceil(2), ..self }
+    }
+}

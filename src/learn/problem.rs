@@ -1,0 +1,91 @@
+//! One target to learn on one fold's training rows.
+
+use std::sync::OnceLock;
+
+use super::scale::Units;
+use super::trees::Binned;
+use crate::error::Result;
+use crate::numeric::{Matrix, Stream, weighted_mean};
+
+/// Training rows are dealt into this many parts. Part zero is for early stopping.
+pub const PARTS: usize = 8;
+
+/// The features, with what learners derive from them once for all folds.
+pub struct Features {
+    pub matrix: Matrix,
+    pub(super) binned: OnceLock<Result<Binned>>,
+}
+
+impl Features {
+    pub fn new(matrix: Matrix) -> Self {
+        Self { matrix, binned: OnceLock::new() }
+    }
+}
+
+pub struct Problem<'a> {
+    pub(super) features: &'a Features,
+    pub(super) train: Vec<u32>,
+    /// The part of each training row. Part zero is neither empty nor everything.
+    pub(super) parts: Vec<u8>,
+    pub(super) test: &'a [u32],
+    target: &'a [f64],
+    weights: Option<&'a [f64]>,
+    pub(super) units: Units,
+    /// The target is 0 or 1, and predictions will be used as probabilities.
+    pub(super) propensity: bool,
+    pub(super) stream: Stream,
+    /// Called between steps; its error ends the fit.
+    pub(super) proceed: &'a (dyn Fn() -> Result<()> + Sync),
+}
+
+impl<'a> Problem<'a> {
+    /// `train` yields each training row with its part.
+    pub fn new(
+        features: &'a Features,
+        (train, test): (impl Iterator<Item = (u32, u8)>, &'a [u32]),
+        (target, weights): (&'a [f64], Option<&'a [f64]>),
+        propensity: bool,
+        stream: Stream,
+        proceed: &'a (dyn Fn() -> Result<()> + Sync),
+    ) -> Self {
+        let (train, mut parts): (Vec<u32>, Vec<u8>) = train.unzip();
+        // A small arm can miss the validation part, or lie wholly in it.
+        if !parts.contains(&0) || parts.iter().all(|&part| part == 0) {
+            parts = (0..train.len()).map(|index| (index % PARTS) as u8).collect();
+        }
+        let values = train.iter().map(|&row| target[row as usize]);
+        let units = if propensity { Units::OWN } else { Units::of(values) };
+        Self { features, train, parts, test, target, weights, units, propensity, stream, proceed }
+    }
+
+    /// The standardised target.
+    #[inline]
+    pub(super) fn response(&self, row: u32) -> f64 {
+        self.units.standardise(self.target[row as usize])
+    }
+
+    #[inline]
+    pub(super) fn weight(&self, row: u32) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row as usize])
+    }
+
+    pub(super) fn is_weighted(&self) -> bool {
+        self.weights.is_some()
+    }
+
+    pub(super) fn mean_response(&self) -> f64 {
+        weighted_mean(self.train.iter().map(|&row| (self.response(row), self.weight(row))))
+    }
+
+    /// Whether the mean is all there is to learn.
+    pub(super) fn is_trivial(&self) -> bool {
+        let value = |row: &u32| self.target[*row as usize];
+        self.features.matrix.columns() == 0
+            || self.train.windows(2).all(|pair| value(&pair[0]) == value(&pair[1]))
+    }
+
+    pub(super) fn rows_where(&self, wanted: impl Fn(usize) -> bool) -> Vec<u32> {
+        let rows = self.train.iter().zip(&self.parts);
+        rows.filter(|(_, part)| wanted(usize::from(**part))).map(|(&row, _)| row).collect()
+    }
+}

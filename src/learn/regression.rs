@@ -1,0 +1,156 @@
+//! Least squares and logit on any expansion of the features, by way of cross-products.
+
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, MatRef, Par};
+
+use super::Problem;
+use super::scale::Scaler;
+use crate::error::Result;
+use crate::numeric::{Gram, Matrix, dot, logistic};
+
+/// Turns a row of the table into a row of regressors.
+pub trait Basis {
+    fn width(&self) -> usize;
+    fn fill(&self, row: u32, out: &mut [f64]);
+
+    /// `coefficients` begins with the intercept.
+    fn predict(&self, coefficients: &[f64], rows: &[u32]) -> Vec<f64> {
+        let mut regressors = vec![0.0; self.width()];
+        let predict = |&row: &u32| {
+            self.fill(row, &mut regressors);
+            coefficients[0] + dot(&coefficients[1..], &regressors)
+        };
+        rows.iter().map(predict).collect()
+    }
+}
+
+/// The features themselves, standardised.
+pub struct Standardised<'a>(&'a Matrix, Scaler);
+
+impl<'a> Standardised<'a> {
+    pub fn new(features: &'a Matrix, train: &[u32]) -> Self {
+        Self(features, Scaler::new(features, train))
+    }
+}
+
+impl Basis for Standardised<'_> {
+    fn width(&self) -> usize {
+        self.0.columns()
+    }
+
+    fn fill(&self, row: u32, out: &mut [f64]) {
+        self.1.standardise_row(self.0.row(row as usize), out);
+    }
+}
+
+/// Adds `columns`ᵀ·`columns` to the lower triangle of `sums`.
+pub fn add_cross_products(sums: &mut Mat<f64>, columns: MatRef<'_, f64>) {
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    matmul(sums.as_mut(), lower, Accum::Add, columns.transpose(), whole, columns, whole, 1.0, Par::Seq);
+}
+
+/// The weighted cross-products of (1, regressors, responses), in the lower triangle.
+pub struct Moments {
+    pub sums: Mat<f64>,
+    /// Regressors, without the intercept.
+    pub width: usize,
+}
+
+impl Moments {
+    /// `observe` gives a row's weight and its responses, from the row's place in `rows`.
+    pub fn new<const N: usize>(
+        basis: &impl Basis,
+        rows: &[u32],
+        observe: impl Fn(usize) -> (f64, [f64; N]),
+    ) -> Self {
+        const CHUNK: usize = 256;
+        let (width, size) = (basis.width(), 1 + basis.width() + N);
+        let (mut sums, mut chunk) = (Mat::zeros(size, size), Mat::zeros(size, CHUNK));
+        for (number, rows) in rows.chunks(CHUNK).enumerate() {
+            for (index, &row) in rows.iter().enumerate() {
+                let (weight, responses) = observe(number * CHUNK + index);
+                let values = chunk.col_as_slice_mut(index);
+                values[0] = 1.0;
+                basis.fill(row, &mut values[1..=width]);
+                values[1 + width..].copy_from_slice(&responses);
+                if weight != 1.0 {
+                    let root = weight.sqrt();
+                    values.iter_mut().for_each(|value| *value *= root);
+                }
+            }
+            add_cross_products(&mut sums, chunk.subcols(0, rows.len()).transpose());
+        }
+        Self { sums, width }
+    }
+
+    #[inline]
+    pub fn at(&self, i: usize, j: usize) -> f64 {
+        self.sums[(i.max(j), i.min(j))]
+    }
+
+    /// The coefficients of each response, and the regressors' rank.
+    pub fn least_squares(&self) -> (Vec<Vec<f64>>, usize) {
+        let size = 1 + self.width;
+        let gram = Gram::new(self.sums.submatrix(0, 0, size, size));
+        let solve = |response| gram.solve(&(0..size).map(|j| self.at(response, j)).collect::<Vec<_>>());
+        ((size..self.sums.nrows()).map(solve).collect(), gram.rank())
+    }
+}
+
+/// A weight and a response for each training row.
+pub type Observations<'a> = &'a dyn Fn(usize) -> (f64, [f64; 1]);
+
+/// Fits coefficients with `solve`, and predicts the test rows. For a propensity this is a logit by
+/// iteratively reweighted least squares, for at most `rounds` rounds.
+pub fn fit_and_predict(
+    problem: &Problem,
+    basis: &impl Basis,
+    rounds: usize,
+    solve: impl Fn(Observations) -> Result<Vec<f64>>,
+) -> Result<Vec<f64>> {
+    let observed = |index: usize| (problem.weight(problem.train[index]), problem.response(problem.train[index]));
+    if !problem.propensity {
+        let coefficients = solve(&|index| (observed(index).0, [observed(index).1]))?;
+        return Ok(basis.predict(&coefficients, problem.test));
+    }
+    let deviance = |log_odds: &[f64]| -> f64 {
+        let loss = |(index, &z): (usize, &f64)| {
+            let (weight, y) = observed(index);
+            weight * (z.max(0.0) + (-z.abs()).exp().ln_1p() - y * z)
+        };
+        log_odds.iter().enumerate().map(loss).sum()
+    };
+    let share = problem.mean_response();
+    let mut coefficients = vec![0.0; 1 + basis.width()];
+    coefficients[0] = (share / (1.0 - share)).ln();
+    let mut log_odds = vec![coefficients[0]; problem.train.len()];
+    for _ in 0..rounds {
+        (problem.proceed)()?;
+        let before = deviance(&log_odds);
+        let mut next = solve(&|index| {
+            let ((weight, y), p) = (observed(index), logistic(log_odds[index]));
+            let curvature = (p * (1.0 - p)).max(1e-10);
+            (weight * curvature, [log_odds[index] + (y - p) / curvature])
+        })?;
+        // Newton's step overshoots when a treatment is rare, so halve it until it gains.
+        for _ in 0..20 {
+            log_odds = basis.predict(&next, &problem.train);
+            if deviance(&log_odds) <= before * (1.0 + 1e-12) {
+                break;
+            }
+            next.iter_mut().zip(&coefficients).for_each(|(next, last)| *next = (*next + last) / 2.0);
+        }
+        coefficients = next;
+        if before - deviance(&log_odds) < 1e-12 * before {
+            break;
+        }
+    }
+    Ok(basis.predict(&coefficients, problem.test).into_iter().map(logistic).collect())
+}
+
+/// Unpenalised least squares, or logit for a propensity.
+pub fn fit_exactly(problem: &Problem, basis: &impl Basis, rounds: usize) -> Result<Vec<f64>> {
+    fit_and_predict(problem, basis, rounds, |observe| {
+        Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0))
+    })
+}

@@ -1,0 +1,107 @@
+//! The rows that terms are chosen on, laid out feature by feature.
+
+use super::term::{Shape, Term};
+use crate::learn::Problem;
+use crate::learn::scale::Scaler;
+use crate::numeric::{dot, thin};
+
+pub const BINS: usize = 32;
+/// Of more features than this, those most correlated with the response are searched.
+const MOST_FEATURES: usize = 300;
+
+pub struct Sample {
+    /// Indexed by feature; `None` for one that is not searched.
+    pub features: Vec<Option<Column>>,
+    pub response: Vec<f32>,
+    /// Square roots of the sampling weights.
+    pub roots: Vec<f32>,
+}
+
+pub struct Column {
+    pub values: Vec<f32>,
+    /// Rising. A value's bin is the number of knots below it.
+    pub knots: Vec<f32>,
+    pub bins: Vec<u8>,
+}
+
+impl Sample {
+    pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Self {
+        let matrix = &problem.features.matrix;
+        let response: Vec<f32> = rows.iter().map(|&row| problem.response(row) as f32).collect();
+        let mut searched: Vec<usize> = (0..matrix.columns()).filter(|&j| scaler.factors[j] > 0.0).collect();
+        if searched.len() > MOST_FEATURES {
+            let (mut pulls, mut values) = (vec![0.0; matrix.columns()], vec![0.0; matrix.columns()]);
+            for (&row, &y) in rows.iter().zip(&response) {
+                scaler.standardise_row(matrix.row(row as usize), &mut values);
+                pulls.iter_mut().zip(&values).for_each(|(pull, value)| *pull += value * f64::from(y));
+            }
+            searched.sort_by(|&a, &b| pulls[b].abs().total_cmp(&pulls[a].abs()));
+            searched.truncate(MOST_FEATURES);
+        }
+        let mut columns = vec![Vec::with_capacity(rows.len()); searched.len()];
+        for &row in rows {
+            let values = matrix.row(row as usize);
+            for (column, &j) in columns.iter_mut().zip(&searched) {
+                column.push(scaler.standardise(j, values[j]) as f32);
+            }
+        }
+        let mut features: Vec<Option<Column>> = (0..matrix.columns()).map(|_| None).collect();
+        for (j, values) in searched.into_iter().zip(columns) {
+            features[j] = Some(Column::new(values));
+        }
+        Self { features, response, roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.response.len()
+    }
+
+    pub fn searched(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.features.iter().enumerate().filter_map(|(j, column)| Some((j, column.as_ref()?)))
+    }
+
+    pub fn values(&self, feature: usize) -> &[f32] {
+        &self.features[feature].as_ref().expect("terms use searched features").values
+    }
+
+    pub fn column(&self, term: &Term) -> Vec<f32> {
+        self.times(vec![1.0; self.rows()], term)
+    }
+
+    /// The term's values times the roots of the weights, as least squares needs them.
+    pub fn weighted_column(&self, term: &Term) -> Vec<f32> {
+        self.times(self.roots.clone(), term)
+    }
+
+    fn times(&self, mut product: Vec<f32>, term: &Term) -> Vec<f32> {
+        for &factor in term.factors() {
+            product.iter_mut().zip(self.values(factor.feature)).for_each(|(value, &x)| *value *= factor.at(x));
+        }
+        product
+    }
+
+    /// Whether a term rests on enough rows to be more than the fit of a few outliers.
+    pub fn supports(term: &Term, column: &[f32]) -> bool {
+        let squares: Vec<f32> = column.iter().map(|value| value * value).collect();
+        let effective_rows = dot(column, column).powi(2) / dot(&squares, &squares);
+        static K: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::numeric::knob("supp", 4.0) as f32);
+        matches!(term.factors(), [factor] if factor.shape == Shape::Line) || effective_rows >= *K
+    }
+}
+
+impl Column {
+    fn new(values: Vec<f32>) -> Self {
+        let mut sorted = thin(values.clone(), 4096);
+        sorted.sort_unstable_by(f32::total_cmp);
+        // Knots crowd toward the tails, where curves bend most in few rows.
+        let share = |bin: usize| (1.0 - (std::f64::consts::PI * bin as f64 / BINS as f64).cos()) / 2.0;
+        let after = |bin: usize| {
+            let value = sorted[(share(bin) * (sorted.len() - 1) as f64) as usize];
+            sorted.get(sorted.partition_point(|&other| other <= value)).map(|next| (value + next) / 2.0)
+        };
+        let mut knots: Vec<f32> = (1..BINS).filter_map(after).collect();
+        knots.dedup();
+        let bins = values.iter().map(|&value| knots.iter().filter(|&&knot| knot < value).count() as u8).collect();
+        Self { values, knots, bins }
+    }
+}

@@ -1,0 +1,177 @@
+//! Adding and dropping terms by exact least squares, and placing steps exactly.
+
+use faer::Mat;
+
+use super::sample::Sample;
+use super::term::{Factor, Term};
+use crate::learn::regression::add_cross_products;
+use crate::numeric::dot;
+
+const MOST_TERMS: usize = 80;
+
+pub struct Model {
+    pub terms: Vec<Term>,
+    coefficients: Vec<f32>,
+    /// Times the roots of the weights.
+    pub residual: Vec<f32>,
+    pub squared_error: f64,
+    /// n·log(RSS) plus the terms' prices.
+    pub criterion: f64,
+}
+
+impl Model {
+    pub fn empty(sample: &Sample) -> Self {
+        select(sample, Vec::new(), Vec::new())
+    }
+
+    /// The terms, with each step moved from its bin's edge to where the model errs least.
+    pub fn with_sharper_steps(mut self, sample: &Sample) -> Vec<Term> {
+        let place = |factor: &Factor| factor.is_step().then_some((factor.feature, factor.knot));
+        let mut steps: Vec<(usize, f32)> = self.terms.iter().flat_map(Term::factors).filter_map(place).collect();
+        steps.sort_by(|a, b| a.partial_cmp(b).expect("knots are finite"));
+        steps.dedup();
+        for (feature, knot) in steps {
+            // What a row's prediction gains by lying above the step.
+            let mut jumps = vec![0.0; sample.rows()];
+            for (term, coefficient) in self.terms.iter().zip(&self.coefficients) {
+                for (factor, rest) in term.splits().filter(|(factor, _)| place(factor) == Some((feature, knot))) {
+                    let sign = coefficient * (2.0 * factor.at(f32::MAX) - 1.0);
+                    jumps.iter_mut().zip(sample.weighted_column(&rest)).for_each(|(jump, value)| *jump += sign * value);
+                }
+            }
+            let values = sample.values(feature);
+            let moved = best_knot(values, knot, &jumps, &self.residual);
+            for ((residual, jump), &x) in self.residual.iter_mut().zip(jumps).zip(values) {
+                *residual -= jump * (f32::from(x > moved) - f32::from(x > knot));
+            }
+            let shift = |factor: &Factor| if place(factor) == Some((feature, knot)) { Factor { knot: moved, ..*factor } } else { *factor };
+            self.terms.iter_mut().for_each(|term| *term = Term::new(term.factors().iter().map(shift).collect()));
+        }
+        self.terms
+    }
+}
+
+/// Searches near `knot`, midway between neighbouring values.
+fn best_knot(values: &[f32], knot: f32, jumps: &[f32], residual: &[f32]) -> f32 {
+    let cost_of_lying_below = |row: usize| {
+        let above = if values[row] > knot { residual[row] } else { residual[row] - jumps[row] };
+        (values[row], f64::from((above + jumps[row]).powi(2) - above.powi(2)))
+    };
+    let mut near: Vec<(f32, f64)> = (0..values.len()).filter(|&row| (values[row] - knot).abs() < 0.3).map(cost_of_lying_below).collect();
+    near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let present: f64 = near.iter().filter(|(x, _)| *x <= knot).map(|(_, cost)| cost).sum();
+    let (mut best, mut least, mut cost) = (knot, present - 1e-9, 0.0);
+    for pair in near.windows(2) {
+        cost += pair[0].1;
+        if pair[0].0 < pair[1].0 && cost < least {
+            (best, least) = ((pair[0].0 + pair[1].0) / 2.0, cost);
+        }
+    }
+    best
+}
+
+/// Starts from `kept`, then adds or drops one term at a time while the criterion falls.
+pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model {
+    let (mut pool, mut columns) = (vec![Term::default()], vec![sample.roots.clone()]);
+    let mut starting = 1;
+    for (is_kept, term) in kept.into_iter().map(|term| (true, term)).chain(candidates.into_iter().map(|term| (false, term))) {
+        if !pool.contains(&term) {
+            let column = sample.weighted_column(&term);
+            if is_kept || Sample::supports(&term, &column) {
+                pool.push(term);
+                columns.push(column);
+                starting += usize::from(is_kept);
+            }
+        }
+    }
+    let mut residual: Vec<f32> = sample.response.iter().zip(&sample.roots).map(|(y, root)| y * root).collect();
+    columns.push(residual.clone());
+    let mut table = Sweep::new(&columns);
+    for term in 0..starting {
+        if table.error_after_toggling(term).is_some() {
+            table.toggle(term);
+        }
+    }
+
+    let rows = sample.rows() as f64;
+    let prices: Vec<f64> = pool.iter().map(|term| term.price(sample.features.len())).collect();
+    // The floor stops the search once only rounding is left to explain.
+    let misfit = |error: f64| rows * error.max(1e-9 * rows).ln();
+    for _ in 0..4 * pool.len() {
+        let size = table.inside.iter().filter(|&&inside| inside).count();
+        let has_room = size <= MOST_TERMS.min(sample.rows() / 4);
+        let change = |term: usize| {
+            let price = if table.inside[term] { -prices[term] } else { has_room.then_some(prices[term])? };
+            Some((term, misfit(table.error_after_toggling(term)?) - misfit(table.error()) + price))
+        };
+        match (1..pool.len()).filter_map(change).min_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((term, change)) if change < -1e-6 => table.toggle(term),
+            _ => break,
+        }
+    }
+
+    let chosen: Vec<usize> = (0..pool.len()).filter(|&term| table.inside[term]).collect();
+    let coefficients: Vec<f32> = chosen.iter().map(|&term| table.coefficient(term) as f32).collect();
+    for (&term, coefficient) in chosen.iter().zip(&coefficients) {
+        residual.iter_mut().zip(&columns[term]).for_each(|(residual, value)| *residual -= coefficient * value);
+    }
+    Model {
+        terms: chosen[1..].iter().map(|&term| pool[term].clone()).collect(),
+        coefficients: coefficients[1..].to_vec(),
+        squared_error: dot(&residual, &residual).into(),
+        residual,
+        criterion: misfit(table.error()) + chosen.iter().map(|&term| prices[term]).sum::<f64>(),
+    }
+}
+
+/// Cross-products under Goodnight's sweep operator. The last column is the response.
+struct Sweep {
+    cells: Mat<f64>,
+    /// Each column's own sum of squares.
+    squares: Vec<f64>,
+    inside: Vec<bool>,
+}
+
+impl Sweep {
+    fn new(columns: &[Vec<f32>]) -> Self {
+        let (size, rows) = (columns.len(), columns[0].len());
+        let (mut lower, mut chunk) = (Mat::zeros(size, size), Mat::zeros(256, size));
+        for start in (0..rows).step_by(256) {
+            for (j, column) in columns.iter().enumerate() {
+                chunk.col_as_slice_mut(j).iter_mut().zip(&column[start..]).for_each(|(cell, &value)| *cell = value.into());
+            }
+            add_cross_products(&mut lower, chunk.subrows(0, (rows - start).min(256)));
+        }
+        let cells = Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))]);
+        Self { squares: (0..size).map(|j| cells[(j, j)]).collect(), cells, inside: vec![false; size - 1] }
+    }
+
+    fn error(&self) -> f64 {
+        self.coefficient(self.inside.len())
+    }
+
+    fn coefficient(&self, term: usize) -> f64 {
+        self.cells[(term, self.inside.len())]
+    }
+
+    /// `None` for a term that those inside already span.
+    fn error_after_toggling(&self, term: usize) -> Option<f64> {
+        let pivot = self.cells[(term, term)];
+        (self.inside[term] || pivot > 1e-6 * self.squares[term]).then(|| self.error() - self.coefficient(term).powi(2) / pivot)
+    }
+
+    fn toggle(&mut self, term: usize) {
+        let column = self.cells.col_as_slice(term).to_vec();
+        let (pivot, sign) = (column[term], if self.inside[term] { -1.0 } else { 1.0 });
+        for (j, &entry) in column.iter().enumerate() {
+            let factor = entry / pivot;
+            self.cells.col_as_slice_mut(j).iter_mut().zip(&column).for_each(|(cell, value)| *cell -= factor * value);
+        }
+        for (j, &entry) in column.iter().enumerate() {
+            self.cells[(term, j)] = sign * entry / pivot;
+            self.cells[(j, term)] = sign * entry / pivot;
+        }
+        self.cells[(term, term)] = -1.0 / pivot;
+        self.inside[term] ^= true;
+    }
+}

@@ -1,0 +1,104 @@
+//! Boosted trees and random forests, from hessboost.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+
+use hessboost::config::{GrowPolicy, LinearTree, TrainingParamsBuilder};
+use hessboost::data::ViewCuts;
+use hessboost::prelude::{BoostedModel, DMatrix, Iterations, Trainer, TrainingParams, TreeMethod};
+
+use super::{Member, Problem};
+use crate::error::{Error, Result};
+use crate::numeric::{knob, thin};
+
+pub const BOOST: Member = Member { name: "boost", fit: |problem| boost(problem, false), costly: true };
+pub const LINEAR_LEAVES: Member = Member { name: "linear-leaves", fit: |problem| boost(problem, true), costly: true };
+pub const FOREST: Member = Member { name: "forest", fit: forest, costly: true };
+
+/// A view of the shared features, whose bins are found once for all folds.
+pub struct Binned(DMatrix);
+
+fn failed(cause: hessboost::error::HessboostError) -> Error {
+    Error::Failure(format!("the trees could not be grown: {cause}"))
+}
+
+fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
+    let train = view(problem, &problem.rows_where(|part| part != 0))?;
+    let validation = view(problem, &thin(problem.rows_where(|part| part == 0), 20_000))?;
+    let rows = train.n_rows() as f64;
+    let mut settings = settings(problem)
+        .eta(if linear_leaves { knob("leta", 0.15) } else { knob("eta", 0.1) } * (rows / 20_000.0).powf(0.25).clamp(1.0, 2.0))
+        .max_depth(((rows.log2() / 2.0 - knob("dd", 1.5)).round() as usize).clamp(2, 7))
+        .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
+    if linear_leaves {
+        // No ridge, which would depend on the features' units. Clamping tames heavy tails instead.
+        settings = settings.linear_tree(LinearTree::new(0.0).map_err(failed)?.with_clamp(true));
+    }
+    let settings = settings.build().map_err(failed)?;
+    let patience = NonZeroUsize::new(knob("tpat", 10.0) as usize).expect("positive");
+    let model = grow(problem, Trainer::new(&settings, &train, 1000).eval(&validation, "validation").early_stopping_rounds(patience))?;
+    predict(problem, &model)
+}
+
+fn forest(problem: &Problem) -> Result<Vec<f64>> {
+    // Trees grow a few at a time, so that memory stays small and a stop is heard.
+    const GROVES: usize = 10;
+    const TREES_IN_A_GROVE: usize = 10;
+    let train = view(problem, &problem.train)?;
+    let rows = train.n_rows() as f64;
+    let mut predictions = vec![0.0; problem.test.len()];
+    for grove in 0..GROVES {
+        let settings = settings(problem)
+            .seed(problem.stream.numbered(grove).seed())
+            .num_parallel_tree(TREES_IN_A_GROVE)
+            .eta(1.0)
+            .lambda(0.0)
+            .subsample(0.632)
+            .colsample_bynode(0.5)
+            .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
+            .grow_policy(GrowPolicy::LossGuide)
+            .unlimited_depth()
+            .max_leaves((4.0 * rows.sqrt()).min(2048.0) as usize);
+        let model = grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1))?;
+        for (sum, value) in predictions.iter_mut().zip(predict(problem, &model)?) {
+            *sum += value / GROVES as f64;
+        }
+    }
+    Ok(predictions)
+}
+
+fn settings(problem: &Problem) -> TrainingParamsBuilder {
+    TrainingParams::builder().tree_method(TreeMethod::Hist).max_bin(knob("bins", 64.0) as usize).seed(problem.stream.seed())
+}
+
+fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {
+    let matrix = &problem.features.matrix;
+    let share = || DMatrix::from_dense_shared(matrix.values().clone(), matrix.rows(), matrix.columns(), f32::NAN);
+    let Binned(all) = problem.features.binned.get_or_init(|| share().map(Binned).map_err(failed)).as_ref().map_err(Error::clone)?;
+    let places: Vec<usize> = rows.iter().map(|&row| row as usize).collect();
+    let column = |of: &dyn Fn(u32) -> f64| rows.iter().map(|&row| of(row) as f32).collect::<Vec<f32>>();
+    let mut view = all.select_rows_with_cuts(&places, ViewCuts::Source).map_err(failed)?;
+    if problem.is_weighted() {
+        view = view.with_weights(&column(&|row| problem.weight(row))).map_err(failed)?;
+    }
+    view.with_labels(&column(&|row| problem.response(row))).map_err(failed)
+}
+
+fn grow<'a>(problem: &'a Problem, trainer: Trainer<'a>) -> Result<BoostedModel> {
+    let proceed = problem.proceed;
+    let heed = move |_: hessboost::training::RoundEval| proceed().map_or(ControlFlow::Break(()), ControlFlow::Continue);
+    let trained = trainer.on_round(heed).train().map_err(failed)?;
+    // A model cut short by a stop must not pass for a finished one.
+    proceed()?;
+    Ok(trained.model)
+}
+
+fn predict(problem: &Problem, model: &BoostedModel) -> Result<Vec<f64>> {
+    let mut predictions = Vec::with_capacity(problem.test.len());
+    for rows in problem.test.chunks(4096) {
+        let values = problem.features.matrix.select(rows);
+        let chunk = model.predict_rows(values.values(), Iterations::Best).map_err(failed)?;
+        predictions.extend(chunk.as_slice().iter().map(|&value| f64::from(value)));
+    }
+    Ok(predictions)
+}
