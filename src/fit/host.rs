@@ -1,6 +1,12 @@
 //! What a job needs from the place where it runs.
 
-use crate::error::Result;
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::pool::locked;
+use crate::error::{Error, Result};
 use crate::event::Event;
 
 /// A run folder, or memory. Every method is called from several threads at once.
@@ -21,4 +27,42 @@ pub trait Host: Sync {
 
     /// Frees a checkpoint, if it exists.
     fn discard(&self, key: &str);
+}
+
+/// A host that keeps checkpoints in memory and hands each event to a function, which may stop the job.
+pub struct InMemory<F> {
+    listener: Mutex<F>,
+    checkpoints: Mutex<HashMap<String, Vec<u8>>>,
+    stopped: AtomicBool,
+}
+
+impl<F: FnMut(Event) -> ControlFlow<()> + Send> InMemory<F> {
+    pub fn new(listener: F) -> Self {
+        Self { listener: Mutex::new(listener), checkpoints: Mutex::default(), stopped: false.into() }
+    }
+}
+
+impl<F: FnMut(Event) -> ControlFlow<()> + Send> Host for InMemory<F> {
+    fn emit(&self, event: Event) {
+        if locked(&self.listener)(event).is_break() {
+            self.stopped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn proceed(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    fn save(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        locked(&self.checkpoints).insert(key.into(), bytes.into());
+        Ok(())
+    }
+
+    fn load(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(locked(&self.checkpoints).get(key).cloned())
+    }
+
+    fn discard(&self, key: &str) {
+        locked(&self.checkpoints).remove(key);
+    }
 }

@@ -1,5 +1,23 @@
 //! Cross-fitting: from a design and a plan to held-out predictions and a result.
 
+mod baselines;
+mod blend;
+mod fitter;
+mod folds;
 mod host;
+mod meter;
+mod networks;
+mod pool;
+mod recorder;
+mod repeat;
+mod result;
+mod tuning;
 
-pub use host::Host;
+pub use fitter::Fitter;
+pub use host::{Host, InMemory};
+pub use pool::run_each;
+pub use recorder::Recorder;
+pub use repeat::Repeat;
+
+#[cfg(test)]
+mod tests;

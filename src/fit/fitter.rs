@@ -1,0 +1,96 @@
+//! A whole fit: its repeats, its result, and the questions asked of it afterwards.
+
+use std::sync::OnceLock;
+
+use super::baselines::Baselines;
+use super::pool::run_each;
+use super::repeat::key;
+use super::result::{self, RepeatResult};
+use super::{Recorder, Repeat};
+use crate::design::Design;
+use crate::error::{Error, Result, refuse};
+use crate::event::{Event, FitResult, GammaPoint};
+use crate::infer::{self, Benchmark, HeldOut};
+use crate::learn::{self, Features, Member};
+use crate::spec::{Penalty, Plan, check_gamma};
+
+pub struct Fitter<'a> {
+    pub(super) design: &'a Design,
+    pub(super) plan: &'a Plan,
+    pub(super) recorder: Recorder<'a>,
+    pub(super) features: Features,
+    pub(super) members: Vec<&'static Member>,
+    threads: usize,
+    baselines: OnceLock<Result<Baselines>>,
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Self {
+        let features = Features::new(design.features.clone());
+        let members = learn::members(plan.learner).iter().collect();
+        Self { design, plan, recorder, features, members, threads, baselines: OnceLock::new() }
+    }
+
+    pub fn is_done(recorder: Recorder, repeat: usize) -> Result<bool> {
+        Ok(recorder.load::<RepeatResult>(&key(repeat, "result"))?.is_some())
+    }
+
+    pub(super) fn baselines(&self) -> Result<Baselines> {
+        self.baselines.get_or_init(|| self.recorder.remember("baselines", || Ok(Baselines::new(self.design)))).clone()
+    }
+
+    /// Runs repeats side by side where there are more cores than one repeat's folds can use.
+    fn each_repeat<T: Send>(&self, repeats: &[usize], job: impl Fn(usize, usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let abreast = (self.threads / self.plan.folds).clamp(1, repeats.len().max(1));
+        run_each(abreast, repeats, |&repeat| job(repeat, self.threads / abreast))
+    }
+
+    fn all_repeats(&self) -> Vec<usize> {
+        (0..self.plan.repeats).collect()
+    }
+
+    /// Fits the repeats that are not done yet, and returns them all.
+    pub fn run(&self, repeats: &[usize]) -> Result<Vec<RepeatResult>> {
+        self.each_repeat(repeats, |index, threads| {
+            self.recorder.remember(&key(index, "result"), || {
+                let repeat = Repeat::new(self, index, threads)?;
+                let fitted = repeat.fit()?;
+                self.recorder.save(&key(index, "predictions"), &fitted.held_out)?;
+                let result = RepeatResult::new(&repeat, fitted)?;
+                self.recorder.emit(Event::RepeatDone { repeat: index, estimate: result.estimate() });
+                Ok(result)
+            })
+        })
+    }
+
+    pub fn result(&self) -> Result<FitResult> {
+        let repeats = self.run(&self.all_repeats())?;
+        for (repeat, result) in repeats.iter().enumerate() {
+            self.recorder.emit(Event::RepeatDone { repeat, estimate: result.estimate() });
+        }
+        Ok(result::combine(self.design, self.plan, repeats, self.baselines()?))
+    }
+
+    pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
+        self.recorder.remember(&key(repeat, "predictions"), || Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out))
+    }
+
+    pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
+        if self.plan.gammas.is_empty() {
+            refuse!("this run has no γ: that takes --model plr with --learner stack or net");
+        }
+        let gamma = check_gamma(gamma)?;
+        let what_if = |index, threads| Repeat::new(self, index, threads)?.what_if(gamma, penalty);
+        Ok(result::median_point(&self.each_repeat(&self.all_repeats(), what_if)?.iter().collect::<Vec<_>>()))
+    }
+
+    /// Fits again without one of the table's columns, on the same folds and at the same γ.
+    pub fn benchmark(&self, feature: &str, long: &FitResult) -> Result<Benchmark> {
+        let short = self.design.without_feature(feature)?;
+        let mut plan = self.plan.clone();
+        plan.gammas = long.gamma.iter().map(|gamma| gamma.value).collect();
+        let short = Fitter::new(&short, &plan, self.recorder.detached(), self.threads).result()?;
+        infer::benchmark(feature, &long.analysis, &short.analysis)
+            .ok_or_else(|| Error::Input("benchmarks work with --model plr, ate and att".into()))
+    }
+}

@@ -1,0 +1,1 @@
+//! Each learner on its own.

@@ -1,0 +1,136 @@
+//! Where a study's tables come from.
+
+use std::ops::ControlFlow;
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use super::synthetic::{self, Formulas};
+use crate::design::Design;
+use crate::error::{Error, Result, refuse};
+use crate::fit::{Fitter, InMemory, Recorder, Repeat, run_each};
+use crate::infer;
+use crate::learn::{self, Features, PARTS, Problem};
+use crate::numeric::{Stream, mean};
+use crate::spec::{Learner, Method, Plan, Study, StudyDesign};
+
+/// The size of the paper's tables.
+const USUAL_ROWS: usize = 2000;
+
+pub struct Draw {
+    pub design: Design,
+    pub truth: Option<Truth>,
+}
+
+/// E[D | X] and E[Y | X] for each row.
+pub struct Truth {
+    pub m: Vec<f64>,
+    pub l: Vec<f64>,
+}
+
+pub struct World<'a> {
+    pub theta: f64,
+    rows: usize,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Synthetic(Formulas),
+    /// Real features and treatments, under a simulated outcome.
+    Real(&'a Design, Outcome),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Outcome {
+    /// The effect to use when the study names none.
+    theta: f64,
+    /// g(X) for each row.
+    baseline: Vec<f64>,
+    /// What the noise is drawn from.
+    residuals: Vec<f64>,
+}
+
+pub fn check(study: &Study, design: &Design) -> Result<()> {
+    match study.rows {
+        Some(rows) if study.design.needs_rows() && rows > design.rows() => {
+            refuse!("--rows is {rows}, but the table has only {} to draw from", design.rows())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The first trial's table.
+pub fn table(study: &Study, design: &Design, plan: &Plan, threads: usize) -> Result<Design> {
+    check(study, design)?;
+    let host = InMemory::new(|_| ControlFlow::Continue(()));
+    Ok(World::new(study, design, plan, Recorder::new(&host), threads)?.draw(plan, 0).design)
+}
+
+impl<'a> World<'a> {
+    pub fn new(study: &Study, design: &'a Design, plan: &Plan, recorder: Recorder, threads: usize) -> Result<Self> {
+        let source = match study.design {
+            StudyDesign::Regimes => Source::Synthetic(synthetic::regimes),
+            StudyDesign::Curved => Source::Synthetic(synthetic::curved),
+            StudyDesign::Pension => Source::Real(design, assets(design, plan)?),
+            StudyDesign::Table => {
+                Source::Real(design, recorder.remember("outcome", || imitate(design, plan, recorder.detached(), threads))?)
+            }
+        };
+        let theta = study.theta.unwrap_or(if let Source::Real(_, outcome) = &source { outcome.theta } else { 1.0 });
+        let rows = study.rows.unwrap_or(if study.design == StudyDesign::Table { design.rows() } else { USUAL_ROWS });
+        Ok(Self { theta, rows, source })
+    }
+
+    pub fn draw(&self, plan: &Plan, trial: usize) -> Draw {
+        let mut random = Stream::new(plan.seed).named("table").numbered(trial).random();
+        let (whole, Outcome { baseline, residuals, .. }) = match &self.source {
+            Source::Synthetic(formulas) => return synthetic::draw(*formulas, self.rows, self.theta, &mut random),
+            Source::Real(design, outcome) => (design, outcome),
+        };
+        let chosen = rand::seq::index::sample(&mut random, whole.rows(), self.rows);
+        let mut rows: Vec<u32> = chosen.iter().map(|row| row as u32).collect();
+        rows.sort_unstable();
+        let mut design = whole.select(&rows);
+        for ((outcome, treatment), row) in design.outcome.iter_mut().zip(&design.treatment).zip(rows) {
+            *outcome = self.theta * treatment + baseline[row as usize] + residuals[random.random_range(0..residuals.len())];
+        }
+        Draw { design, truth: None }
+    }
+}
+
+/// Net financial assets in $1,000, for the households of the 401(k) sample, with noise N(0, 3²).
+fn assets(design: &Design, plan: &Plan) -> Result<Outcome> {
+    let column = |name: &str| {
+        let place = design.feature_sources.iter().position(|source| source == name);
+        place.ok_or_else(|| Error::Input(format!("the 401k design needs the sample's column {name}")))
+    };
+    let places = [column("inc")?, column("age")?, column("pira")?, column("marr")?, column("fsize")?];
+    let baseline = (0..design.rows()).map(|row| {
+        let [income, age, ira, married, size] = places.map(|feature| design.feature_value(row, feature));
+        0.15 * income * ((age - 40.0) / 25.0).exp() + 2.0 * ira * income.sqrt() - 3.0 * married - 0.8 * size
+    });
+    let mut random = Stream::new(plan.seed).named("noise").random();
+    let residuals = (0..100_000).map(|_| 3.0 * random.sample::<f64, _>(StandardNormal)).collect();
+    Ok(Outcome { theta: 1.0, baseline: baseline.collect(), residuals })
+}
+
+/// An outcome like the real one: the default fit's θ̂ and held-out residuals, and as g the average
+/// of the stack's members, fitted to Y − θ̂·D on all rows.
+fn imitate(design: &Design, plan: &Plan, recorder: Recorder, threads: usize) -> Result<Outcome> {
+    let plan = Method { gamma: Some(vec![0.0]), seed: plan.seed, ..Method::default() }.check()?;
+    let held_out = Repeat::new(&Fitter::new(design, &plan, recorder, threads), 0, threads)?.fit()?.held_out;
+    let theta = infer::estimate(design, &plan, &held_out)?.theta;
+    let rest: Vec<f64> = design.outcome.iter().zip(&design.treatment).map(|(y, d)| y - theta * d).collect();
+    let residuals: Vec<f64> = (0..design.rows()).map(|row| rest[row] - held_out.values[1][row] + theta * held_out.values[0][row]).collect();
+
+    let (features, stream) = (Features::new(design.features.clone()), Stream::new(plan.seed).named("outcome"));
+    let parts = infer::split(design, plan.model, &held_out.rows, PARTS, stream);
+    let fits = run_each(threads, learn::members(Learner::Stack), |member| {
+        let train = held_out.rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
+        let values = (&rest[..], design.weights.as_deref());
+        member.predict(&Problem::new(&features, (train, &held_out.rows), values, false, stream, &|| recorder.proceed()))
+    })?;
+    let baseline = (0..design.rows()).map(|row| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>())).collect();
+    Ok(Outcome { theta, baseline, residuals })
+}
