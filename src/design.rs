@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Result, refuse};
 use crate::numeric::Matrix;
 
 /// Every vector has one entry for each row of `features`.
@@ -13,8 +14,8 @@ pub struct Design {
     pub features: Matrix,
     /// For each encoded feature, the name of the table's column that it comes from.
     pub feature_sources: Vec<String>,
-    /// For each encoded feature, what was subtracted from the table's values so that `f32` holds them.
-    pub feature_offsets: Vec<f64>,
+    /// For each encoded feature, `[offset, scale]`: the table's value is offset + scale × ours.
+    pub feature_units: Vec<[f64; 2]>,
     pub outcome: Vec<f64>,
     /// Exactly 0 or 1 when the treatment is binary.
     pub treatment: Vec<f64>,
@@ -51,7 +52,7 @@ impl Design {
     pub fn new(features: Matrix, treatment: Vec<f64>, outcome: Vec<f64>) -> Self {
         Self {
             feature_sources: (0..features.columns()).map(|j| format!("x{j}")).collect(),
-            feature_offsets: vec![0.0; features.columns()],
+            feature_units: vec![[0.0, 1.0]; features.columns()],
             file_rows: (1..=features.rows() as u64).collect(),
             features,
             treatment,
@@ -67,6 +68,87 @@ impl Design {
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// An encoded feature's value, in the table's units.
+    pub fn feature_value(&self, row: usize, feature: usize) -> f64 {
+        let [offset, scale] = self.feature_units[feature];
+        offset + scale * f64::from(self.features.row(row)[feature])
+    }
+
+    /// The feature columns that a list flag names. An entry is one name, or several with commas.
+    pub fn features_named(&self, entries: &[String]) -> Result<Vec<&str>> {
+        let find = |name: &str| {
+            let sources = || self.feature_sources.iter().map(String::as_str);
+            sources()
+                .find(|source| *source == name)
+                .or_else(|| sources().find(|source| source.eq_ignore_ascii_case(name.trim())))
+        };
+        let mut found = Vec::new();
+        for entry in entries {
+            for name in if find(entry).is_some() {
+                vec![entry.as_str()]
+            } else {
+                entry.split(',').collect()
+            } {
+                let Some(source) = find(name) else {
+                    let nearest = self
+                        .feature_sources
+                        .iter()
+                        .min_by_key(|source| strsim::levenshtein(source, name));
+                    refuse!(
+                        "a benchmark must be one of the features, and {name:?} is not: the nearest is {:?}",
+                        nearest.map_or("", String::as_str)
+                    );
+                };
+                if !found.contains(&source) {
+                    found.push(source);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The same rows without a column of the table. Its values become a constant, so that the
+    /// learners draw the same random numbers as before and differ by that column alone.
+    pub fn without_feature(&self, name: &str) -> Result<Self> {
+        let named = self.features_named(&[name.to_owned()])?;
+        let dropped: Vec<bool> =
+            self.feature_sources.iter().map(|source| named.contains(&source.as_str())).collect();
+        let value = |row, j: usize| if dropped[j] { 0.0 } else { self.features.row(row)[j] };
+        Ok(Self { features: Matrix::from_fn(self.rows(), dropped.len(), value), ..self.clone() })
+    }
+
+    /// Some of the rows, without groups.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| values[row as usize]).collect()
+        }
+        let renumber = |ids: &[u32]| {
+            let (ids, mut known) = (pick(ids, rows), pick(ids, rows));
+            known.sort_unstable();
+            known.dedup();
+            (
+                ids.iter().map(|id| known.partition_point(|other| other < id) as u32).collect(),
+                known.len(),
+            )
+        };
+        Self {
+            features: self.features.select(rows),
+            feature_sources: self.feature_sources.clone(),
+            feature_units: self.feature_units.clone(),
+            outcome: pick(&self.outcome, rows),
+            treatment: pick(&self.treatment, rows),
+            instruments: self.instruments.iter().map(|values| pick(values, rows)).collect(),
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            clusters: self.clusters.as_ref().map(|clusters| {
+                let (ids, count) = renumber(&clusters.ids);
+                Clusters { ids, count, ..*clusters }
+            }),
+            folds: self.folds.as_ref().map(|folds| renumber(folds).0),
+            groups: None,
+            file_rows: pick(&self.file_rows, rows),
+        }
     }
 }
 

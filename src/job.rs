@@ -18,7 +18,12 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// Refuses settings that do not suit the design, and does no work.
-    pub fn new(spec: &'a Spec, design: &'a Design, host: &'a dyn Host, threads: usize) -> Result<Self> {
+    pub fn new(
+        spec: &'a Spec,
+        design: &'a Design,
+        host: &'a dyn Host,
+        threads: usize,
+    ) -> Result<Self> {
         let plan = spec.check()?;
         if spec.study.as_ref().is_none_or(|study| study.design.needs_rows()) {
             infer::validate(design, &plan)?;
@@ -57,9 +62,16 @@ impl<'a> Job<'a> {
         let recorder = Recorder::new(self.host);
         let fitter = self.fitter(recorder);
         let result = fitter.result()?;
-        for (index, feature) in self.design.features_named(&self.plan.benchmark)?.into_iter().enumerate() {
-            recorder.emit(Event::Progress { repeat: self.plan.repeats - 1, stage: Stage::Benchmarks, done: 1.0 });
-            let benchmark = recorder.remember(&format!("benchmark{index}"), || fitter.benchmark(feature, &result))?;
+        for (index, feature) in
+            self.design.features_named(&self.plan.benchmark)?.into_iter().enumerate()
+        {
+            recorder.emit(Event::Progress {
+                repeat: self.plan.repeats - 1,
+                stage: Stage::Benchmarks,
+                done: 1.0,
+            });
+            let benchmark = recorder
+                .remember(&format!("benchmark{index}"), || fitter.benchmark(feature, &result))?;
             recorder.emit(Event::Benchmark(benchmark));
         }
         recorder.emit(Event::Fitted(Box::new(result)));

@@ -5,5 +5,8 @@ mod error;
 mod event;
 mod fit;
 mod infer;
+mod job;
+mod learn;
 mod numeric;
+mod simulate;
 mod spec;

@@ -16,7 +16,9 @@ pub struct Baselines {
 impl Baselines {
     pub fn new(design: &Design) -> Self {
         let centred = |values: &[f64]| -> Vec<f64> {
-            let mean = weighted_mean(values.iter().enumerate().map(|(row, &value)| (value, design.weight(row))));
+            let mean = weighted_mean(
+                values.iter().enumerate().map(|(row, &value)| (value, design.weight(row))),
+            );
             values.iter().map(|value| value - mean).collect()
         };
         let treatment = centred(&design.treatment);

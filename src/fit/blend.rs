@@ -21,9 +21,14 @@ pub const OUTCOME: usize = 1;
 
 impl<'a> Centred<'a> {
     pub fn new(targets: &[Target<'a>], beta: f64) -> Self {
-        let mut values: Vec<Cow<[f64]>> = targets.iter().map(|target| target.values.into()).collect();
+        let mut values: Vec<Cow<[f64]>> =
+            targets.iter().map(|target| target.values.into()).collect();
         if beta != 0.0 {
-            values[OUTCOME] = values[OUTCOME].iter().zip(&*values[TREATMENT]).map(|(y, d)| y - beta * d).collect();
+            values[OUTCOME] = values[OUTCOME]
+                .iter()
+                .zip(&*values[TREATMENT])
+                .map(|(y, d)| y - beta * d)
+                .collect();
         }
         Self { beta, values }
     }
@@ -34,11 +39,17 @@ impl<'a> Centred<'a> {
 
     /// Names a target in checkpoints, so that none is reused under another β.
     pub fn tag(&self, target: usize) -> String {
-        if target == OUTCOME { format!("{target}-{:x}", self.beta.to_bits()) } else { target.to_string() }
+        if target == OUTCOME {
+            format!("{target}-{:x}", self.beta.to_bits())
+        } else {
+            target.to_string()
+        }
     }
 
     pub fn uncentre(&self, mut predictions: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
-        if let [treatment, outcome, ..] = &mut predictions[..] && self.beta != 0.0 {
+        if let [treatment, outcome, ..] = &mut predictions[..]
+            && self.beta != 0.0
+        {
             outcome.iter_mut().zip(treatment).for_each(|(g, m)| *g += self.beta * *m);
         }
         predictions
@@ -70,7 +81,11 @@ impl Repeat<'_> {
     }
 
     /// The place, value and weight of each held-out row that counts for a target.
-    fn observed<'s>(&'s self, centred: &'s Centred, target: usize) -> impl Iterator<Item = (usize, f64, f64)> + Clone + 's {
+    fn observed<'s>(
+        &'s self,
+        centred: &'s Centred,
+        target: usize,
+    ) -> impl Iterator<Item = (usize, f64, f64)> + Clone + 's {
         let (arm, values) = (self.targets[target].arm, centred.values(target));
         let rows = self.held_out_rows.iter().map(|&row| row as usize).enumerate();
         rows.filter(move |&(_, row)| arm.is_none_or(|(column, level)| column[row] == level))
@@ -80,31 +95,49 @@ impl Repeat<'_> {
     pub(super) fn blend(&self, centred: &Centred, columns: &[&Column]) -> Blend {
         let (mut values, mut all_weights) = (Vec::new(), Vec::new());
         for target in 0..self.targets.len() {
-            let present: Vec<&[f64]> = columns.iter().filter_map(|column| column.targets[target].as_deref()).collect();
+            let present: Vec<&[f64]> =
+                columns.iter().filter_map(|column| column.targets[target].as_deref()).collect();
             let weights = stack_weights(&present, self.observed(centred, target));
             let mut mixed = vec![0.0; self.held_out_rows.len()];
-            for (predictions, weight) in present.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0) {
+            for (predictions, weight) in
+                present.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0)
+            {
                 mixed.iter_mut().zip(*predictions).for_each(|(sum, value)| *sum += weight * value);
             }
             let mut weights = weights.into_iter();
-            let own = |column: &&Column| column.targets[target].as_ref().and_then(|_| weights.next()).unwrap_or(0.0);
+            let own = |column: &&Column| {
+                column.targets[target].as_ref().and_then(|_| weights.next()).unwrap_or(0.0)
+            };
             all_weights.push(columns.iter().map(own).collect());
             values.push(mixed);
         }
         let (rows, folds) = (self.held_out_rows.clone(), self.held_out_folds.clone());
-        Blend { held_out: HeldOut { rows, folds, values: centred.uncentre(values) }, weights: all_weights }
+        Blend {
+            held_out: HeldOut { rows, folds, values: centred.uncentre(values) },
+            weights: all_weights,
+        }
     }
 
     /// Each column's weights, its held-out R² and the estimate that it would give alone.
-    pub(super) fn describe(&self, centred: &Centred, columns: &[&Column], blend: &Blend) -> Vec<MemberFit> {
+    pub(super) fn describe(
+        &self,
+        centred: &Centred,
+        columns: &[&Column],
+        blend: &Blend,
+    ) -> Vec<MemberFit> {
         let given = Centred::new(&self.targets, 0.0);
         let describe = |(index, column): (usize, &&Column)| {
             let alone = self.blend(centred, &[column]).held_out;
             let r2 = |target: usize| {
                 let observed = self.observed(&given, target);
-                let mean = weighted_mean(observed.clone().map(|(_, value, weight)| (value, weight)));
+                let mean =
+                    weighted_mean(observed.clone().map(|(_, value, weight)| (value, weight)));
                 let error = |guess: &dyn Fn(usize) -> f64| {
-                    weighted_mean(observed.clone().map(|(place, value, weight)| ((value - guess(place)).powi(2), weight)))
+                    weighted_mean(
+                        observed
+                            .clone()
+                            .map(|(place, value, weight)| ((value - guess(place)).powi(2), weight)),
+                    )
                 };
                 let r2 = 1.0 - error(&|place| alone.values[target][place]) / error(&|_| mean);
                 if r2.is_finite() { r2 } else { 1.0 }
@@ -116,6 +149,10 @@ impl Repeat<'_> {
                 alone: infer::estimate(self.design, self.plan, &alone).ok(),
             }
         };
-        if columns.len() > 1 { columns.iter().enumerate().map(describe).collect() } else { Vec::new() }
+        if columns.len() > 1 {
+            columns.iter().enumerate().map(describe).collect()
+        } else {
+            Vec::new()
+        }
     }
 }

@@ -36,11 +36,17 @@ impl<'a> Fitter<'a> {
     }
 
     pub(super) fn baselines(&self) -> Result<Baselines> {
-        self.baselines.get_or_init(|| self.recorder.remember("baselines", || Ok(Baselines::new(self.design)))).clone()
+        self.baselines
+            .get_or_init(|| self.recorder.remember("baselines", || Ok(Baselines::new(self.design))))
+            .clone()
     }
 
     /// Runs repeats side by side where there are more cores than one repeat's folds can use.
-    fn each_repeat<T: Send>(&self, repeats: &[usize], job: impl Fn(usize, usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    fn each_repeat<T: Send>(
+        &self,
+        repeats: &[usize],
+        job: impl Fn(usize, usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let abreast = (self.threads / self.plan.folds).clamp(1, repeats.len().max(1));
         run_each(abreast, repeats, |&repeat| job(repeat, self.threads / abreast))
     }
@@ -57,7 +63,8 @@ impl<'a> Fitter<'a> {
                 let fitted = repeat.fit()?;
                 self.recorder.save(&key(index, "predictions"), &fitted.held_out)?;
                 let result = RepeatResult::new(&repeat, fitted)?;
-                self.recorder.emit(Event::RepeatDone { repeat: index, estimate: result.estimate() });
+                self.recorder
+                    .emit(Event::RepeatDone { repeat: index, estimate: result.estimate() });
                 Ok(result)
             })
         })
@@ -72,7 +79,9 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
-        self.recorder.remember(&key(repeat, "predictions"), || Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out))
+        self.recorder.remember(&key(repeat, "predictions"), || {
+            Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out)
+        })
     }
 
     pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
@@ -81,7 +90,9 @@ impl<'a> Fitter<'a> {
         }
         let gamma = check_gamma(gamma)?;
         let what_if = |index, threads| Repeat::new(self, index, threads)?.what_if(gamma, penalty);
-        Ok(result::median_point(&self.each_repeat(&self.all_repeats(), what_if)?.iter().collect::<Vec<_>>()))
+        Ok(result::median_point(
+            &self.each_repeat(&self.all_repeats(), what_if)?.iter().collect::<Vec<_>>(),
+        ))
     }
 
     /// Fits again without one of the table's columns, on the same folds and at the same γ.

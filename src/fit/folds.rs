@@ -20,9 +20,16 @@ pub struct Fold {
 }
 
 impl Fold {
-    pub fn new(design: &Design, plan: &Plan, assignment: &[u32], index: usize, stream: Stream) -> Self {
+    pub fn new(
+        design: &Design,
+        plan: &Plan,
+        assignment: &[u32],
+        index: usize,
+        stream: Stream,
+    ) -> Self {
         let rows = 0..assignment.len() as u32;
-        let (test, train): (Vec<u32>, Vec<u32>) = rows.partition(|&row| assignment[row as usize] as usize == index);
+        let (test, train): (Vec<u32>, Vec<u32>) =
+            rows.partition(|&row| assignment[row as usize] as usize == index);
         let count = if plan.paper { 5 } else { PARTS };
         let dealt = infer::split(design, plan.model, &train, count, stream.named("parts"));
         let mut parts: Vec<u8> = dealt.into_iter().map(|part| part as u8).collect();
@@ -31,7 +38,10 @@ impl Fold {
             parts = (0..train.len()).map(|place| (place % count) as u8).collect();
         }
         let mut fold = Self { train, parts, validation: Vec::new(), test, stream };
-        fold.validation = thin(fold.rows().filter(|(_, part)| *part == 0).map(|(row, _)| row).collect(), MOST_VALIDATION_ROWS);
+        fold.validation = thin(
+            fold.rows().filter(|(_, part)| *part == 0).map(|(row, _)| row).collect(),
+            MOST_VALIDATION_ROWS,
+        );
         fold
     }
 

@@ -38,7 +38,11 @@ pub struct InMemory<F> {
 
 impl<F: FnMut(Event) -> ControlFlow<()> + Send> InMemory<F> {
     pub fn new(listener: F) -> Self {
-        Self { listener: Mutex::new(listener), checkpoints: Mutex::default(), stopped: false.into() }
+        Self {
+            listener: Mutex::new(listener),
+            checkpoints: Mutex::default(),
+            stopped: false.into(),
+        }
     }
 }
 

@@ -27,7 +27,11 @@ impl<'a> Meter<'a> {
     pub fn enrol(&self, learner: &'static str) -> usize {
         let mut tasks = locked(&self.tasks);
         if tasks.iter().all(|(name, _)| *name != learner) {
-            self.recorder.emit(Event::Learner { repeat: self.repeat, name: learner.into(), done: 0.0 });
+            self.recorder.emit(Event::Learner {
+                repeat: self.repeat,
+                name: learner.into(),
+                done: 0.0,
+            });
         }
         tasks.push((learner, 0.0));
         tasks.len() - 1
@@ -46,7 +50,11 @@ impl<'a> Meter<'a> {
         };
         let (repeat, stage) = (self.repeat, self.stage);
         let done = self.span.start + (self.span.end - self.span.start) * mean(&|_| true);
-        self.recorder.emit(Event::Learner { repeat, name: learner.into(), done: mean(&|name| name == learner) });
+        self.recorder.emit(Event::Learner {
+            repeat,
+            name: learner.into(),
+            done: mean(&|name| name == learner),
+        });
         self.recorder.emit(Event::Progress { repeat, stage, done });
     }
 }

@@ -45,12 +45,18 @@ pub struct Order<'a> {
 impl Order<'_> {
     pub fn key(&self, repeat: &Repeat) -> String {
         let Self { fold, gamma, penalty, .. } = self;
-        let coordination = if *gamma > 0.0 { format!(".{penalty}-{:x}", gamma.to_bits()) } else { String::new() };
+        let coordination =
+            if *gamma > 0.0 { format!(".{penalty}-{:x}", gamma.to_bits()) } else { String::new() };
         repeat.key(&format!("fold{fold}.{NAME}.{}{coordination}", self.centred.tag(1)))
     }
 }
 
-pub fn task<'a>(repeat: &'a Repeat, meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>) -> Task<'a> {
+pub fn task<'a>(
+    repeat: &'a Repeat,
+    meter: &'a Meter,
+    order: Order<'a>,
+    slot: &'a mut Option<NetFit>,
+) -> Task<'a> {
     let (recorder, number) = (repeat.recorder, meter.enrol(NAME));
     let key = order.key(repeat);
     let midway = format!("{key}.midway");
@@ -69,7 +75,8 @@ pub fn task<'a>(repeat: &'a Repeat, meter: &'a Meter, order: Order<'a>, slot: &'
         let began = Instant::now();
         while !running.training.is_finished() {
             // A stop within an epoch loses only that epoch.
-            let before = (recorder.writes() && running.is_slow()).then(|| running.training.progress().clone());
+            let before = (recorder.writes() && running.is_slow())
+                .then(|| running.training.progress().clone());
             if let Err(error) = running.epoch() {
                 before.map_or(Ok(()), |progress| recorder.save(&midway, &progress))?;
                 return Err(error);
@@ -113,18 +120,38 @@ impl<'a> Running<'a> {
             propensity: target.propensity,
         };
         let heads = repeat.targets.iter().enumerate().map(head).collect();
-        let train: Vec<u32> = fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
-        let lessons = Lessons::new(&design.features, heads, design.weights.as_deref(), &train, plan.paper);
+        let train: Vec<u32> =
+            fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
+        let lessons =
+            Lessons::new(&design.features, heads, design.weights.as_deref(), &train, plan.paper);
         let recipe = Recipe::new(plan, train.len(), design.features.columns());
-        let coordination = Coordination { gamma: order.gamma, penalty: order.penalty, beta: order.centred.beta };
+        let coordination =
+            Coordination { gamma: order.gamma, penalty: order.penalty, beta: order.centred.beta };
         let coordination = (!plan.gammas.is_empty()).then_some(coordination);
         let rows = (train, &fold.validation[..]);
-        let mut training = Training::new(lessons, recipe, rows, coordination, order.start, fold.stream.named(NAME))?;
+        let mut training = Training::new(
+            lessons,
+            recipe,
+            rows,
+            coordination,
+            order.start,
+            fold.stream.named(NAME),
+        )?;
         if let Some(progress) = repeat.recorder.load(midway)? {
             training.restore(progress);
         }
         let (watched, now) = (thin(fold.test.clone(), MOST_WATCHED_ROWS), Instant::now());
-        Ok(Self { repeat, meter, order, training, watched, began: now, saved: now, reports: 0, unreported_work: 0 })
+        Ok(Self {
+            repeat,
+            meter,
+            order,
+            training,
+            watched,
+            began: now,
+            saved: now,
+            reports: 0,
+            unreported_work: 0,
+        })
     }
 
     /// Whether the training has gone on for long enough to be worth saving on a stop.
@@ -137,7 +164,9 @@ impl<'a> Running<'a> {
         let [train, validation] = self.training.epoch(&|| recorder.proceed())?;
         let epoch = self.training.progress().epoch;
         self.unreported_work += self.training.work();
-        let is_due = epoch <= 10 || self.unreported_work >= WORK_BETWEEN_REPORTS || self.training.is_finished();
+        let is_due = epoch <= 10
+            || self.unreported_work >= WORK_BETWEEN_REPORTS
+            || self.training.is_finished();
         if !recorder.writes() || !is_due {
             return Ok(());
         }
@@ -152,9 +181,16 @@ impl<'a> Running<'a> {
             train: self.losses(&train),
             validation: self.losses(&validation),
         }));
-        if self.meter.stage != Stage::GammaPath && (self.reports <= 4 || self.reports.is_multiple_of(3)) {
+        if self.meter.stage != Stage::GammaPath
+            && (self.reports <= 4 || self.reports.is_multiple_of(3))
+        {
             let predictions = self.training.predict(&self.watched)?;
-            self.repeat.report_fold(self.order.fold, self.order.centred, &self.watched, predictions);
+            self.repeat.report_fold(
+                self.order.fold,
+                self.order.centred,
+                &self.watched,
+                predictions,
+            );
         }
         Ok(())
     }
@@ -162,9 +198,14 @@ impl<'a> Running<'a> {
     fn losses(&self, (own, penalty): &Terms) -> Losses {
         let side = |side: Side| {
             let terms = own.iter().zip(&self.repeat.targets);
-            weighted_mean(terms.map(|(&term, target)| (term, f64::from(target.side == side)))) as f32
+            weighted_mean(terms.map(|(&term, target)| (term, f64::from(target.side == side))))
+                as f32
         };
-        Losses { treatment: side(Side::Treatment), outcome: side(Side::Outcome), penalty: *penalty as f32 }
+        Losses {
+            treatment: side(Side::Treatment),
+            outcome: side(Side::Outcome),
+            penalty: *penalty as f32,
+        }
     }
 
     fn finish(&mut self) -> Result<NetFit> {
@@ -173,6 +214,10 @@ impl<'a> Running<'a> {
         if self.meter.stage != Stage::GammaPath && self.repeat.recorder.writes() {
             self.repeat.report_fold(self.order.fold, self.order.centred, &fold.test, test.clone());
         }
-        Ok(NetFit { trained: self.training.trained()?, test, validation: self.training.predict(&fold.validation)? })
+        Ok(NetFit {
+            trained: self.training.trained()?,
+            test,
+            validation: self.training.predict(&fold.validation)?,
+        })
     }
 }

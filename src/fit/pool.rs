@@ -36,19 +36,31 @@ pub fn run(threads: usize, in_turns: Vec<Task>, in_order: Vec<Task>) -> Result<(
             }
         }
     };
-    if threads == 1 && rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1 {
+    if threads == 1 && rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1
+    {
         work();
     } else {
         // Each worker is a rayon pool of one, which keeps the trees' own parallel loops on its core.
-        let lone = |_| rayon::ThreadPoolBuilder::new().num_threads(1).build().or_failure(|| "cannot start a thread".into());
+        let lone = |_| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(1)
+                .build()
+                .or_failure(|| "cannot start a thread".into())
+        };
         let workers = (0..threads).map(lone).collect::<Result<Vec<_>>>()?;
-        std::thread::scope(|scope| workers.iter().for_each(|worker| drop(scope.spawn(|| worker.install(work)))));
+        std::thread::scope(|scope| {
+            workers.iter().for_each(|worker| drop(scope.spawn(|| worker.install(work))))
+        });
     }
     failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// Calls `job` on each item, and returns the results in the items' order.
-pub fn run_each<I: Sync, T: Send>(threads: usize, items: &[I], job: impl Fn(&I) -> Result<T> + Sync) -> Result<Vec<T>> {
+pub fn run_each<I: Sync, T: Send>(
+    threads: usize,
+    items: &[I],
+    job: impl Fn(&I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let mut results: Vec<Option<T>> = items.iter().map(|_| None).collect();
     let job = &job;
     let tasks = items.iter().zip(&mut results).map(|(item, result)| -> Task {

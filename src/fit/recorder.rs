@@ -51,7 +51,8 @@ impl<'a> Recorder<'a> {
         if !self.writes {
             return Ok(());
         }
-        let bytes = postcard::to_extend(value, vec![LAYOUT]).or_failure(|| format!("cannot encode {key}"))?;
+        let bytes = postcard::to_extend(value, vec![LAYOUT])
+            .or_failure(|| format!("cannot encode {key}"))?;
         self.host.save(key, &bytes)
     }
 
@@ -67,7 +68,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// The checkpoint, or else the value, which becomes the checkpoint.
-    pub fn remember<T: Serialize + DeserializeOwned>(self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn remember<T: Serialize + DeserializeOwned>(
+        self,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         if let Some(value) = self.load(key)? {
             return Ok(value);
         }

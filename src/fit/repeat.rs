@@ -56,12 +56,30 @@ impl<'a> Repeat<'a> {
         // Stored, so that predictions made by one release are never paired with another's folds.
         let assign = || Ok(infer::assign_folds(design, plan, stream.named("folds")));
         let assignment: Vec<u32> = recorder.remember(&key(index, "folds"), assign)?;
-        let count = if plan.paper { 1 } else { assignment.iter().max().map_or(0, |&last| last as usize + 1) };
-        let fold = |&fold: &usize| Ok(Fold::new(design, plan, &assignment, fold, stream.numbered(fold)));
+        let count = if plan.paper {
+            1
+        } else {
+            assignment.iter().max().map_or(0, |&last| last as usize + 1)
+        };
+        let fold =
+            |&fold: &usize| Ok(Fold::new(design, plan, &assignment, fold, stream.numbered(fold)));
         let folds = run_each(threads, &(0..count).collect::<Vec<_>>(), fold)?;
-        let (held_out_rows, held_out_folds) = (0..).zip(assignment).filter(|&(_, fold)| (fold as usize) < count).unzip();
+        let (held_out_rows, held_out_folds) =
+            (0..).zip(assignment).filter(|&(_, fold)| (fold as usize) < count).unzip();
         let targets = infer::targets(plan.model, design);
-        Ok(Self { fitter, design, plan, recorder, targets, folds, held_out_rows, held_out_folds, stream, index, threads })
+        Ok(Self {
+            fitter,
+            design,
+            plan,
+            recorder,
+            targets,
+            folds,
+            held_out_rows,
+            held_out_folds,
+            stream,
+            index,
+            threads,
+        })
     }
 
     pub(super) fn key(&self, name: &str) -> String {
@@ -73,17 +91,25 @@ impl<'a> Repeat<'a> {
         let (gammas, penalty) = (&self.plan.gammas, self.plan.penalty);
         let positive: Vec<f64> = gammas.iter().copied().filter(|&gamma| gamma > 0.0).collect();
         let coordinated = self.coordinate(&plain, &positive, penalty)?;
-        let fits: Vec<(f64, &[NetFit])> =
-            [(0.0, &plain.nets[..])].into_iter().chain(positive.iter().copied().zip(coordinated.iter().map(Vec::as_slice))).collect();
+        let fits: Vec<(f64, &[NetFit])> = [(0.0, &plain.nets[..])]
+            .into_iter()
+            .chain(positive.iter().copied().zip(coordinated.iter().map(Vec::as_slice)))
+            .collect();
         let (mut chosen, mut path) = (0, Vec::new());
         if let Some(&least) = gammas.first() {
-            path = run_each(self.threads, &fits, |&(gamma, nets)| self.point(&plain, nets, gamma, penalty))?;
+            path = run_each(self.threads, &fits, |&(gamma, nets)| {
+                self.point(&plain, nets, gamma, penalty)
+            })?;
             let first = usize::from(least > 0.0);
-            let scores: Vec<_> = fits[first..].iter().map(|(_, nets)| self.scores(&plain.centred, &plain.nets, nets)).collect();
+            let scores: Vec<_> = fits[first..]
+                .iter()
+                .map(|(_, nets)| self.scores(&plain.centred, &plain.nets, nets))
+                .collect();
             chosen = first + tuning::choose(&scores, first == 0 && !self.plan.paper);
         }
         let (gamma, nets) = fits[chosen];
-        let (held_out, members) = self.stacked(&plain, nets, |columns, blend| self.describe(&plain.centred, columns, blend));
+        let (held_out, members) = self
+            .stacked(&plain, nets, |columns, blend| self.describe(&plain.centred, columns, blend));
         let plain = (chosen > 0).then(|| self.stacked(&plain, &plain.nets, |_, _| ()).0);
         Ok(Fitted { held_out, plain, gamma: (!gammas.is_empty()).then_some(gamma), path, members })
     }
@@ -91,23 +117,33 @@ impl<'a> Repeat<'a> {
     /// One more γ, from the checkpoints of a finished repeat.
     pub(super) fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
         let plain = self.settle()?;
-        let coordinated = self.coordinate(&plain, if gamma > 0.0 { std::slice::from_ref(&gamma) } else { &[] }, penalty)?;
+        let coordinated = self.coordinate(
+            &plain,
+            if gamma > 0.0 { std::slice::from_ref(&gamma) } else { &[] },
+            penalty,
+        )?;
         self.point(&plain, coordinated.first().unwrap_or(&plain.nets), gamma, penalty)
     }
 
     /// Learns every target at γ = 0, with the outcome centred first on OLS and then on the pilot's θ̂.
     fn settle(&self) -> Result<Plain<'a>> {
         let plan = self.plan;
-        let centres = matches!(plan.model, Model::Plr | Model::Pliv) && !plan.paper && plan.learner != Learner::Linear;
+        let centres = matches!(plan.model, Model::Plr | Model::Pliv)
+            && !plan.paper
+            && plan.learner != Learner::Linear;
         let first = if centres { self.fitter.baselines()?.pilot() } else { 0.0 };
         let mut plain = self.unlearned(first);
         // The pilot only has to find β, which a stack's quick members do well enough.
         let hurried = centres && plan.learner == Learner::Stack;
-        self.learn(&mut plain, Stage::Pilot, &[], |member, target| !(hurried && member.costly && target == OUTCOME))?;
+        self.learn(&mut plain, Stage::Pilot, &[], |member, target| {
+            !(hurried && member.costly && target == OUTCOME)
+        })?;
         if !centres {
             return Ok(plain);
         }
-        let beta = self.recorder.remember(&self.key("centre"), || Ok(self.better_centre(&plain).unwrap_or(first)))?;
+        let beta = self
+            .recorder
+            .remember(&self.key("centre"), || Ok(self.better_centre(&plain).unwrap_or(first)))?;
         let mut earlier = Vec::new();
         if beta != first {
             earlier = std::mem::take(&mut plain.nets);
@@ -119,8 +155,15 @@ impl<'a> Repeat<'a> {
     }
 
     pub(super) fn unlearned(&self, beta: f64) -> Plain<'a> {
-        let empty = |member: &&Member| Column { name: member.name, targets: vec![None; self.targets.len()] };
-        Plain { centred: Centred::new(&self.targets, beta), nets: Vec::new(), members: self.fitter.members.iter().map(empty).collect() }
+        let empty = |member: &&Member| Column {
+            name: member.name,
+            targets: vec![None; self.targets.len()],
+        };
+        Plain {
+            centred: Centred::new(&self.targets, beta),
+            nets: Vec::new(),
+            members: self.fitter.members.iter().map(empty).collect(),
+        }
     }
 
     /// The pilot's θ̂, unless it is as good as β already or, under a weak instrument, too wild.
@@ -128,7 +171,8 @@ impl<'a> Repeat<'a> {
         let held_out = self.stacked(plain, &plain.nets, |_, _| ()).0;
         let estimate = infer::estimate(self.design, self.plan, &held_out).ok()?;
         let distance = (estimate.theta - plain.centred.beta).abs() / estimate.se;
-        (distance > if self.plan.model == Model::Pliv { 2.0 } else { knob("close", 0.5) }).then_some(estimate.theta)
+        (distance > if self.plan.model == Model::Pliv { 2.0 } else { knob("close", 0.5) })
+            .then_some(estimate.theta)
     }
 
     fn span(&self, stage: Stage) -> Range<f32> {
@@ -141,27 +185,53 @@ impl<'a> Repeat<'a> {
         match stage {
             Stage::Pilot => 0.0..pilot_ends,
             Stage::Refit => pilot_ends..refit_ends,
-            _ => if self.plan.paper { pilot_ends..1.0 } else { refit_ends..1.0 },
+            _ => {
+                if self.plan.paper {
+                    pilot_ends..1.0
+                } else {
+                    refit_ends..1.0
+                }
+            }
         }
     }
 
     /// Fills in what `plain` lacks: the networks, and each member's targets that are `wanted`.
-    pub(super) fn learn(&self, plain: &mut Plain, stage: Stage, earlier: &[NetFit], wanted: impl Fn(&Member, usize) -> bool) -> Result<()> {
+    pub(super) fn learn(
+        &self,
+        plain: &mut Plain,
+        stage: Stage,
+        earlier: &[NetFit],
+        wanted: impl Fn(&Member, usize) -> bool,
+    ) -> Result<()> {
         let meter = Meter::new(self.recorder, self.index, stage, self.span(stage));
         let Plain { centred, members, .. } = &*plain;
         let lacks_networks = self.plan.learner.has_networks() && plain.nets.is_empty();
         let mut nets = vec![None; if lacks_networks { self.folds.len() } else { 0 }];
         let in_turns = nets.iter_mut().enumerate().map(|(fold, slot)| {
-            let start = earlier.get(fold).map_or(Start::Fresh, |earlier| Start::Recentre(&earlier.trained));
-            networks::task(self, &meter, Order { fold, centred, start, gamma: 0.0, penalty: self.plan.penalty }, slot)
+            let start =
+                earlier.get(fold).map_or(Start::Fresh, |earlier| Start::Recentre(&earlier.trained));
+            networks::task(
+                self,
+                &meter,
+                Order { fold, centred, start, gamma: 0.0, penalty: self.plan.penalty },
+                slot,
+            )
         });
         let in_turns = in_turns.collect();
 
-        let pairs = (0..members.len()).flat_map(|member| (0..self.targets.len()).map(move |target| (member, target)));
-        let jobs: Vec<(usize, usize)> =
-            pairs.filter(|&(member, target)| members[member].targets[target].is_none() && wanted(self.fitter.members[member], target)).collect();
-        let slots: Vec<Vec<OnceLock<Vec<f64>>>> = vec![vec![OnceLock::new(); jobs.len()]; self.folds.len()];
-        let mut places: Vec<(usize, usize)> = (0..self.folds.len()).flat_map(|fold| (0..jobs.len()).map(move |job| (fold, job))).collect();
+        let pairs = (0..members.len())
+            .flat_map(|member| (0..self.targets.len()).map(move |target| (member, target)));
+        let jobs: Vec<(usize, usize)> = pairs
+            .filter(|&(member, target)| {
+                members[member].targets[target].is_none()
+                    && wanted(self.fitter.members[member], target)
+            })
+            .collect();
+        let slots: Vec<Vec<OnceLock<Vec<f64>>>> =
+            vec![vec![OnceLock::new(); jobs.len()]; self.folds.len()];
+        let mut places: Vec<(usize, usize)> = (0..self.folds.len())
+            .flat_map(|fold| (0..jobs.len()).map(move |job| (fold, job)))
+            .collect();
         // Without networks, finishing fold by fold gives the first provisional estimate soonest.
         if self.plan.learner.has_networks() {
             places.sort_by_key(|&(_, job)| job);
@@ -182,35 +252,67 @@ impl<'a> Repeat<'a> {
 
         plain.nets.extend(nets.into_iter().flatten());
         for (job, &(member, target)) in jobs.iter().enumerate() {
-            let by_fold: Vec<&[f64]> = slots.iter().filter_map(|fold| Some(&fold[job].get()?[..])).collect();
+            let by_fold: Vec<&[f64]> =
+                slots.iter().filter_map(|fold| Some(&fold[job].get()?[..])).collect();
             plain.members[member].targets[target] = Some(self.in_row_order(&by_fold));
         }
         Ok(())
     }
 
-    fn predict(&self, member: &Member, centred: &Centred, index: usize, target: usize) -> Result<Vec<f64>> {
+    fn predict(
+        &self,
+        member: &Member,
+        centred: &Centred,
+        index: usize,
+        target: usize,
+    ) -> Result<Vec<f64>> {
         let (fold, Target { arm, propensity, .. }) = (&self.folds[index], &self.targets[target]);
-        self.recorder.remember(&self.key(&format!("fold{index}.{}.{}", member.name, centred.tag(target))), || {
-            let proceed = || self.recorder.proceed();
-            proceed()?;
-            let train = fold.rows().filter(|&(row, _)| arm.is_none_or(|(column, level)| column[row as usize] == level));
-            let values = (centred.values(target), self.design.weights.as_deref());
-            let stream = fold.stream.named(member.name).numbered(target);
-            member.predict(&Problem::new(&self.fitter.features, (train, &fold.test), values, *propensity, stream, &proceed))
-        })
+        self.recorder.remember(
+            &self.key(&format!("fold{index}.{}.{}", member.name, centred.tag(target))),
+            || {
+                let proceed = || self.recorder.proceed();
+                proceed()?;
+                let train = fold.rows().filter(|&(row, _)| {
+                    arm.is_none_or(|(column, level)| column[row as usize] == level)
+                });
+                let values = (centred.values(target), self.design.weights.as_deref());
+                let stream = fold.stream.named(member.name).numbered(target);
+                member.predict(&Problem::new(
+                    &self.fitter.features,
+                    (train, &fold.test),
+                    values,
+                    *propensity,
+                    stream,
+                    &proceed,
+                ))
+            },
+        )
     }
 
     /// Without networks, a fold's provisional estimate comes from the first member to learn it all.
-    fn report_members(&self, fold: usize, centred: &Centred, jobs: &[(usize, usize)], slots: &[OnceLock<Vec<f64>>]) {
+    fn report_members(
+        &self,
+        fold: usize,
+        centred: &Centred,
+        jobs: &[(usize, usize)],
+        slots: &[OnceLock<Vec<f64>>],
+    ) {
         if self.recorder.writes() && !self.plan.learner.has_networks() {
-            let first = |target| jobs.iter().zip(slots).find(|(job, _)| job.1 == target)?.1.get().cloned();
+            let first =
+                |target| jobs.iter().zip(slots).find(|(job, _)| job.1 == target)?.1.get().cloned();
             if let Some(predictions) = (0..self.targets.len()).map(first).collect() {
                 self.report_fold(fold, centred, &self.folds[fold].test, predictions);
             }
         }
     }
 
-    pub(super) fn report_fold(&self, fold: usize, centred: &Centred, rows: &[u32], predictions: Vec<Vec<f64>>) {
+    pub(super) fn report_fold(
+        &self,
+        fold: usize,
+        centred: &Centred,
+        rows: &[u32],
+        predictions: Vec<Vec<f64>>,
+    ) {
         let sums = infer::sums(self.design, self.plan, rows, &centred.uncentre(predictions));
         if sums.estimate().is_some() && (sums.uu + sums.vv).is_finite() {
             self.recorder.emit(Event::Fold { repeat: self.index, fold, sums });
@@ -218,17 +320,28 @@ impl<'a> Repeat<'a> {
     }
 
     /// The networks of every fold, for each γ.
-    fn coordinate(&self, plain: &Plain, gammas: &[f64], penalty: Penalty) -> Result<Vec<Vec<NetFit>>> {
+    fn coordinate(
+        &self,
+        plain: &Plain,
+        gammas: &[f64],
+        penalty: Penalty,
+    ) -> Result<Vec<Vec<NetFit>>> {
         if gammas.is_empty() {
             return Ok(Vec::new());
         }
-        let meter = Meter::new(self.recorder, self.index, Stage::GammaPath, self.span(Stage::GammaPath));
+        let meter =
+            Meter::new(self.recorder, self.index, Stage::GammaPath, self.span(Stage::GammaPath));
         let mut slots = vec![vec![None; self.folds.len()]; gammas.len()];
         let mut tasks = Vec::new();
         for (&gamma, slots) in gammas.iter().zip(&mut slots) {
             for (fold, slot) in slots.iter_mut().enumerate() {
                 let start = Start::Coordinate(&plain.nets[fold].trained);
-                tasks.push(networks::task(self, &meter, Order { fold, centred: &plain.centred, start, gamma, penalty }, slot));
+                tasks.push(networks::task(
+                    self,
+                    &meter,
+                    Order { fold, centred: &plain.centred, start, gamma, penalty },
+                    slot,
+                ));
             }
         }
         pool::run(self.threads, Vec::new(), tasks)?;
@@ -236,12 +349,22 @@ impl<'a> Repeat<'a> {
     }
 
     fn networks_column(&self, nets: &[NetFit]) -> Column {
-        let gather = |target: usize| Some(self.in_row_order(&nets.iter().map(|fit| &fit.test[target][..]).collect::<Vec<_>>()));
+        let gather =
+            |target: usize| {
+                Some(self.in_row_order(
+                    &nets.iter().map(|fit| &fit.test[target][..]).collect::<Vec<_>>(),
+                ))
+            };
         Column { name: networks::NAME, targets: (0..self.targets.len()).map(gather).collect() }
     }
 
     /// The learner's predictions with these networks, and whatever `inspect` makes of the stack.
-    pub(super) fn stacked<T>(&self, plain: &Plain, nets: &[NetFit], inspect: impl FnOnce(&[&Column], &super::blend::Blend) -> T) -> (HeldOut, T) {
+    pub(super) fn stacked<T>(
+        &self,
+        plain: &Plain,
+        nets: &[NetFit],
+        inspect: impl FnOnce(&[&Column], &super::blend::Blend) -> T,
+    ) -> (HeldOut, T) {
         let networks = (!nets.is_empty()).then(|| self.networks_column(nets));
         let columns: Vec<&Column> = networks.iter().chain(plain.members.iter().rev()).collect();
         let blend = self.blend(&plain.centred, &columns);
@@ -249,7 +372,13 @@ impl<'a> Repeat<'a> {
         (blend.held_out, found)
     }
 
-    fn point(&self, plain: &Plain, nets: &[NetFit], gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
+    fn point(
+        &self,
+        plain: &Plain,
+        nets: &[NetFit],
+        gamma: f64,
+        penalty: Penalty,
+    ) -> Result<GammaPoint> {
         let estimate = |held_out: &HeldOut| infer::estimate(self.design, self.plan, held_out);
         let own = self.blend(&plain.centred, &[&self.networks_column(nets)]).held_out;
         let scores = |nets| self.scores(&plain.centred, &plain.nets, nets);
@@ -257,7 +386,9 @@ impl<'a> Repeat<'a> {
             gamma,
             penalty,
             networks: estimate(&own)?,
-            stack: (!plain.members.is_empty()).then(|| estimate(&self.stacked(plain, nets, |_, _| ()).0)).transpose()?,
+            stack: (!plain.members.is_empty())
+                .then(|| estimate(&self.stacked(plain, nets, |_, _| ()).0))
+                .transpose()?,
             quality: infer::sums(self.design, self.plan, &own.rows, &own.values).quality(),
             score: scores(nets).relative_to(&scores(&plain.nets)),
         };

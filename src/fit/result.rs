@@ -22,10 +22,15 @@ pub struct RepeatResult {
 }
 
 impl RepeatResult {
-    pub(super) fn new(repeat: &Repeat, Fitted { held_out, plain, gamma, path, members }: Fitted) -> Result<Self> {
+    pub(super) fn new(
+        repeat: &Repeat,
+        Fitted { held_out, plain, gamma, path, members }: Fitted,
+    ) -> Result<Self> {
         let (design, plan) = (repeat.design, repeat.plan);
         let analysis = infer::analyse(design, plan, &held_out, repeat.stream.named("analysis"))?;
-        let plain = plain.map_or(Ok(analysis.analysis.estimate), |plain| infer::estimate(design, plan, &plain))?;
+        let plain = plain.map_or(Ok(analysis.analysis.estimate), |plain| {
+            infer::estimate(design, plan, &plain)
+        })?;
         Ok(Self { analysis, plain, gamma, path, members })
     }
 
@@ -34,9 +39,16 @@ impl RepeatResult {
     }
 }
 
-pub(super) fn combine(design: &Design, plan: &Plan, repeats: Vec<RepeatResult>, baselines: Baselines) -> FitResult {
+pub(super) fn combine(
+    design: &Design,
+    plan: &Plan,
+    repeats: Vec<RepeatResult>,
+    baselines: Baselines,
+) -> FitResult {
     let plain = median_estimate(&repeats.iter().map(|repeat| repeat.plain).collect::<Vec<_>>());
-    let point = |place: usize| median_point(&repeats.iter().map(|repeat| &repeat.path[place]).collect::<Vec<_>>());
+    let point = |place: usize| {
+        median_point(&repeats.iter().map(|repeat| &repeat.path[place]).collect::<Vec<_>>())
+    };
     let gamma_path = (0..repeats[0].path.len()).map(point).collect();
     let members = repeats[0].members.iter().map(|first| {
         let all = repeats.iter().flat_map(|repeat| &repeat.members);
@@ -46,8 +58,15 @@ pub(super) fn combine(design: &Design, plan: &Plan, repeats: Vec<RepeatResult>, 
     let mut gammas: Vec<f64> = repeats.iter().filter_map(|repeat| repeat.gamma).collect();
     gammas.sort_by(f64::total_cmp);
     // The upper median, so that the γ reported is one that was tried.
-    let gamma = gammas.get(gammas.len() / 2).map(|&value| ChosenGamma { value, penalty: plan.penalty, tuned: plan.gammas.len() > 1 });
-    let mut analysis = infer::combine(&repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(), plan);
+    let gamma = gammas.get(gammas.len() / 2).map(|&value| ChosenGamma {
+        value,
+        penalty: plan.penalty,
+        tuned: plan.gammas.len() > 1,
+    });
+    let mut analysis = infer::combine(
+        &repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(),
+        plan,
+    );
     let distance = (analysis.estimate.theta - plain.theta).abs() / plain.se;
     if distance > 1.0 {
         analysis.warnings.push(format!(
@@ -65,7 +84,10 @@ pub(super) fn combine(design: &Design, plan: &Plan, repeats: Vec<RepeatResult>, 
         plain,
         ols: baselines.ols,
         raw_gap: baselines.raw_gap,
-        nuisances: infer::targets(plan.model, design).into_iter().map(|target| target.name).collect(),
+        nuisances: infer::targets(plan.model, design)
+            .into_iter()
+            .map(|target| target.name)
+            .collect(),
         members,
     }
 }
@@ -88,7 +110,9 @@ pub(super) fn median_point(points: &[&GammaPoint]) -> GammaPoint {
 
 fn average_member(fits: &[&MemberFit]) -> MemberFit {
     let average = |of: fn(&MemberFit) -> &[f64]| {
-        (0..of(fits[0]).len()).map(|target| mean(&fits.iter().map(|fit| of(fit)[target]).collect::<Vec<_>>())).collect()
+        (0..of(fits[0]).len())
+            .map(|target| mean(&fits.iter().map(|fit| of(fit)[target]).collect::<Vec<_>>()))
+            .collect()
     };
     MemberFit {
         name: fits[0].name.clone(),

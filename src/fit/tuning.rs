@@ -12,26 +12,40 @@ use crate::numeric::{knob, mean, variance, weighted_mean};
 pub struct Scores(pub Vec<f64>);
 
 impl Repeat<'_> {
-    pub(super) fn scores(&self, centred: &Centred, plain: &[NetFit], coordinated: &[NetFit]) -> Scores {
+    pub(super) fn scores(
+        &self,
+        centred: &Centred,
+        plain: &[NetFit],
+        coordinated: &[NetFit],
+    ) -> Scores {
         let mut scores = Vec::new();
         for ((fold, plain), coordinated) in self.folds.iter().zip(plain).zip(coordinated) {
             // Each row with its residuals v and r; the outcome's own is r + β·v.
             let residuals = |fit: &NetFit| -> Vec<(usize, f64, f64)> {
                 let predictions = fit.validation[TREATMENT].iter().zip(&fit.validation[OUTCOME]);
                 let rows = fold.validation.iter().map(|&row| row as usize).zip(predictions);
-                rows.map(|(row, (m, g))| (row, centred.values(TREATMENT)[row] - m, centred.values(OUTCOME)[row] - g)).collect()
+                rows.map(|(row, (m, g))| {
+                    (row, centred.values(TREATMENT)[row] - m, centred.values(OUTCOME)[row] - g)
+                })
+                .collect()
             };
             let slope_on_a = |residuals: &[(usize, f64, f64)]| {
-                let a = residuals.iter().step_by(2).map(|&(row, v, r)| (self.design.weight(row), v, r));
-                let (vr, vv) = a.fold((0.0, 0.0), |(vr, vv), (w, v, r)| (vr + w * v * r, vv + w * v * v));
+                let a =
+                    residuals.iter().step_by(2).map(|&(row, v, r)| (self.design.weight(row), v, r));
+                let (vr, vv) =
+                    a.fold((0.0, 0.0), |(vr, vv), (w, v, r)| (vr + w * v * r, vv + w * v * v));
                 if vv > 0.0 { vr / vv } else { 0.0 }
             };
             let base = residuals(plain);
             let slope = slope_on_a(&base);
             let shift = slope_on_a(&residuals(coordinated)) - slope;
             let (treatment, b) = (&self.design.treatment, base.iter().skip(1).step_by(2));
-            let level = weighted_mean(b.clone().map(|&(row, ..)| (treatment[row], self.design.weight(row))));
-            scores.extend(b.map(|&(row, v, r)| self.design.weight(row) * (r - slope * v - shift * (treatment[row] - level)).powi(2)));
+            let level = weighted_mean(
+                b.clone().map(|&(row, ..)| (treatment[row], self.design.weight(row))),
+            );
+            scores.extend(b.map(|&(row, v, r)| {
+                self.design.weight(row) * (r - slope * v - shift * (treatment[row] - level)).powi(2)
+            }));
         }
         Scores(scores)
     }
@@ -51,7 +65,9 @@ impl Scores {
 
 /// The place of the lowest score. If `cautious`, the first, at γ = 0, stands unless clearly beaten.
 pub fn choose(scores: &[Scores], cautious: bool) -> usize {
-    let lowest = (0..scores.len()).min_by(|&a, &b| mean(&scores[a].0).total_cmp(&mean(&scores[b].0))).unwrap_or(0);
+    let lowest = (0..scores.len())
+        .min_by(|&a, &b| mean(&scores[a].0).total_cmp(&mean(&scores[b].0)))
+        .unwrap_or(0);
     if cautious && !scores[lowest].clearly_beats(&scores[0]) { 0 } else { lowest }
 }
 
@@ -61,7 +77,9 @@ mod tests {
 
     #[test]
     fn the_default_leaves_zero_only_for_a_clear_gain_and_the_paper_for_any() {
-        let gaining = |gain: f64| Scores((0..400).map(|row| 5.0 - gain + f64::from(row % 2) * 2.0 - 1.0).collect());
+        let gaining = |gain: f64| {
+            Scores((0..400).map(|row| 5.0 - gain + f64::from(row % 2) * 2.0 - 1.0).collect())
+        };
         let scores = |gain| [Scores(vec![5.0; 400]), gaining(-0.5), gaining(gain)];
         assert_eq!(choose(&scores(0.02), true), 0);
         assert_eq!(choose(&scores(0.02), false), 2);

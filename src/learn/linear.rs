@@ -18,9 +18,11 @@ fn fit(problem: &Problem) -> Result<Vec<f64>> {
 pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
     let basis = Standardised::new(&design.features, &rows);
-    let targets = [&design.treatment, &design.outcome].map(|values| (values, Units::of(values.iter().copied())));
+    let targets = [&design.treatment, &design.outcome]
+        .map(|values| (values, Units::of(values.iter().copied())));
     let responses = |row: usize| targets.map(|(values, units)| units.standardise(values[row]));
-    let (coefficients, rank) = Moments::new(&basis, &rows, |row| (design.weight(row), responses(row))).least_squares();
+    let (coefficients, rank) =
+        Moments::new(&basis, &rows, |row| (design.weight(row), responses(row))).least_squares();
     (rank + 5 < rows.len()).then(|| {
         [0, 1].map(|target| {
             let (values, units) = targets[target];

@@ -46,7 +46,17 @@ impl Basis for Standardised<'_> {
 /// Adds `columns`ᵀ·`columns` to the lower triangle of `sums`.
 pub fn add_cross_products(sums: &mut Mat<f64>, columns: MatRef<'_, f64>) {
     let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    matmul(sums.as_mut(), lower, Accum::Add, columns.transpose(), whole, columns, whole, 1.0, Par::Seq);
+    matmul(
+        sums.as_mut(),
+        lower,
+        Accum::Add,
+        columns.transpose(),
+        whole,
+        columns,
+        whole,
+        1.0,
+        Par::Seq,
+    );
 }
 
 /// The weighted cross-products of (1, regressors, responses), in the lower triangle.
@@ -92,7 +102,8 @@ impl Moments {
     pub fn least_squares(&self) -> (Vec<Vec<f64>>, usize) {
         let size = 1 + self.width;
         let gram = Gram::new(self.sums.submatrix(0, 0, size, size));
-        let solve = |response| gram.solve(&(0..size).map(|j| self.at(response, j)).collect::<Vec<_>>());
+        let solve =
+            |response| gram.solve(&(0..size).map(|j| self.at(response, j)).collect::<Vec<_>>());
         ((size..self.sums.nrows()).map(solve).collect(), gram.rank())
     }
 }
@@ -108,7 +119,9 @@ pub fn fit_and_predict(
     rounds: usize,
     solve: impl Fn(Observations) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
-    let observed = |index: usize| (problem.weight(problem.train[index]), problem.response(problem.train[index]));
+    let observed = |index: usize| {
+        (problem.weight(problem.train[index]), problem.response(problem.train[index]))
+    };
     if !problem.propensity {
         let coefficients = solve(&|index| (observed(index).0, [observed(index).1]))?;
         return Ok(basis.predict(&coefficients, problem.test));
@@ -138,7 +151,9 @@ pub fn fit_and_predict(
             if deviance(&log_odds) <= before * (1.0 + 1e-12) {
                 break;
             }
-            next.iter_mut().zip(&coefficients).for_each(|(next, last)| *next = (*next + last) / 2.0);
+            next.iter_mut()
+                .zip(&coefficients)
+                .for_each(|(next, last)| *next = (*next + last) / 2.0);
         }
         coefficients = next;
         if before - deviance(&log_odds) < 1e-12 * before {

@@ -11,8 +11,10 @@ use super::{Member, Problem};
 use crate::error::{Error, Result};
 use crate::numeric::{knob, thin};
 
-pub const BOOST: Member = Member { name: "boost", fit: |problem| boost(problem, false), costly: true };
-pub const LINEAR_LEAVES: Member = Member { name: "linear-leaves", fit: |problem| boost(problem, true), costly: true };
+pub const BOOST: Member =
+    Member { name: "boost", fit: |problem| boost(problem, false), costly: true };
+pub const LINEAR_LEAVES: Member =
+    Member { name: "linear-leaves", fit: |problem| boost(problem, true), costly: true };
 pub const FOREST: Member = Member { name: "forest", fit: forest, costly: true };
 
 /// A view of the shared features, whose bins are found once for all folds.
@@ -27,7 +29,10 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
     let validation = view(problem, &thin(problem.rows_where(|part| part == 0), 20_000))?;
     let rows = train.n_rows() as f64;
     let mut settings = settings(problem)
-        .eta(if linear_leaves { knob("leta", 0.15) } else { knob("eta", 0.1) } * (rows / 20_000.0).powf(0.25).clamp(1.0, 2.0))
+        .eta(
+            if linear_leaves { knob("leta", 0.15) } else { knob("eta", 0.1) }
+                * (rows / 20_000.0).powf(0.25).clamp(1.0, 2.0),
+        )
         .max_depth(((rows.log2() / 2.0 - knob("dd", 1.5)).round() as usize).clamp(2, 7))
         .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
     if linear_leaves {
@@ -36,7 +41,12 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
     }
     let settings = settings.build().map_err(failed)?;
     let patience = NonZeroUsize::new(knob("tpat", 10.0) as usize).expect("positive");
-    let model = grow(problem, Trainer::new(&settings, &train, 1000).eval(&validation, "validation").early_stopping_rounds(patience))?;
+    let model = grow(
+        problem,
+        Trainer::new(&settings, &train, 1000)
+            .eval(&validation, "validation")
+            .early_stopping_rounds(patience),
+    )?;
     predict(problem, &model)
 }
 
@@ -68,15 +78,31 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
 }
 
 fn settings(problem: &Problem) -> TrainingParamsBuilder {
-    TrainingParams::builder().tree_method(TreeMethod::Hist).max_bin(knob("bins", 64.0) as usize).seed(problem.stream.seed())
+    TrainingParams::builder()
+        .tree_method(TreeMethod::Hist)
+        .max_bin(knob("bins", 64.0) as usize)
+        .seed(problem.stream.seed())
 }
 
 fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {
     let matrix = &problem.features.matrix;
-    let share = || DMatrix::from_dense_shared(matrix.values().clone(), matrix.rows(), matrix.columns(), f32::NAN);
-    let Binned(all) = problem.features.binned.get_or_init(|| share().map(Binned).map_err(failed)).as_ref().map_err(Error::clone)?;
+    let share = || {
+        DMatrix::from_dense_shared(
+            matrix.values().clone(),
+            matrix.rows(),
+            matrix.columns(),
+            f32::NAN,
+        )
+    };
+    let Binned(all) = problem
+        .features
+        .binned
+        .get_or_init(|| share().map(Binned).map_err(failed))
+        .as_ref()
+        .map_err(Error::clone)?;
     let places: Vec<usize> = rows.iter().map(|&row| row as usize).collect();
-    let column = |of: &dyn Fn(u32) -> f64| rows.iter().map(|&row| of(row) as f32).collect::<Vec<f32>>();
+    let column =
+        |of: &dyn Fn(u32) -> f64| rows.iter().map(|&row| of(row) as f32).collect::<Vec<f32>>();
     let mut view = all.select_rows_with_cuts(&places, ViewCuts::Source).map_err(failed)?;
     if problem.is_weighted() {
         view = view.with_weights(&column(&|row| problem.weight(row))).map_err(failed)?;
@@ -86,7 +112,9 @@ fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {
 
 fn grow<'a>(problem: &'a Problem, trainer: Trainer<'a>) -> Result<BoostedModel> {
     let proceed = problem.proceed;
-    let heed = move |_: hessboost::training::RoundEval| proceed().map_or(ControlFlow::Break(()), ControlFlow::Continue);
+    let heed = move |_: hessboost::training::RoundEval| {
+        proceed().map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    };
     let trained = trainer.on_round(heed).train().map_err(failed)?;
     // A model cut short by a stop must not pass for a finished one.
     proceed()?;

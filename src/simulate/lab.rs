@@ -29,8 +29,20 @@ pub fn batches(study: &Study) -> usize {
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(study: &'a Study, design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Result<Self> {
-        Ok(Self { study, plan, world: World::new(study, design, plan, recorder, threads)?, recorder, threads })
+    pub fn new(
+        study: &'a Study,
+        design: &'a Design,
+        plan: &'a Plan,
+        recorder: Recorder<'a>,
+        threads: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            study,
+            plan,
+            world: World::new(study, design, plan, recorder, threads)?,
+            recorder,
+            threads,
+        })
     }
 
     pub fn is_done(recorder: Recorder, batch: usize) -> Result<bool> {
@@ -38,7 +50,8 @@ impl<'a> Lab<'a> {
     }
 
     fn trials_of(&self, batch: usize) -> Range<usize> {
-        batch * batch_size(self.study)..((batch + 1) * batch_size(self.study)).min(self.study.trials)
+        batch * batch_size(self.study)
+            ..((batch + 1) * batch_size(self.study)).min(self.study.trials)
     }
 
     pub fn run(&self, batches: &[usize]) -> Result<Vec<Trial>> {
@@ -48,7 +61,9 @@ impl<'a> Lab<'a> {
             let key = |index: &usize| format!("trial{index}");
             let indexes: Vec<usize> = self.trials_of(batch).collect();
             let trials: Vec<Trial> = self.recorder.remember(&format!("batch{batch}"), || {
-                run_each(self.threads / abreast, &indexes, |index| self.recorder.remember(&key(index), || self.trial(*index)))
+                run_each(self.threads / abreast, &indexes, |index| {
+                    self.recorder.remember(&key(index), || self.trial(*index))
+                })
             })?;
             indexes.iter().for_each(|index| self.recorder.discard(&key(index)));
             Ok(trials)
@@ -78,7 +93,9 @@ impl<'a> Lab<'a> {
         plan.seed = Stream::new(plan.seed).named("fit").numbered(index).seed();
         infer::validate(&design, &plan)?;
         let assess = |held_out: &HeldOut| -> Result<TrialFit> {
-            let terms = truth.as_ref().map(|truth| theorem::terms(&design, truth, self.world.theta, held_out));
+            let terms = truth
+                .as_ref()
+                .map(|truth| theorem::terms(&design, truth, self.world.theta, held_out));
             Ok(TrialFit { estimate: infer::estimate(&design, &plan, held_out)?, terms })
         };
         let fitter = Fitter::new(&design, &plan, self.recorder.detached(), 1);
@@ -95,6 +112,12 @@ impl<'a> Lab<'a> {
             ..fits[0]
         };
         let gamma = (!gammas.is_empty()).then(|| median(gammas));
-        Ok(Trial { index, truth: self.world.theta, dml: over_repeats(plain), cdml: over_repeats(coordinated), gamma })
+        Ok(Trial {
+            index,
+            truth: self.world.theta,
+            dml: over_repeats(plain),
+            cdml: over_repeats(coordinated),
+            gamma,
+        })
     }
 }

@@ -16,12 +16,18 @@ const FEATURES: usize = 10;
 pub type Formulas = fn(&[f64], bool) -> (f64, f64);
 
 pub fn regimes(x: &[f64], majority: bool) -> (f64, f64) {
-    let mix = |first: f64, second: f64| if majority { first + 10.0 * second } else { 10.0 * first + second };
+    let mix = |first: f64, second: f64| {
+        if majority { first + 10.0 * second } else { 10.0 * first + second }
+    };
     (mix(x[1], x[3]) + 5.0 * x[6], mix(x[0], x[2]) + 5.0 * x[5])
 }
 
 pub fn curved(x: &[f64], majority: bool) -> (f64, f64) {
-    let m = if majority { 0.5 * x[1].powi(2) + x[5] + x[3].powi(3) } else { -2.5 * x[1].powi(2) + x[9] + x[4] };
+    let m = if majority {
+        0.5 * x[1].powi(2) + x[5] + x[3].powi(3)
+    } else {
+        -2.5 * x[1].powi(2) + x[9] + x[4]
+    };
     (m.max(0.0), x[9] + x[2].abs() + 0.5 * (x[4] + x[5]).exp())
 }
 

@@ -13,7 +13,10 @@ pub fn terms(design: &Design, truth: &Truth, theta: f64, held_out: &HeldOut) -> 
         square += error_m * error_m;
         noise += (design.treatment[row] - truth.m[row]).powi(2);
     }
-    BiasTerms { correlated_errors: product / (noise + square), shrinkage: -theta * square / (noise + square) }
+    BiasTerms {
+        correlated_errors: product / (noise + square),
+        shrinkage: -theta * square / (noise + square),
+    }
 }
 
 #[cfg(test)]
@@ -28,17 +31,25 @@ mod tests {
         let (rows, theta) = (200_000, 2.0);
         let draw = synthetic::draw(synthetic::regimes, rows, theta, &mut Stream::new(0).random());
         let (design, truth) = (draw.design, draw.truth.unwrap());
-        let off = |means: &[f64], by: f64| (0..rows).map(|row| means[row] - by * f64::from(design.features.row(row)[9])).collect();
+        let off = |means: &[f64], by: f64| {
+            (0..rows).map(|row| means[row] - by * f64::from(design.features.row(row)[9])).collect()
+        };
         // With Δm = a·x and Δℓ = b·x for a standard normal x, the bias is (ab − θa²)/(1 + a²).
         for (a, b) in [(0.5, 0.0), (0.5, 1.0), (1.0, -1.0), (0.0, 1.0)] {
             let values = vec![off(&truth.m, a), off(&truth.l, b)];
-            let held_out = HeldOut { rows: (0..rows as u32).collect(), folds: vec![0; rows], values };
-            let estimate = crate::infer::estimate(&design, &Method::default().check().unwrap(), &held_out).unwrap();
+            let held_out =
+                HeldOut { rows: (0..rows as u32).collect(), folds: vec![0; rows], values };
+            let estimate =
+                crate::infer::estimate(&design, &Method::default().check().unwrap(), &held_out)
+                    .unwrap();
             let found = terms(&design, &truth, theta, &held_out);
             assert!((found.correlated_errors - a * b / (1.0 + a * a)).abs() < 0.01);
             assert!((found.shrinkage + theta * a * a / (1.0 + a * a)).abs() < 0.01);
             let bias = estimate.theta - theta;
-            assert!((bias - (a * b - theta * a * a) / (1.0 + a * a)).abs() < 4.0 * estimate.se, "{a}, {b}: {bias}");
+            assert!(
+                (bias - (a * b - theta * a * a) / (1.0 + a * a)).abs() < 4.0 * estimate.se,
+                "{a}, {b}: {bias}"
+            );
         }
     }
 }

@@ -68,32 +68,54 @@ pub fn table(study: &Study, design: &Design, plan: &Plan, threads: usize) -> Res
 }
 
 impl<'a> World<'a> {
-    pub fn new(study: &Study, design: &'a Design, plan: &Plan, recorder: Recorder, threads: usize) -> Result<Self> {
+    pub fn new(
+        study: &Study,
+        design: &'a Design,
+        plan: &Plan,
+        recorder: Recorder,
+        threads: usize,
+    ) -> Result<Self> {
         let source = match study.design {
             StudyDesign::Regimes => Source::Synthetic(synthetic::regimes),
             StudyDesign::Curved => Source::Synthetic(synthetic::curved),
             StudyDesign::Pension => Source::Real(design, assets(design, plan)?),
-            StudyDesign::Table => {
-                Source::Real(design, recorder.remember("outcome", || imitate(design, plan, recorder.detached(), threads))?)
-            }
+            StudyDesign::Table => Source::Real(
+                design,
+                recorder
+                    .remember("outcome", || imitate(design, plan, recorder.detached(), threads))?,
+            ),
         };
-        let theta = study.theta.unwrap_or(if let Source::Real(_, outcome) = &source { outcome.theta } else { 1.0 });
-        let rows = study.rows.unwrap_or(if study.design == StudyDesign::Table { design.rows() } else { USUAL_ROWS });
+        let theta = study.theta.unwrap_or(if let Source::Real(_, outcome) = &source {
+            outcome.theta
+        } else {
+            1.0
+        });
+        let rows = study.rows.unwrap_or(if study.design == StudyDesign::Table {
+            design.rows()
+        } else {
+            USUAL_ROWS
+        });
         Ok(Self { theta, rows, source })
     }
 
     pub fn draw(&self, plan: &Plan, trial: usize) -> Draw {
         let mut random = Stream::new(plan.seed).named("table").numbered(trial).random();
         let (whole, Outcome { baseline, residuals, .. }) = match &self.source {
-            Source::Synthetic(formulas) => return synthetic::draw(*formulas, self.rows, self.theta, &mut random),
+            Source::Synthetic(formulas) => {
+                return synthetic::draw(*formulas, self.rows, self.theta, &mut random);
+            }
             Source::Real(design, outcome) => (design, outcome),
         };
         let chosen = rand::seq::index::sample(&mut random, whole.rows(), self.rows);
         let mut rows: Vec<u32> = chosen.iter().map(|row| row as u32).collect();
         rows.sort_unstable();
         let mut design = whole.select(&rows);
-        for ((outcome, treatment), row) in design.outcome.iter_mut().zip(&design.treatment).zip(rows) {
-            *outcome = self.theta * treatment + baseline[row as usize] + residuals[random.random_range(0..residuals.len())];
+        for ((outcome, treatment), row) in
+            design.outcome.iter_mut().zip(&design.treatment).zip(rows)
+        {
+            *outcome = self.theta * treatment
+                + baseline[row as usize]
+                + residuals[random.random_range(0..residuals.len())];
         }
         Draw { design, truth: None }
     }
@@ -103,12 +125,18 @@ impl<'a> World<'a> {
 fn assets(design: &Design, plan: &Plan) -> Result<Outcome> {
     let column = |name: &str| {
         let place = design.feature_sources.iter().position(|source| source == name);
-        place.ok_or_else(|| Error::Input(format!("the 401k design needs the sample's column {name}")))
+        place.ok_or_else(|| {
+            Error::Input(format!("the 401k design needs the sample's column {name}"))
+        })
     };
-    let places = [column("inc")?, column("age")?, column("pira")?, column("marr")?, column("fsize")?];
+    let places =
+        [column("inc")?, column("age")?, column("pira")?, column("marr")?, column("fsize")?];
     let baseline = (0..design.rows()).map(|row| {
-        let [income, age, ira, married, size] = places.map(|feature| design.feature_value(row, feature));
-        0.15 * income * ((age - 40.0) / 25.0).exp() + 2.0 * ira * income.sqrt() - 3.0 * married - 0.8 * size
+        let [income, age, ira, married, size] =
+            places.map(|feature| design.feature_value(row, feature));
+        0.15 * income * ((age - 40.0) / 25.0).exp() + 2.0 * ira * income.sqrt()
+            - 3.0 * married
+            - 0.8 * size
     });
     let mut random = Stream::new(plan.seed).named("noise").random();
     let residuals = (0..100_000).map(|_| 3.0 * random.sample::<f64, _>(StandardNormal)).collect();
@@ -119,18 +147,32 @@ fn assets(design: &Design, plan: &Plan) -> Result<Outcome> {
 /// of the stack's members, fitted to Y − θ̂·D on all rows.
 fn imitate(design: &Design, plan: &Plan, recorder: Recorder, threads: usize) -> Result<Outcome> {
     let plan = Method { gamma: Some(vec![0.0]), seed: plan.seed, ..Method::default() }.check()?;
-    let held_out = Repeat::new(&Fitter::new(design, &plan, recorder, threads), 0, threads)?.fit()?.held_out;
+    let held_out =
+        Repeat::new(&Fitter::new(design, &plan, recorder, threads), 0, threads)?.fit()?.held_out;
     let theta = infer::estimate(design, &plan, &held_out)?.theta;
-    let rest: Vec<f64> = design.outcome.iter().zip(&design.treatment).map(|(y, d)| y - theta * d).collect();
-    let residuals: Vec<f64> = (0..design.rows()).map(|row| rest[row] - held_out.values[1][row] + theta * held_out.values[0][row]).collect();
+    let rest: Vec<f64> =
+        design.outcome.iter().zip(&design.treatment).map(|(y, d)| y - theta * d).collect();
+    let residuals: Vec<f64> = (0..design.rows())
+        .map(|row| rest[row] - held_out.values[1][row] + theta * held_out.values[0][row])
+        .collect();
 
-    let (features, stream) = (Features::new(design.features.clone()), Stream::new(plan.seed).named("outcome"));
+    let (features, stream) =
+        (Features::new(design.features.clone()), Stream::new(plan.seed).named("outcome"));
     let parts = infer::split(design, plan.model, &held_out.rows, PARTS, stream);
     let fits = run_each(threads, learn::members(Learner::Stack), |member| {
         let train = held_out.rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
         let values = (&rest[..], design.weights.as_deref());
-        member.predict(&Problem::new(&features, (train, &held_out.rows), values, false, stream, &|| recorder.proceed()))
+        member.predict(&Problem::new(
+            &features,
+            (train, &held_out.rows),
+            values,
+            false,
+            stream,
+            &|| recorder.proceed(),
+        ))
     })?;
-    let baseline = (0..design.rows()).map(|row| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>())).collect();
+    let baseline = (0..design.rows())
+        .map(|row| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>()))
+        .collect();
     Ok(Outcome { theta, baseline, residuals })
 }

@@ -25,26 +25,40 @@ fn tensors(shape: &Shape, weights: &[f32], device: &Device) -> Tensors<Vec<(Stri
     for network in 0..shape.networks {
         let weights = &weights[shape.network(network)];
         for (depth, layer) in shape.layers.iter().enumerate() {
-            let matrix = Tensor::from_slice(&weights[layer.matrix()], (layer.outputs, layer.inputs), device)?;
+            let matrix = Tensor::from_slice(
+                &weights[layer.matrix()],
+                (layer.outputs, layer.inputs),
+                device,
+            )?;
             named.push((format!("{network}.{depth}.weight"), matrix));
-            named.push((format!("{network}.{depth}.bias"), Tensor::new(&weights[layer.biases()], device)?));
+            named.push((
+                format!("{network}.{depth}.bias"),
+                Tensor::new(&weights[layer.biases()], device)?,
+            ));
         }
     }
     Ok(named)
 }
 
 pub fn to_safetensors(shape: &Shape, weights: &[f32]) -> Result<Vec<u8>> {
-    safetensors::serialize(tensors(shape, weights, &Device::Cpu).map_err(failed)?, None).map_err(failed)
+    safetensors::serialize(tensors(shape, weights, &Device::Cpu).map_err(failed)?, None)
+        .map_err(failed)
 }
 
 /// The hidden widths and the flat weights.
 pub fn from_safetensors(bytes: &[u8]) -> Result<(Vec<usize>, Vec<f32>)> {
-    let named: HashMap<String, Tensor> = candle_core::safetensors::load_buffer(bytes, &Device::Cpu).map_err(failed)?;
-    let part = |network: usize, depth: usize, part: &str| named.get(&format!("{network}.{depth}.{part}"));
-    let mut widths: Vec<usize> = (0..).map_while(|depth| part(0, depth, "bias")).map(Tensor::elem_count).collect();
+    let named: HashMap<String, Tensor> =
+        candle_core::safetensors::load_buffer(bytes, &Device::Cpu).map_err(failed)?;
+    let part =
+        |network: usize, depth: usize, part: &str| named.get(&format!("{network}.{depth}.{part}"));
+    let mut widths: Vec<usize> =
+        (0..).map_while(|depth| part(0, depth, "bias")).map(Tensor::elem_count).collect();
     let mut weights = Vec::new();
     for network in (0..).take_while(|&network| part(network, 0, "bias").is_some()) {
-        for tensor in (0..widths.len()).flat_map(|depth| ["weight", "bias"].map(|name| part(network, depth, name))).flatten() {
+        for tensor in (0..widths.len())
+            .flat_map(|depth| ["weight", "bias"].map(|name| part(network, depth, name)))
+            .flatten()
+        {
             weights.extend(flat(tensor).map_err(failed)?);
         }
     }
@@ -71,19 +85,28 @@ impl Autograd {
     /// The variables, and the outputs with a row for each network.
     fn run(&mut self, weights: &[f32], batch: &Batch) -> Tensors<(Vec<Var>, Tensor)> {
         let named = tensors(&self.shape, weights, &self.device)?;
-        let variables: Vec<Var> = named.iter().map(|(_, tensor)| Var::from_tensor(tensor)).collect::<Tensors<_>>()?;
-        let inputs = Tensor::from_slice(&batch.inputs, (self.shape.layers[0].inputs, batch.len()), &self.device)?.t()?;
+        let variables: Vec<Var> =
+            named.iter().map(|(_, tensor)| Var::from_tensor(tensor)).collect::<Tensors<_>>()?;
+        let inputs = Tensor::from_slice(
+            &batch.inputs,
+            (self.shape.layers[0].inputs, batch.len()),
+            &self.device,
+        )?
+        .t()?;
         let network = |variables: &[Var]| {
             let mut values = inputs.clone();
             for (depth, pair) in variables.chunks(2).enumerate() {
                 if depth > 0 {
                     values = activate(self.shape.activation, &values)?;
                 }
-                values = Linear::new(pair[0].as_tensor().clone(), Some(pair[1].as_tensor().clone())).forward(&values)?;
+                values =
+                    Linear::new(pair[0].as_tensor().clone(), Some(pair[1].as_tensor().clone()))
+                        .forward(&values)?;
             }
             values.flatten_all()
         };
-        let outputs: Vec<Tensor> = variables.chunks(2 * self.shape.layers.len()).map(network).collect::<Tensors<_>>()?;
+        let outputs: Vec<Tensor> =
+            variables.chunks(2 * self.shape.layers.len()).map(network).collect::<Tensors<_>>()?;
         let outputs = Tensor::stack(&outputs, 0)?;
         self.outputs = flat(&outputs)?;
         Ok((variables, outputs))
@@ -134,13 +157,28 @@ impl Engine for Autograd {
         Ok(&self.outputs)
     }
 
-    fn gradient(&mut self, weights: &[f32], batch: &Batch, objective: &Objective, _: &[bool], gradient: &mut [f32]) -> Result<Totals> {
+    fn gradient(
+        &mut self,
+        weights: &[f32],
+        batch: &Batch,
+        objective: &Objective,
+        _: &[bool],
+        gradient: &mut [f32],
+    ) -> Result<Totals> {
         let (variables, outputs) = self.run(weights, batch).map_err(failed)?;
-        let slopes = self.loss(&outputs, batch, objective).and_then(|loss| loss.backward()).map_err(failed)?;
+        let slopes = self
+            .loss(&outputs, batch, objective)
+            .and_then(|loss| loss.backward())
+            .map_err(failed)?;
         let mut rest = gradient;
         for variable in &variables {
-            let own = rest.split_off_mut(..variable.elem_count()).expect("the gradient matches the weights");
-            own.copy_from_slice(&flat(slopes.get(variable).expect("every weight reaches the loss")).map_err(failed)?);
+            let own = rest
+                .split_off_mut(..variable.elem_count())
+                .expect("the gradient matches the weights");
+            own.copy_from_slice(
+                &flat(slopes.get(variable).expect("every weight reaches the loss"))
+                    .map_err(failed)?,
+            );
         }
         Ok(objective.assess(batch, &self.outputs, &mut self.assessment))
     }

@@ -54,22 +54,34 @@ impl Batch {
 
 impl<'a> Lessons<'a> {
     /// With `as_given`, targets keep their units and features are standardised and no more.
-    pub fn new(features: &'a Matrix, heads: Vec<Head<'a>>, weights: Option<&'a [f64]>, train: &[u32], as_given: bool) -> Self {
+    pub fn new(
+        features: &'a Matrix,
+        heads: Vec<Head<'a>>,
+        weights: Option<&'a [f64]>,
+        train: &[u32],
+        as_given: bool,
+    ) -> Self {
         let scaler = Scaler::new(features, train);
         let scale = |j: usize| {
             // Standardising a rare indicator would make it shout.
             let range = f64::from(scaler.highs[j] - scaler.lows[j]);
             let is_indicator = !as_given && scaler.is_two_valued(j);
-            (scaler.means[j] as f32, if is_indicator { scaler.factors[j].min(2.0 / range) } else { scaler.factors[j] } as f32)
+            (
+                scaler.means[j] as f32,
+                if is_indicator { scaler.factors[j].min(2.0 / range) } else { scaler.factors[j] }
+                    as f32,
+            )
         };
         let units = |head: &Head| {
-            let counted = train.iter().filter(|&&row| head.counts(row)).map(|&row| head.values[row as usize]);
+            let counted =
+                train.iter().filter(|&&row| head.counts(row)).map(|&row| head.values[row as usize]);
             let units = Units::of(counted);
             if units.spread > 0.0 && (as_given || head.propensity) { Units::OWN } else { units }
         };
         let boost = |head: &Head| {
             let counted = train.iter().filter(|&&row| head.counts(row));
-            let total: f64 = counted.map(|&row| weights.map_or(1.0, |weights| weights[row as usize])).sum();
+            let total: f64 =
+                counted.map(|&row| weights.map_or(1.0, |weights| weights[row as usize])).sum();
             if total > 0.0 { train.len() as f64 / total } else { 0.0 }
         };
         Self {
@@ -90,20 +102,26 @@ impl<'a> Lessons<'a> {
         rows.clone_into(&mut batch.rows);
         // Copying whole rows first lets the processor fetch many from memory at once.
         batch.row_by_row.clear();
-        rows.iter().for_each(|&row| batch.row_by_row.extend_from_slice(self.features.row(row as usize)));
+        rows.iter()
+            .for_each(|&row| batch.row_by_row.extend_from_slice(self.features.row(row as usize)));
         batch.inputs.resize(batch.row_by_row.len(), 0.0);
         transpose::transpose(&batch.row_by_row, &mut batch.inputs, self.scales.len(), rows.len());
         let bend = self.limit.powi(-2);
-        vectorised!(for (values, &(mean, factor)) in batch.inputs.chunks_exact_mut(rows.len()).zip(&self.scales) {
+        vectorised!(for (values, &(mean, factor)) in
+            batch.inputs.chunks_exact_mut(rows.len()).zip(&self.scales)
+        {
             for value in values {
-                let z = if value.is_nan() { 0.0 } else { ((*value - mean) * factor).clamp(-1e9, 1e9) };
+                let z =
+                    if value.is_nan() { 0.0 } else { ((*value - mean) * factor).clamp(-1e9, 1e9) };
                 *value = z / (1.0 + bend * z * z).sqrt();
             }
         });
         batch.targets.clear();
         batch.weights.clear();
         for ((head, units), boost) in self.heads.iter().zip(&self.units).zip(&self.boosts) {
-            batch.targets.extend(rows.iter().map(|&row| units.standardise(head.values[row as usize]) as f32));
+            batch.targets.extend(
+                rows.iter().map(|&row| units.standardise(head.values[row as usize]) as f32),
+            );
             batch.weights.extend(rows.iter().map(|&row| {
                 let weight = self.weights.map_or(1.0, |weights| weights[row as usize]);
                 if head.counts(row) { (boost * weight) as f32 } else { 0.0 }

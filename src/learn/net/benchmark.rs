@@ -29,19 +29,32 @@ impl Step {
         Self::with(rows, widths, Activation::LeakyRelu, Stream::new(0))
     }
 
-    pub(super) fn with(rows: usize, widths: &[usize], activation: Activation, stream: Stream) -> Self {
+    pub(super) fn with(
+        rows: usize,
+        widths: &[usize],
+        activation: Activation,
+        stream: Stream,
+    ) -> Self {
         let mut random = stream.random();
         let features = Matrix::from_fn(rows, widths[0], |_, _| random.random());
-        let [treatment, outcome, weights] = [(); 3].map(|()| (0..rows).map(|_| random.random()).collect::<Vec<f64>>());
-        let heads = [&treatment, &outcome].map(|values| Head { values, arm: None, propensity: false });
+        let [treatment, outcome, weights] =
+            [(); 3].map(|()| (0..rows).map(|_| random.random()).collect::<Vec<f64>>());
+        let heads =
+            [&treatment, &outcome].map(|values| Head { values, arm: None, propensity: false });
         let (all, mut batch): (Vec<u32>, _) = ((0..rows as u32).collect(), Batch::default());
-        Lessons::new(&features, heads.to_vec(), Some(&weights), &all, false).gather(&all, &mut batch);
+        Lessons::new(&features, heads.to_vec(), Some(&weights), &all, false)
+            .gather(&all, &mut batch);
         let shape = Shape::new(2, widths[0], &widths[1..], activation);
-        let coupling = Coupling { penalty: Penalty::Covariance, gamma: 1.0, factor: 1.3, beta: 0.4 };
+        let coupling =
+            Coupling { penalty: Penalty::Covariance, gamma: 1.0, factor: 1.3, beta: 0.4 };
         let widest = widths.iter().max().expect("there are features");
         Self {
             batch,
-            objective: Objective { factors: vec![0.7, 1.9], logistic: vec![false; 2], coupling: Some(coupling) },
+            objective: Objective {
+                factors: vec![0.7, 1.9],
+                logistic: vec![false; 2],
+                coupling: Some(coupling),
+            },
             optimiser: Optimiser::new(shape.draw_weights(stream, 1.0)),
             engines: [Box::new(Fused::new(shape.clone())), Box::new(Autograd::new(shape.clone()))],
             gradient: vec![0.0; 2 * shape.size()],
@@ -52,7 +65,15 @@ impl Step {
 
     pub(super) fn gradient(&mut self, autograd: bool) -> &[f32] {
         let engine = &mut self.engines[usize::from(autograd)];
-        engine.gradient(&self.optimiser.weights, &self.batch, &self.objective, &[true; 2], &mut self.gradient).expect("the shapes agree");
+        engine
+            .gradient(
+                &self.optimiser.weights,
+                &self.batch,
+                &self.objective,
+                &[true; 2],
+                &mut self.gradient,
+            )
+            .expect("the shapes agree");
         &self.gradient
     }
 
@@ -67,12 +88,33 @@ impl Step {
     pub fn run_products_alone(&mut self) {
         let (rows, [read, written]) = (self.batch.len(), &mut self.scratch);
         for _ in 0..2 {
-            for (depth, &layer) in self.shape.layers.iter().enumerate().filter(|(_, layer)| layer.outputs > 1) {
-                let (inputs, outputs, matrix) = (layer.inputs * rows, layer.outputs * rows, layer.matrix().len());
-                products::forward(layer, rows, &read[..matrix], &read[..inputs], &mut written[..outputs]);
-                products::gradient(layer, rows, &read[..inputs], &read[..outputs], &mut written[..matrix]);
+            for (depth, &layer) in
+                self.shape.layers.iter().enumerate().filter(|(_, layer)| layer.outputs > 1)
+            {
+                let (inputs, outputs, matrix) =
+                    (layer.inputs * rows, layer.outputs * rows, layer.matrix().len());
+                products::forward(
+                    layer,
+                    rows,
+                    &read[..matrix],
+                    &read[..inputs],
+                    &mut written[..outputs],
+                );
+                products::gradient(
+                    layer,
+                    rows,
+                    &read[..inputs],
+                    &read[..outputs],
+                    &mut written[..matrix],
+                );
                 if depth > 0 {
-                    products::backward(layer, rows, &read[..matrix], &read[..outputs], &mut written[..inputs]);
+                    products::backward(
+                        layer,
+                        rows,
+                        &read[..matrix],
+                        &read[..outputs],
+                        &mut written[..inputs],
+                    );
                 }
             }
         }

@@ -22,7 +22,14 @@ pub struct Fused {
 impl Fused {
     pub fn new(shape: Shape) -> Self {
         let activations = vec![vec![Vec::new(); shape.layers.len() - 1]; shape.networks];
-        Self { shape, activations, outputs: vec![], assessment: Assessment::default(), slopes: Default::default(), ones: vec![] }
+        Self {
+            shape,
+            activations,
+            outputs: vec![],
+            assessment: Assessment::default(),
+            slopes: Default::default(),
+            ones: vec![],
+        }
     }
 }
 
@@ -49,7 +56,8 @@ impl Engine for Fused {
                 }
                 inputs = units;
             }
-            let (layer, outputs) = (shape.output_layer(), &mut self.outputs[network * rows..][..rows]);
+            let (layer, outputs) =
+                (shape.output_layer(), &mut self.outputs[network * rows..][..rows]);
             products::forward(layer, rows, &weights[layer.matrix()], inputs, outputs);
             let bias = weights[layer.biases().start];
             outputs.iter_mut().for_each(|output| *output += bias);
@@ -57,20 +65,32 @@ impl Engine for Fused {
         Ok(&self.outputs)
     }
 
-    fn gradient(&mut self, weights: &[f32], batch: &Batch, objective: &Objective, learning: &[bool], gradient: &mut [f32]) -> Result<Totals> {
+    fn gradient(
+        &mut self,
+        weights: &[f32],
+        batch: &Batch,
+        objective: &Objective,
+        learning: &[bool],
+        gradient: &mut [f32],
+    ) -> Result<Totals> {
         self.forward(weights, batch)?;
         let totals = objective.assess(batch, &self.outputs, &mut self.assessment);
         let (rows, shape) = (batch.len(), &self.shape);
         self.ones.resize(rows, 1.0);
         vectorised!(for network in (0..shape.networks).filter(|&network| learning[network]) {
-            let (weights, gradient) = (&weights[shape.network(network)], &mut gradient[shape.network(network)]);
-            front(&mut self.slopes[0], rows).copy_from_slice(&self.assessment.slopes[network * rows..][..rows]);
+            let (weights, gradient) =
+                (&weights[shape.network(network)], &mut gradient[shape.network(network)]);
+            front(&mut self.slopes[0], rows)
+                .copy_from_slice(&self.assessment.slopes[network * rows..][..rows]);
             for (depth, &layer) in shape.layers.iter().enumerate().rev() {
                 let [slopes, earlier] = &mut self.slopes;
                 let slopes = &slopes[..layer.outputs * rows];
-                let inputs = if depth == 0 { &batch.inputs } else { &self.activations[network][depth - 1] };
+                let inputs =
+                    if depth == 0 { &batch.inputs } else { &self.activations[network][depth - 1] };
                 let inputs = &inputs[..layer.inputs * rows];
-                for (bias, unit) in gradient[layer.biases()].iter_mut().zip(slopes.chunks_exact(rows)) {
+                for (bias, unit) in
+                    gradient[layer.biases()].iter_mut().zip(slopes.chunks_exact(rows))
+                {
                     *bias = dot(unit, &self.ones);
                 }
                 products::gradient(layer, rows, inputs, slopes, &mut gradient[layer.matrix()]);
@@ -94,7 +114,9 @@ fn activate(activation: Activation, bias: f32, unit: &mut [f32]) {
     let larger = |a: f32, b: f32| if a > b { a } else { b };
     match activation {
         Activation::Relu => unit.iter_mut().for_each(|x| *x = larger(*x + bias, 0.0)),
-        Activation::LeakyRelu => unit.iter_mut().for_each(|x| *x = larger(*x + bias, LEAK * (*x + bias))),
+        Activation::LeakyRelu => {
+            unit.iter_mut().for_each(|x| *x = larger(*x + bias, LEAK * (*x + bias)))
+        }
         Activation::Smooth => unit.iter_mut().for_each(|x| {
             let (z, root) = (*x + bias, larger((*x + bias + 1.0) / 2.0, 0.0));
             *x = if z > 1.0 { z } else { root * root };
@@ -108,7 +130,11 @@ fn pass_back(activation: Activation, outputs: &[f32], slopes: &mut [f32]) {
     let pairs = slopes.iter_mut().zip(outputs);
     match activation {
         Activation::Relu => pairs.for_each(|(slope, &y)| *slope *= if y > 0.0 { 1.0 } else { 0.0 }),
-        Activation::LeakyRelu => pairs.for_each(|(slope, &y)| *slope *= if y > 0.0 { 1.0 } else { LEAK }),
-        Activation::Smooth => pairs.for_each(|(slope, &y)| *slope *= (if y < 1.0 { y } else { 1.0 }).sqrt()),
+        Activation::LeakyRelu => {
+            pairs.for_each(|(slope, &y)| *slope *= if y > 0.0 { 1.0 } else { LEAK })
+        }
+        Activation::Smooth => {
+            pairs.for_each(|(slope, &y)| *slope *= (if y < 1.0 { y } else { 1.0 }).sqrt())
+        }
     }
 }

@@ -68,7 +68,11 @@ pub struct Assessment {
 impl Objective {
     /// Each network's term, then the penalty's without γ.
     pub fn terms(&self, totals: &Totals) -> (Vec<f64>, f64) {
-        let own = totals.squares.iter().zip(&self.factors).map(|(sum, &factor)| f64::from(factor) * sum / totals.rows);
+        let own = totals
+            .squares
+            .iter()
+            .zip(&self.factors)
+            .map(|(sum, &factor)| f64::from(factor) * sum / totals.rows);
         let penalty = self.coupling.map_or(0.0, |coupling| {
             let sum = match coupling.penalty {
                 Penalty::Covariance => totals.product.abs(),
@@ -86,16 +90,21 @@ impl Objective {
         work.products.resize(rows, 0.0);
         let mut totals = Totals { rows: rows as f64, ..Totals::default() };
         vectorised!({
-            for (network, (&factor, &logistic)) in self.factors.iter().zip(&self.logistic).enumerate() {
+            for (network, (&factor, &logistic)) in
+                self.factors.iter().zip(&self.logistic).enumerate()
+            {
                 let own = network * rows..(network + 1) * rows;
-                let (residuals, slopes) = (&mut work.residuals[own.clone()], &mut work.slopes[own.clone()]);
+                let (residuals, slopes) =
+                    (&mut work.residuals[own.clone()], &mut work.slopes[own.clone()]);
                 residuals.copy_from_slice(&outputs[own.clone()]);
                 if logistic {
                     residuals.iter_mut().for_each(|value| *value = 1.0 / (1.0 + (-*value).exp()));
                 }
                 let (targets, weights) = (&batch.targets[own.clone()], &batch.weights[own]);
                 let step = -2.0 * factor / rows as f32;
-                for (((residual, slope), target), weight) in residuals.iter_mut().zip(slopes.iter_mut()).zip(targets).zip(weights) {
+                for (((residual, slope), target), weight) in
+                    residuals.iter_mut().zip(slopes.iter_mut()).zip(targets).zip(weights)
+                {
                     *residual = target - *residual;
                     *slope = step * weight * *residual;
                 }
@@ -125,7 +134,9 @@ impl Coupling {
             let step = -self.gamma * self.factor / rows as f32;
             let (shared, whole) = (self.penalty == Penalty::Covariance, totals.product as f32);
             for row in 0..rows {
-                let pull = step * weights[row] * 1.0_f32.copysign(if shared { whole } else { products[row] });
+                let pull = step
+                    * weights[row]
+                    * 1.0_f32.copysign(if shared { whole } else { products[row] });
                 by_treatment[row] += pull * (r[row] + 2.0 * self.beta * v[row]);
                 by_outcome[row] += pull * v[row];
             }

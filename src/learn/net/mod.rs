@@ -19,7 +19,7 @@ pub mod benchmark;
 pub use batch::{Head, Lessons};
 pub use loss::Coordination;
 pub use recipe::Recipe;
-pub use training::{Progress, Start, Trained, Training};
+pub use training::{Start, Terms, Trained, Training};
 
 use crate::error::Result;
 use batch::Batch;

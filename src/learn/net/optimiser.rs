@@ -28,27 +28,46 @@ pub struct Optimiser {
 impl Optimiser {
     pub fn new(weights: Vec<f32>) -> Self {
         let zeros = vec![0.0; weights.len()];
-        Self { average: weights.clone(), weights, momentum: zeros.clone(), squares: zeros, steps: 0 }
+        Self {
+            average: weights.clone(),
+            weights,
+            momentum: zeros.clone(),
+            squares: zeros,
+            steps: 0,
+        }
     }
 
     /// Moves each range of weights at its own rate.
-    pub fn step(&mut self, rule: Rule, decay: f32, gradient: &[f32], ranges: impl Iterator<Item = (Range<usize>, f32)>) {
+    pub fn step(
+        &mut self,
+        rule: Rule,
+        decay: f32,
+        gradient: &[f32],
+        ranges: impl Iterator<Item = (Range<usize>, f32)>,
+    ) {
         self.steps += 1;
         let steps = self.steps as f32;
         vectorised!(for (range, rate) in ranges {
             let gradient = &gradient[range.clone()];
             let size = gradient.len();
-            let (weights, average) = (&mut self.weights[range.clone()][..size], &mut self.average[range.clone()][..size]);
-            let (momentum, squares) = (&mut self.momentum[range.clone()][..size], &mut self.squares[range][..size]);
+            let (weights, average) = (
+                &mut self.weights[range.clone()][..size],
+                &mut self.average[range.clone()][..size],
+            );
+            let (momentum, squares) =
+                (&mut self.momentum[range.clone()][..size], &mut self.squares[range][..size]);
             let kept = (1.0 - rate * decay).max(0.0);
             match rule {
                 Rule::AdamW { memory } => {
-                    let stride = rate * (1.0 - 0.99_f32.powf(steps)).sqrt() / (1.0 - 0.9_f32.powf(steps));
+                    let stride =
+                        rate * (1.0 - 0.99_f32.powf(steps)).sqrt() / (1.0 - 0.9_f32.powf(steps));
                     let blend = (3.0 / (steps + 2.0)).max(1.0 / memory);
                     for i in 0..size {
                         momentum[i] = flushed(0.9 * momentum[i] + 0.1 * gradient[i]);
                         squares[i] = 0.99 * squares[i] + 0.01 * (gradient[i].abs() + 1e-15).powi(2);
-                        weights[i] = flushed(kept * weights[i] - stride * momentum[i] / (squares[i].sqrt() + 1e-8));
+                        weights[i] = flushed(
+                            kept * weights[i] - stride * momentum[i] / (squares[i].sqrt() + 1e-8),
+                        );
                         average[i] = flushed(average[i] + blend * (weights[i] - average[i]));
                     }
                 }

@@ -75,6 +75,10 @@ impl Recipe {
 
     /// Gentler and shorter, for weights that start near their goal.
     pub fn for_fine_tuning(self) -> Self {
-        Self { rate: self.rate * knob("ft", 0.3) as f32, patience: self.patience.div_ceil(2), ..self }
+        Self {
+            rate: self.rate * knob("ft", 0.3) as f32,
+            patience: self.patience.div_ceil(2),
+            ..self
+        }
     }
 }

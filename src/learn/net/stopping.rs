@@ -32,7 +32,11 @@ impl Watch {
             (self.mark, self.stalled) = (loss, 0);
         } else {
             self.stalled += 1;
-            if !recipe.is_the_papers() && self.stalled.is_multiple_of(recipe.patience.div_ceil(2).min(knob("slow", 10.0) as usize)) {
+            if !recipe.is_the_papers()
+                && self
+                    .stalled
+                    .is_multiple_of(recipe.patience.div_ceil(2).min(knob("slow", 10.0) as usize))
+            {
                 self.rate = (self.rate / 2.0).max(recipe.rate / 64.0);
             }
         }

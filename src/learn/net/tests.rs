@@ -12,19 +12,27 @@ use crate::spec::{Activation, Method, Penalty};
 fn fused_gradients_equal_autograds_for_random_shapes_and_both_penalties() {
     let mut random = Stream::new(5).random();
     for case in 0..120 {
-        let widths: Vec<usize> = (0..random.random_range(1..5)).map(|_| random.random_range(1..40)).collect();
+        let widths: Vec<usize> =
+            (0..random.random_range(1..5)).map(|_| random.random_range(1..40)).collect();
         let rows = random.random_range(2..150);
-        let mut step = Step::with(rows, &widths, Activation::VARIANTS[case % 3], Stream::new(case as u64));
+        let mut step =
+            Step::with(rows, &widths, Activation::VARIANTS[case % 3], Stream::new(case as u64));
         if case % 5 == 0 {
             (step.objective.coupling, step.objective.logistic[0]) = (None, true);
         }
-        step.objective.coupling.iter_mut().for_each(|coupling| coupling.penalty = Penalty::VARIANTS[case % 2]);
+        step.objective
+            .coupling
+            .iter_mut()
+            .for_each(|coupling| coupling.penalty = Penalty::VARIANTS[case % 2]);
         let fused = step.gradient(false).to_vec();
         let expected = step.gradient(true);
         let largest = expected.iter().fold(0.0_f32, |most, value| most.max(value.abs()));
         assert!(largest > 0.0);
         for (fused, expected) in fused.iter().zip(expected) {
-            assert!((fused - expected).abs() <= 1e-4 * largest, "{rows} rows, {widths:?}: {fused} for {expected}");
+            assert!(
+                (fused - expected).abs() <= 1e-4 * largest,
+                "{rows} rows, {widths:?}: {fused} for {expected}"
+            );
         }
     }
 }
@@ -47,16 +55,29 @@ impl Table {
 
     fn training(&self, start: Start, gamma: f64, change: impl Fn(&mut Recipe)) -> Training<'_> {
         let train: Vec<u32> = (0..400).collect();
-        let heads = self.targets.iter().map(|values| Head { values, arm: None, propensity: false }).collect();
+        let heads = self
+            .targets
+            .iter()
+            .map(|values| Head { values, arm: None, propensity: false })
+            .collect();
         let mut recipe = Recipe::new(&Method::default().check().unwrap(), 400, 3);
         change(&mut recipe);
         let coordination = Coordination { gamma, penalty: Penalty::Covariance, beta: 0.0 };
         let lessons = Lessons::new(&self.features, heads, None, &train, false);
-        Training::new(lessons, recipe, (train, &self.validation), Some(coordination), start, Stream::new(0)).unwrap()
+        Training::new(
+            lessons,
+            recipe,
+            (train, &self.validation),
+            Some(coordination),
+            start,
+            Stream::new(0),
+        )
+        .unwrap()
     }
 
     fn covariance(&self, predictions: &[Vec<f64>]) -> f64 {
-        let residual = |target: usize, i: usize| self.targets[target][400 + i] - predictions[target][i];
+        let residual =
+            |target: usize, i: usize| self.targets[target][400 + i] - predictions[target][i];
         (0..100).map(|i| residual(0, i) * residual(1, i)).sum::<f64>() / 100.0
     }
 }
@@ -75,10 +96,13 @@ fn the_whole_training_through_autograd_matches_the_fused_one() {
         let change = |recipe: &mut Recipe| (recipe.autograd, recipe.epochs) = (autograd, 30);
         let mut plain = table.training(Start::Fresh, 0.0, change);
         let first = finish(&mut plain).unwrap();
-        let second = finish(&mut table.training(Start::Coordinate(&plain.trained().unwrap()), 1.0, change)).unwrap();
+        let second =
+            finish(&mut table.training(Start::Coordinate(&plain.trained().unwrap()), 1.0, change))
+                .unwrap();
         [first, second].concat().concat()
     });
-    let error = (0..100).map(|i| (table.targets[0][400 + i] - candle[i]).powi(2)).sum::<f64>() / 100.0;
+    let error =
+        (0..100).map(|i| (table.targets[0][400 + i] - candle[i]).powi(2)).sum::<f64>() / 100.0;
     assert!(error < 0.15, "the noise alone gives 0.083, not {error}");
     assert!(fused.iter().zip(&candle).all(|(a, b)| (a - b).abs() < 0.01));
 }
@@ -88,7 +112,8 @@ fn the_penalty_shrinks_the_residuals_covariance() {
     let table = Table::new();
     let mut plain = table.training(Start::Fresh, 0.0, |_| ());
     let before = table.covariance(&finish(&mut plain).unwrap());
-    let mut coordinated = table.training(Start::Coordinate(&plain.trained().unwrap()), 10.0, |_| ());
+    let mut coordinated =
+        table.training(Start::Coordinate(&plain.trained().unwrap()), 10.0, |_| ());
     let after = table.covariance(&finish(&mut coordinated).unwrap());
     assert!(before > 0.05 && after.abs() < before / 2.0, "{before} then {after}");
 }
@@ -108,7 +133,9 @@ fn restored_progress_continues_exactly() {
 #[test]
 fn divergence_is_an_error() {
     let table = Table::new();
-    let change = |recipe: &mut Recipe| (recipe.rate, recipe.weight_decay, recipe.hidden) = (10.0, 0.0, vec![64; 8]);
+    let change = |recipe: &mut Recipe| {
+        (recipe.rate, recipe.weight_decay, recipe.hidden) = (10.0, 0.0, vec![64; 8])
+    };
     let error = finish(&mut table.training(Start::Fresh, 0.0, change)).unwrap_err();
     assert!(error.to_string().contains("diverged"), "{error}");
 }

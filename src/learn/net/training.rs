@@ -88,10 +88,14 @@ impl<'a> Training<'a> {
         let hidden = loaded.as_ref().map_or(&recipe.hidden, |(hidden, _)| hidden);
         let shape = Shape::new(networks, lessons.features.columns(), hidden, recipe.activation);
         let output_scale = if recipe.is_the_papers() { 1.0 } else { 0.1 };
-        let mut weights = loaded.map_or_else(|| shape.draw_weights(stream.named("weights"), output_scale), |(_, weights)| weights);
+        let mut weights = loaded.map_or_else(
+            || shape.draw_weights(stream.named("weights"), output_scale),
+            |(_, weights)| weights,
+        );
         if let Start::Recentre(earlier) = start {
             let ratio = earlier.spreads[1] / lessons.units[1].spread.max(f64::MIN_POSITIVE);
-            let output_layer = &mut weights[shape.network(1)][shape.output_layer().matrix().start..];
+            let output_layer =
+                &mut weights[shape.network(1)][shape.output_layer().matrix().start..];
             output_layer.iter_mut().for_each(|weight| *weight *= ratio.min(1.0) as f32);
         }
 
@@ -101,7 +105,12 @@ impl<'a> Training<'a> {
         };
         let coupling = coordination.map(|Coordination { gamma, penalty, beta }| {
             let beta = beta * lessons.units[0].spread / lessons.units[1].spread;
-            Coupling { penalty, gamma: gamma as f32, factor: factor(networks), beta: if beta.is_finite() { beta as f32 } else { 0.0 } }
+            Coupling {
+                penalty,
+                gamma: gamma as f32,
+                factor: factor(networks),
+                beta: if beta.is_finite() { beta as f32 } else { 0.0 },
+            }
         });
         let mut training = Self {
             objective: Objective {
@@ -109,9 +118,18 @@ impl<'a> Training<'a> {
                 logistic: lessons.heads.iter().map(|head| head.propensity).collect(),
                 coupling,
             },
-            engine: if recipe.autograd { Box::new(Autograd::new(shape.clone())) } else { Box::new(Fused::new(shape.clone())) },
+            engine: if recipe.autograd {
+                Box::new(Autograd::new(shape.clone()))
+            } else {
+                Box::new(Fused::new(shape.clone()))
+            },
             gradient: vec![0.0; weights.len()],
-            progress: Progress { epoch: 0, best: weights.clone(), optimiser: Optimiser::new(weights), watches: vec![] },
+            progress: Progress {
+                epoch: 0,
+                best: weights.clone(),
+                optimiser: Optimiser::new(weights),
+                watches: vec![],
+            },
             batches: Default::default(),
             assessment: Assessment::default(),
             lessons,
@@ -126,7 +144,8 @@ impl<'a> Training<'a> {
         let terms = training.objective.terms(&totals);
         for first in (0..networks).step_by(together) {
             let own = first..first + together;
-            let mut watch = Watch::new(own.clone(), training.recipe.rate, training.loss(&terms, own));
+            let mut watch =
+                Watch::new(own.clone(), training.recipe.rate, training.loss(&terms, own));
             watch.stopped = matches!(start, Start::Recentre(_)) && first != 1;
             training.progress.watches.push(watch);
         }
@@ -167,17 +186,32 @@ impl<'a> Training<'a> {
     pub fn epoch(&mut self, proceed: &dyn Fn() -> Result<()>) -> Result<[Terms; 2]> {
         self.progress.epoch += 1;
         let watches = &self.progress.watches;
-        let learning: Vec<bool> = watches.iter().flat_map(|watch| watch.networks.clone().map(|_| !watch.stopped)).collect();
+        let learning: Vec<bool> = watches
+            .iter()
+            .flat_map(|watch| watch.networks.clone().map(|_| !watch.stopped))
+            .collect();
         let (size, mut seen) = (self.shape.size(), Totals::default());
         let order = self.order();
         // Equal batches, since a last one of a few rows would give a wild step.
-        for rows in order.chunks(order.len().div_ceil(order.len().div_ceil(self.recipe.batch_size)).next_multiple_of(self.recipe.batch_size.min(16))) {
+        for rows in order.chunks(
+            order
+                .len()
+                .div_ceil(order.len().div_ceil(self.recipe.batch_size))
+                .next_multiple_of(self.recipe.batch_size.min(16)),
+        ) {
             proceed()?;
             let (batch, optimiser) = (&mut self.batches[0], &mut self.progress.optimiser);
             self.lessons.gather(rows, batch);
-            seen.add(&self.engine.gradient(&optimiser.weights, batch, &self.objective, &learning, &mut self.gradient)?);
+            seen.add(&self.engine.gradient(
+                &optimiser.weights,
+                batch,
+                &self.objective,
+                &learning,
+                &mut self.gradient,
+            )?);
             let moving = self.progress.watches.iter().filter(|watch| !watch.stopped);
-            let ranges = moving.map(|watch| (watch.networks.start * size..watch.networks.end * size, watch.rate));
+            let ranges = moving
+                .map(|watch| (watch.networks.start * size..watch.networks.end * size, watch.rate));
             optimiser.step(self.recipe.rule, self.recipe.weight_decay, &self.gradient, ranges);
         }
         let totals = self.validate()?;
@@ -191,7 +225,9 @@ impl<'a> Training<'a> {
         if self.recipe.batch_size >= self.train.len() {
             self.train.clone()
         } else if self.train.len() > MOST_ROWS_IN_AN_EPOCH {
-            (0..MOST_ROWS_IN_AN_EPOCH).map(|_| self.train[random.random_range(0..self.train.len())]).collect()
+            (0..MOST_ROWS_IN_AN_EPOCH)
+                .map(|_| self.train[random.random_range(0..self.train.len())])
+                .collect()
         } else {
             let mut order = self.train.clone();
             order.shuffle(&mut random);
@@ -202,9 +238,13 @@ impl<'a> Training<'a> {
     fn judge(&mut self, [train, validation]: &[Terms; 2]) -> Result<()> {
         for index in 0..self.progress.watches.len() {
             let networks = self.progress.watches[index].networks.clone();
-            let (train, loss) = (self.loss(train, networks.clone()), self.loss(validation, networks.clone()));
+            let (train, loss) =
+                (self.loss(train, networks.clone()), self.loss(validation, networks.clone()));
             let Progress { epoch, optimiser, best, watches } = &mut self.progress;
-            let (watch, own) = (&mut watches[index], networks.start * self.shape.size()..networks.end * self.shape.size());
+            let (watch, own) = (
+                &mut watches[index],
+                networks.start * self.shape.size()..networks.end * self.shape.size(),
+            );
             if watch.stopped {
                 continue;
             }
@@ -212,9 +252,15 @@ impl<'a> Training<'a> {
                 best[own.clone()].copy_from_slice(&optimiser.average[own.clone()]);
             }
             // Standardised targets start at a training loss near one.
-            let lost = watch.stopped && watch.best_epoch == 0 && networks.len() == 1 && train > 10.0 * watch.least.max(1.0);
+            let lost = watch.stopped
+                && watch.best_epoch == 0
+                && networks.len() == 1
+                && train > 10.0 * watch.least.max(1.0);
             if !((train + loss) as f32).is_finite() || lost {
-                return Err(Error::Failure(format!("the networks diverged by epoch {epoch}: try a lower --rate than {}", self.recipe.rate)));
+                return Err(Error::Failure(format!(
+                    "the networks diverged by epoch {epoch}: try a lower --rate than {}",
+                    self.recipe.rate
+                )));
             }
             if watch.stopped {
                 optimiser.weights[own.clone()].copy_from_slice(&best[own.clone()]);
@@ -225,14 +271,16 @@ impl<'a> Training<'a> {
     }
 
     fn loss(&self, (own, penalty): &Terms, networks: std::ops::Range<usize>) -> f64 {
-        own[networks].iter().sum::<f64>() + self.objective.coupling.map_or(0.0, |coupling| f64::from(coupling.gamma) * penalty)
+        own[networks].iter().sum::<f64>()
+            + self.objective.coupling.map_or(0.0, |coupling| f64::from(coupling.gamma) * penalty)
     }
 
     fn validate(&mut self) -> Result<Totals> {
         let mut totals = Totals::default();
         for rows in self.validation.chunks(CHUNK) {
             self.lessons.gather(rows, &mut self.batches[1]);
-            let outputs = self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
+            let outputs =
+                self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
             totals.add(&self.objective.assess(&self.batches[1], outputs, &mut self.assessment));
         }
         Ok(totals)
@@ -243,10 +291,14 @@ impl<'a> Training<'a> {
         let mut predictions = vec![Vec::with_capacity(rows.len()); self.shape.networks];
         for rows in rows.chunks(CHUNK) {
             self.lessons.gather(rows, &mut self.batches[1]);
-            let outputs = self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
+            let outputs =
+                self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
             for (network, outputs) in outputs.chunks(rows.len()).enumerate() {
-                let (units, is_logistic) = (self.lessons.units[network], self.objective.logistic[network]);
-                let values = outputs.iter().map(|&output| if is_logistic { logistic(output.into()) } else { output.into() });
+                let (units, is_logistic) =
+                    (self.lessons.units[network], self.objective.logistic[network]);
+                let values = outputs.iter().map(|&output| {
+                    if is_logistic { logistic(output.into()) } else { output.into() }
+                });
                 predictions[network].extend(values.map(|value| units.restore(value)));
             }
         }
@@ -258,7 +310,12 @@ impl<'a> Training<'a> {
         Ok(Trained {
             safetensors: to_safetensors(&self.shape, &self.progress.best)?,
             spreads: self.lessons.units.iter().map(|units| units.spread).collect(),
-            scales: totals.squares.iter().chain([&totals.absolute_product]).map(|sum| sum / totals.rows).collect(),
+            scales: totals
+                .squares
+                .iter()
+                .chain([&totals.absolute_product])
+                .map(|sum| sum / totals.rows)
+                .collect(),
         })
     }
 }

@@ -39,7 +39,8 @@ fn fit(problem: &Problem) -> Result<Vec<f64>> {
             break;
         }
     }
-    let predictions = fit_exactly(problem, &Expansion::new(features, scaler, model.terms, &sample), 6)?;
+    let predictions =
+        fit_exactly(problem, &Expansion::new(features, scaler, model.terms, &sample), 6)?;
     let responses = || problem.train.iter().map(|&row| problem.response(row));
     let (low, high) = (responses().fold(f64::MAX, f64::min), responses().fold(f64::MIN, f64::max));
     let margin = knob("smargin", 0.25) * (high - low);
@@ -59,7 +60,8 @@ impl<'a> Expansion<'a> {
             let values = sample.column(&term);
             let low = values.iter().copied().fold(f32::MAX, f32::min);
             let high = values.iter().copied().fold(f32::MIN, f32::max);
-            let margin = (high - low) * if term.is_line() { f32::INFINITY } else { knob("tmargin", 0.5) as f32 };
+            let margin = (high - low)
+                * if term.is_line() { f32::INFINITY } else { knob("tmargin", 0.5) as f32 };
             (term, [low - margin, high + margin])
         };
         Self { features, scaler, terms: terms.into_iter().map(with_range).collect() }

@@ -28,12 +28,17 @@ impl Sample {
     pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Self {
         let matrix = &problem.features.matrix;
         let response: Vec<f32> = rows.iter().map(|&row| problem.response(row) as f32).collect();
-        let mut searched: Vec<usize> = (0..matrix.columns()).filter(|&j| scaler.factors[j] > 0.0).collect();
+        let mut searched: Vec<usize> =
+            (0..matrix.columns()).filter(|&j| scaler.factors[j] > 0.0).collect();
         if searched.len() > MOST_FEATURES {
-            let (mut pulls, mut values) = (vec![0.0; matrix.columns()], vec![0.0; matrix.columns()]);
+            let (mut pulls, mut values) =
+                (vec![0.0; matrix.columns()], vec![0.0; matrix.columns()]);
             for (&row, &y) in rows.iter().zip(&response) {
                 scaler.standardise_row(matrix.row(row as usize), &mut values);
-                pulls.iter_mut().zip(&values).for_each(|(pull, value)| *pull += value * f64::from(y));
+                pulls
+                    .iter_mut()
+                    .zip(&values)
+                    .for_each(|(pull, value)| *pull += value * f64::from(y));
             }
             searched.sort_by(|&a, &b| pulls[b].abs().total_cmp(&pulls[a].abs()));
             searched.truncate(MOST_FEATURES);
@@ -49,7 +54,11 @@ impl Sample {
         for (j, values) in searched.into_iter().zip(columns) {
             features[j] = Some(Column::new(values));
         }
-        Self { features, response, roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect() }
+        Self {
+            features,
+            response,
+            roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect(),
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -75,7 +84,10 @@ impl Sample {
 
     fn times(&self, mut product: Vec<f32>, term: &Term) -> Vec<f32> {
         for &factor in term.factors() {
-            product.iter_mut().zip(self.values(factor.feature)).for_each(|(value, &x)| *value *= factor.at(x));
+            product
+                .iter_mut()
+                .zip(self.values(factor.feature))
+                .for_each(|(value, &x)| *value *= factor.at(x));
         }
         product
     }
@@ -84,7 +96,8 @@ impl Sample {
     pub fn supports(term: &Term, column: &[f32]) -> bool {
         let squares: Vec<f32> = column.iter().map(|value| value * value).collect();
         let effective_rows = dot(column, column).powi(2) / dot(&squares, &squares);
-        static K: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::numeric::knob("supp", 4.0) as f32);
+        static K: std::sync::LazyLock<f32> =
+            std::sync::LazyLock::new(|| crate::numeric::knob("supp", 4.0) as f32);
         matches!(term.factors(), [factor] if factor.shape == Shape::Line) || effective_rows >= *K
     }
 }
@@ -94,14 +107,20 @@ impl Column {
         let mut sorted = thin(values.clone(), 4096);
         sorted.sort_unstable_by(f32::total_cmp);
         // Knots crowd toward the tails, where curves bend most in few rows.
-        let share = |bin: usize| (1.0 - (std::f64::consts::PI * bin as f64 / BINS as f64).cos()) / 2.0;
+        let share =
+            |bin: usize| (1.0 - (std::f64::consts::PI * bin as f64 / BINS as f64).cos()) / 2.0;
         let after = |bin: usize| {
             let value = sorted[(share(bin) * (sorted.len() - 1) as f64) as usize];
-            sorted.get(sorted.partition_point(|&other| other <= value)).map(|next| (value + next) / 2.0)
+            sorted
+                .get(sorted.partition_point(|&other| other <= value))
+                .map(|next| (value + next) / 2.0)
         };
         let mut knots: Vec<f32> = (1..BINS).filter_map(after).collect();
         knots.dedup();
-        let bins = values.iter().map(|&value| knots.iter().filter(|&&knot| knot < value).count() as u8).collect();
+        let bins = values
+            .iter()
+            .map(|&value| knots.iter().filter(|&&knot| knot < value).count() as u8)
+            .collect();
         Self { values, knots, bins }
     }
 }

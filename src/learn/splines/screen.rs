@@ -20,8 +20,10 @@ impl Screen {
         let mut found: Vec<(f64, Term)> = Vec::new();
         for parent in self.parents(sample, model) {
             let values = sample.weighted_column(&parent);
-            let active = values.iter().zip(&model.residual).enumerate().filter(|(_, (b, _))| **b != 0.0);
-            let rows: Vec<(u32, f32, f32)> = active.map(|(row, (b, r))| (row as u32, b * r, b * b)).collect();
+            let active =
+                values.iter().zip(&model.residual).enumerate().filter(|(_, (b, _))| **b != 0.0);
+            let rows: Vec<(u32, f32, f32)> =
+                active.map(|(row, (b, r))| (row as u32, b * r, b * b)).collect();
             let mut promise = 0.0_f64;
             for (feature, column) in sample.searched() {
                 for (gain, factor) in best_factors(&rows, feature, column) {
@@ -41,7 +43,10 @@ impl Screen {
         let mut candidates = Vec::new();
         for (_, term) in found.into_iter().take(knob("cands", 24.0) as usize) {
             // The screen scored the term beside its plainer relatives, so they come along.
-            let relatives: Vec<Term> = term.splits().flat_map(|(factor, rest)| [rest.times(Factor::line(factor.feature)), rest]).collect();
+            let relatives: Vec<Term> = term
+                .splits()
+                .flat_map(|(factor, rest)| [rest.times(Factor::line(factor.feature)), rest])
+                .collect();
             candidates.extend([term].into_iter().chain(relatives));
         }
         candidates
@@ -49,7 +54,9 @@ impl Screen {
 
     /// One, the model's terms, their sub-products and each feature: the most promising of them.
     fn parents(&mut self, sample: &Sample, model: &Model) -> Vec<Term> {
-        let inner = model.terms.iter().flat_map(Term::splits).flat_map(|(factor, rest)| [Term::new(vec![factor.mirrored()]), Term::new(vec![factor]), rest]);
+        let inner = model.terms.iter().flat_map(Term::splits).flat_map(|(factor, rest)| {
+            [Term::new(vec![factor.mirrored()]), Term::new(vec![factor]), rest]
+        });
         let lines = sample.searched().map(|(feature, _)| Term::new(vec![Factor::line(feature)]));
         let mut parents = vec![Term::default()];
         let width = sample.searched().count().max(1);
@@ -61,7 +68,12 @@ impl Screen {
         }
         // A parent left waiting gains promise, so that each gets another turn.
         self.promise.iter_mut().for_each(|(_, promise)| *promise += 0.2);
-        let promise = |parent: &Term| self.promise.iter().find(|(known, _)| known == parent).map_or(f64::MAX, |(_, promise)| *promise);
+        let promise = |parent: &Term| {
+            self.promise
+                .iter()
+                .find(|(known, _)| known == parent)
+                .map_or(f64::MAX, |(_, promise)| *promise)
+        };
         parents[1..].sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         parents.truncate((BUDGET / (sample.rows() * width)).clamp(8, 48));
         parents
@@ -113,7 +125,10 @@ fn best_factors(rows: &[(u32, f32, f32)], feature: usize, column: &Column) -> Ve
             let factor = Factor { feature, shape, knot };
             if m > mass / 2.0 { factor.mirrored() } else { factor }
         };
-        let hinge = (gain(rx - c * r, mxx - 2.0 * c * mx + c * c * m, mx - c * m, mxx - c * mx), smaller(Shape::HingeAbove));
+        let hinge = (
+            gain(rx - c * r, mxx - 2.0 * c * mx + c * c * m, mx - c * m, mxx - c * mx),
+            smaller(Shape::HingeAbove),
+        );
         let step = (gain(r, m, m, mx), smaller(Shape::StepAbove));
         for (best, found) in best[1..].iter_mut().zip([hinge, step]) {
             if found.0 > best.0 {

@@ -27,16 +27,22 @@ impl Model {
     /// The terms, with each step moved from its bin's edge to where the model errs least.
     pub fn with_sharper_steps(mut self, sample: &Sample) -> Vec<Term> {
         let place = |factor: &Factor| factor.is_step().then_some((factor.feature, factor.knot));
-        let mut steps: Vec<(usize, f32)> = self.terms.iter().flat_map(Term::factors).filter_map(place).collect();
+        let mut steps: Vec<(usize, f32)> =
+            self.terms.iter().flat_map(Term::factors).filter_map(place).collect();
         steps.sort_by(|a, b| a.partial_cmp(b).expect("knots are finite"));
         steps.dedup();
         for (feature, knot) in steps {
             // What a row's prediction gains by lying above the step.
             let mut jumps = vec![0.0; sample.rows()];
             for (term, coefficient) in self.terms.iter().zip(&self.coefficients) {
-                for (factor, rest) in term.splits().filter(|(factor, _)| place(factor) == Some((feature, knot))) {
+                for (factor, rest) in
+                    term.splits().filter(|(factor, _)| place(factor) == Some((feature, knot)))
+                {
                     let sign = coefficient * (2.0 * factor.at(f32::MAX) - 1.0);
-                    jumps.iter_mut().zip(sample.weighted_column(&rest)).for_each(|(jump, value)| *jump += sign * value);
+                    jumps
+                        .iter_mut()
+                        .zip(sample.weighted_column(&rest))
+                        .for_each(|(jump, value)| *jump += sign * value);
                 }
             }
             let values = sample.values(feature);
@@ -44,8 +50,16 @@ impl Model {
             for ((residual, jump), &x) in self.residual.iter_mut().zip(jumps).zip(values) {
                 *residual -= jump * (f32::from(x > moved) - f32::from(x > knot));
             }
-            let shift = |factor: &Factor| if place(factor) == Some((feature, knot)) { Factor { knot: moved, ..*factor } } else { *factor };
-            self.terms.iter_mut().for_each(|term| *term = Term::new(term.factors().iter().map(shift).collect()));
+            let shift = |factor: &Factor| {
+                if place(factor) == Some((feature, knot)) {
+                    Factor { knot: moved, ..*factor }
+                } else {
+                    *factor
+                }
+            };
+            self.terms
+                .iter_mut()
+                .for_each(|term| *term = Term::new(term.factors().iter().map(shift).collect()));
         }
         self.terms
     }
@@ -57,7 +71,10 @@ fn best_knot(values: &[f32], knot: f32, jumps: &[f32], residual: &[f32]) -> f32 
         let above = if values[row] > knot { residual[row] } else { residual[row] - jumps[row] };
         (values[row], f64::from((above + jumps[row]).powi(2) - above.powi(2)))
     };
-    let mut near: Vec<(f32, f64)> = (0..values.len()).filter(|&row| (values[row] - knot).abs() < 0.3).map(cost_of_lying_below).collect();
+    let mut near: Vec<(f32, f64)> = (0..values.len())
+        .filter(|&row| (values[row] - knot).abs() < 0.3)
+        .map(cost_of_lying_below)
+        .collect();
     near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let present: f64 = near.iter().filter(|(x, _)| *x <= knot).map(|(_, cost)| cost).sum();
     let (mut best, mut least, mut cost) = (knot, present - 1e-9, 0.0);
@@ -74,7 +91,11 @@ fn best_knot(values: &[f32], knot: f32, jumps: &[f32], residual: &[f32]) -> f32 
 pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model {
     let (mut pool, mut columns) = (vec![Term::default()], vec![sample.roots.clone()]);
     let mut starting = 1;
-    for (is_kept, term) in kept.into_iter().map(|term| (true, term)).chain(candidates.into_iter().map(|term| (false, term))) {
+    for (is_kept, term) in kept
+        .into_iter()
+        .map(|term| (true, term))
+        .chain(candidates.into_iter().map(|term| (false, term)))
+    {
         if !pool.contains(&term) {
             let column = sample.weighted_column(&term);
             if is_kept || Sample::supports(&term, &column) {
@@ -84,7 +105,8 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
             }
         }
     }
-    let mut residual: Vec<f32> = sample.response.iter().zip(&sample.roots).map(|(y, root)| y * root).collect();
+    let mut residual: Vec<f32> =
+        sample.response.iter().zip(&sample.roots).map(|(y, root)| y * root).collect();
     columns.push(residual.clone());
     let mut table = Sweep::new(&columns);
     for term in 0..starting {
@@ -101,7 +123,11 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
         let size = table.inside.iter().filter(|&&inside| inside).count();
         let has_room = size <= MOST_TERMS.min(sample.rows() / 4);
         let change = |term: usize| {
-            let price = if table.inside[term] { -prices[term] } else { has_room.then_some(prices[term])? };
+            let price = if table.inside[term] {
+                -prices[term]
+            } else {
+                has_room.then_some(prices[term])?
+            };
             Some((term, misfit(table.error_after_toggling(term)?) - misfit(table.error()) + price))
         };
         match (1..pool.len()).filter_map(change).min_by(|a, b| a.1.total_cmp(&b.1)) {
@@ -111,9 +137,13 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
     }
 
     let chosen: Vec<usize> = (0..pool.len()).filter(|&term| table.inside[term]).collect();
-    let coefficients: Vec<f32> = chosen.iter().map(|&term| table.coefficient(term) as f32).collect();
+    let coefficients: Vec<f32> =
+        chosen.iter().map(|&term| table.coefficient(term) as f32).collect();
     for (&term, coefficient) in chosen.iter().zip(&coefficients) {
-        residual.iter_mut().zip(&columns[term]).for_each(|(residual, value)| *residual -= coefficient * value);
+        residual
+            .iter_mut()
+            .zip(&columns[term])
+            .for_each(|(residual, value)| *residual -= coefficient * value);
     }
     Model {
         terms: chosen[1..].iter().map(|&term| pool[term].clone()).collect(),
@@ -138,12 +168,20 @@ impl Sweep {
         let (mut lower, mut chunk) = (Mat::zeros(size, size), Mat::zeros(256, size));
         for start in (0..rows).step_by(256) {
             for (j, column) in columns.iter().enumerate() {
-                chunk.col_as_slice_mut(j).iter_mut().zip(&column[start..]).for_each(|(cell, &value)| *cell = value.into());
+                chunk
+                    .col_as_slice_mut(j)
+                    .iter_mut()
+                    .zip(&column[start..])
+                    .for_each(|(cell, &value)| *cell = value.into());
             }
             add_cross_products(&mut lower, chunk.subrows(0, (rows - start).min(256)));
         }
         let cells = Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))]);
-        Self { squares: (0..size).map(|j| cells[(j, j)]).collect(), cells, inside: vec![false; size - 1] }
+        Self {
+            squares: (0..size).map(|j| cells[(j, j)]).collect(),
+            cells,
+            inside: vec![false; size - 1],
+        }
     }
 
     fn error(&self) -> f64 {
@@ -157,7 +195,8 @@ impl Sweep {
     /// `None` for a term that those inside already span.
     fn error_after_toggling(&self, term: usize) -> Option<f64> {
         let pivot = self.cells[(term, term)];
-        (self.inside[term] || pivot > 1e-6 * self.squares[term]).then(|| self.error() - self.coefficient(term).powi(2) / pivot)
+        (self.inside[term] || pivot > 1e-6 * self.squares[term])
+            .then(|| self.error() - self.coefficient(term).powi(2) / pivot)
     }
 
     fn toggle(&mut self, term: usize) {
@@ -165,7 +204,11 @@ impl Sweep {
         let (pivot, sign) = (column[term], if self.inside[term] { -1.0 } else { 1.0 });
         for (j, &entry) in column.iter().enumerate() {
             let factor = entry / pivot;
-            self.cells.col_as_slice_mut(j).iter_mut().zip(&column).for_each(|(cell, value)| *cell -= factor * value);
+            self.cells
+                .col_as_slice_mut(j)
+                .iter_mut()
+                .zip(&column)
+                .for_each(|(cell, value)| *cell -= factor * value);
         }
         for (j, &entry) in column.iter().enumerate() {
             self.cells[(term, j)] = sign * entry / pivot;

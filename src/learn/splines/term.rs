@@ -82,15 +82,20 @@ impl Term {
 
     /// Each factor, with the product of the others.
     pub fn splits(&self) -> impl Iterator<Item = (Factor, Self)> {
-        (0..self.0.len()).map(|index| (self.0[index], Self([&self.0[..index], &self.0[index + 1..]].concat())))
+        (0..self.0.len())
+            .map(|index| (self.0[index], Self([&self.0[..index], &self.0[index + 1..]].concat())))
     }
 
     /// The drop in n·log(RSS) that the term must earn. It grows with the log of the number of
     /// such terms, since the best of many is good by chance.
     pub fn price(&self, features: usize) -> f64 {
-        static K: std::sync::LazyLock<[f64; 4]> = std::sync::LazyLock::new(|| [knob("p0", 2.0), knob("p1", 1.5), knob("p2", 3.0), knob("p3", 2.0)]);
+        static K: std::sync::LazyLock<[f64; 4]> = std::sync::LazyLock::new(|| {
+            [knob("p0", 2.0), knob("p1", 1.5), knob("p2", 3.0), knob("p3", 2.0)]
+        });
         let knots = self.0.iter().filter(|factor| factor.shape != Shape::Line).count();
         let choice = K[1] * (features as f64).ln();
-        K[0] + choice + (self.0.len().max(1) - 1) as f64 * (K[3] + choice / 2.0) + K[2] * knots as f64
+        K[0] + choice
+            + (self.0.len().max(1) - 1) as f64 * (K[3] + choice / 2.0)
+            + K[2] * knots as f64
     }
 }
