@@ -8,5 +8,6 @@ mod infer;
 mod job;
 mod learn;
 mod numeric;
+mod report;
 mod simulate;
 mod spec;

@@ -130,6 +130,12 @@ impl Relevance {
     }
 }
 
+impl FirstStage {
+    pub fn is_weak(&self) -> bool {
+        self.f < WEAK_F
+    }
+}
+
 /// The point between two others at which a test changes its answer.
 fn bisect(mut low: f64, mut high: f64, test: impl Fn(f64) -> bool) -> f64 {
     let at_low = test(low);

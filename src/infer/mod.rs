@@ -20,7 +20,7 @@ pub use analysis::{RepeatAnalysis, analyse};
 pub use estimator::{estimate, residuals, slope, sums};
 pub use findings::*;
 pub use folds::{assign_folds, split};
-pub use models::{Side, Target, targets, wording};
+pub use models::{Side, Target, clips, targets, wording};
 pub use repeats::{combine, median_estimate};
 pub use sample::HeldOut;
 pub use sensitivity::benchmark;

@@ -43,8 +43,8 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     if design.clusters.as_ref().is_some_and(|clusters| clusters.count < 2) {
         refuse!("every row is in one cluster: cluster on a finer column, or drop --cluster");
     }
-    if let Some(arm) = score.arm(design) {
-        check_arms(design, arm)?;
+    if let Some((arm, names)) = score.arm(design).zip(score.wording().arms) {
+        check_arms(design, arm, names)?;
     }
     design.groups.as_ref().map_or(Ok(()), |groups| check_groups(design, groups))
 }
@@ -84,8 +84,8 @@ fn check_own_folds(design: &Design, folds: &[u32]) -> Result<()> {
 }
 
 /// Whichever fold is held out, the rest must hold rows of both arms.
-fn check_arms(design: &Design, arm: Arm) -> Result<()> {
-    for (value, name) in [0.0, 1.0].into_iter().zip(arm.names) {
+fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
+    for (value, name) in [0.0, 1.0].into_iter().zip(names) {
         let rows = || (0..design.rows()).filter(move |&row| arm.values[row] == value);
         let count = rows().count();
         if count < FEWEST_ARM_ROWS {

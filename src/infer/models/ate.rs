@@ -13,6 +13,7 @@ impl Score for Ate {
             title: "average treatment effect",
             population: "on average",
             score: "the doubly robust (augmented inverse-propensity) score",
+            arms: Some(["untreated", "treated"]),
         }
     }
 

@@ -14,6 +14,7 @@ impl Score for Att {
             title: "average effect on the treated",
             population: "on average among the treated",
             score: "the doubly robust score for the treated",
+            arms: Some(["untreated", "treated"]),
         }
     }
 

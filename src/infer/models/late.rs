@@ -16,6 +16,7 @@ impl Score for Late {
             population: "on average among those whom the instrument moves",
             score: "the ratio of the doubly robust scores for the instrument's effects on the \
                     outcome and on the treatment",
+            arms: Some(["z=0", "z=1"]),
         }
     }
 
@@ -56,7 +57,7 @@ impl Score for Late {
 
     fn arm<'a>(&self, design: &'a Design) -> Option<Arm<'a>> {
         let values = &design.instruments[0];
-        Some(Arm { values, names: ["z=0", "z=1"], one_sided: false })
+        Some(Arm { values, one_sided: false })
     }
 
     /// F is the squared t statistic of the instrument's average effect on the treatment.

@@ -60,15 +60,13 @@ pub(super) trait Score: Sync {
 #[derive(Clone, Copy)]
 pub(super) struct Arm<'a> {
     pub values: &'a [f64],
-    /// What to call the rows at 0 and at 1.
-    pub names: [&'static str; 2],
     /// True when only the rows at 1 need a counterpart in the other arm.
     pub one_sided: bool,
 }
 
 impl<'a> Arm<'a> {
     pub fn treatment(design: &'a Design) -> Self {
-        Self { values: &design.treatment, names: ["untreated", "treated"], one_sided: false }
+        Self { values: &design.treatment, one_sided: false }
     }
 }
 
@@ -80,6 +78,13 @@ pub struct Wording {
     pub population: &'static str,
     /// The score, as a phrase.
     pub score: &'static str,
+    /// What to call the rows at 0 and at 1, for a model that weights them by their propensities.
+    pub arms: Option<[&'static str; 2]>,
+}
+
+/// Whether the model has propensities for `--clip` to bound.
+pub fn clips(model: Model) -> bool {
+    wording(model).arms.is_some()
 }
 
 pub fn wording(model: Model) -> Wording {

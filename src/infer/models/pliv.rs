@@ -16,6 +16,7 @@ impl Score for Pliv {
             title: "partially linear instrumental variables",
             population: "",
             score: "the partialling-out score for instrumental variables",
+            arms: None,
         }
     }
 

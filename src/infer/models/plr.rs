@@ -12,6 +12,7 @@ impl Score for Plr {
             title: "partially linear regression",
             population: "",
             score: "the partialling-out score",
+            arms: None,
         }
     }
 

@@ -1,0 +1,149 @@
+//! One self-contained page for each export: results, plots, checks, methods and the spec.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{journal, methods, plots};
+use crate::error::Result;
+use crate::event::{FitResult, StudyResult};
+use crate::infer::{Check, Topic};
+use crate::report::grid::Grid;
+use crate::report::sections::{estimate_line, fit, learners, study};
+use crate::report::summary::title;
+use crate::report::words::capitalised;
+use crate::report::{Report, printable};
+
+pub fn write(reports: &[Report]) -> Result<String> {
+    let heading = match reports {
+        [only] => title(only),
+        _ => format!("{} runs side by side", reports.len()),
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (heading) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                @if reports.len() > 1 {
+                    h1 { (heading) }
+                    (section(journal::fits(reports), plots::runs(reports)?))
+                    (section(journal::studies(reports), None))
+                }
+                @for report in reports { (article(report)?) }
+            }
+        }
+    };
+    Ok(page.into_string() + "\n")
+}
+
+fn article(report: &Report) -> Result<Markup> {
+    let spec = report.spec.to_toml()?;
+    Ok(html! {
+        article {
+            h1 { (title(report)) }
+            @if let Some(result) = &report.state.fit { (fitted(report, result)?) }
+            @if let Some(result) = &report.state.study { (studied(report, result)?) }
+            section {
+                h2 { "Replay" }
+                p { "Run this command, or save the spec below and pass it to " code { "--spec" } "." }
+                pre { (report.spec.command()) }
+                pre { (spec) }
+            }
+        }
+    })
+}
+
+fn fitted(report: &Report, result: &FitResult) -> Result<Markup> {
+    let gammas = &report.state.gammas;
+    Ok(html! {
+        p.faint { (fit::set_up(report, result)) }
+        div.result {
+            strong { "θ = " (estimate_line(result.analysis.estimate, result.level)) }
+            @for sentence in fit::reading(report, result) { p { (sentence) } }
+        }
+        (warnings(report))
+        (section(Some(fit::comparison(result)), plots::alternatives(result)?))
+        (section(fit::first_stage(report, result), None))
+        (section(fit::groups(report, result), plots::groups(result)?))
+        (section(fit::sensitivity(report, result), plots::contours(report, result)?))
+        (section(Some(learners::members(result)), plots::losses(report)?))
+        (section(learners::gamma_path(result, gammas), plots::gamma_path(result, gammas)?))
+        section {
+            h2 { "Checks" }
+            @for each in &result.analysis.diagnostics.checks { (check(report, result, each)?) }
+        }
+        (section(Some(fit::data(report)), None))
+        section { h2 { "Methods" } p { (printable(&methods::paragraph(report, result))) } }
+    })
+}
+
+fn studied(report: &Report, result: &StudyResult) -> Result<Markup> {
+    Ok(html! {
+        p.faint { (study::set_up(report, result)) }
+        (warnings(report))
+        (section(Some(study::accuracy(report, result)), plots::errors(report, result)?))
+    })
+}
+
+fn warnings(report: &Report) -> Markup {
+    html! { @for warning in report.warnings() { p.warning { b { "Warning. " } (printable(warning)) } } }
+}
+
+fn check(report: &Report, result: &FitResult, check: &Check) -> Result<Markup> {
+    let diagnostics = &result.analysis.diagnostics;
+    let (grid, figures) = match check.topic {
+        Topic::Linearity => (None, plots::scatter(diagnostics)?),
+        Topic::Residuals => (None, plots::residuals(diagnostics)?),
+        Topic::Overlap => (None, plots::overlap(report, result)?),
+        Topic::Influence => (Some(fit::influential_rows(result)), None),
+        Topic::Folds => (Some(fit::folds(result)), plots::repeats(result)?),
+    };
+    Ok(html! {
+        h3.failed[!check.passed] {
+            (if check.passed { "✓ " } else { "! " }) (capitalised(&check.verdict))
+        }
+        p { (check.advice) }
+        @if let Some(grid) = grid { (table(&grid)) }
+        @if let Some(figures) = figures { div.figures { (figures) } }
+    })
+}
+
+fn section(grid: Option<Grid>, figures: Option<Markup>) -> Markup {
+    html! {
+        @if let Some(grid) = grid {
+            section {
+                h2 { (grid.title) }
+                @if !grid.blocks.is_empty() { (table(&grid)) }
+                @for note in &grid.notes { p { (note) } }
+                @if let Some(figures) = figures { div.figures { (figures) } }
+            }
+        }
+    }
+}
+
+fn table(grid: &Grid) -> Markup {
+    html! {
+        div.scroll {
+            table aria-label=(grid.title) {
+                thead { tr { @for cell in &grid.header { th scope="col" { (cell.text) } } } }
+                @for block in &grid.blocks {
+                    tbody {
+                        @for row in block {
+                            tr {
+                                th scope="row" { (row[0].text) }
+                                @for cell in &row[1..] {
+                                    td { (cell.text) @if cell.stars > 0 { sup { (cell.marks()) } } }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Tables for pdflatex, in a file that compiles alone and can also be `\input` into a paper.
+
+use crate::report::grid::{Cell, Grid};
+
+/// What fits on one page, beside the column that names the rows.
+const MOST_COLUMNS: usize = 5;
+const MOST_ROWS: usize = 36;
+/// Characters in a line of `\small` text across an article's page, less a margin.
+const LINE: usize = 84;
+
+/// LaTeX turns `\@nodocument` into `\relax` at `\begin{document}`, which tells the two uses apart.
+const OPENING: &str = r"% Compile this file alone, or \input it into a paper. It needs no packages.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\cdmlend{}
+\else
+  \documentclass{article}
+  \usepackage[T1]{fontenc}
+  \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+  \addtolength{\textwidth}{120pt}\addtolength{\oddsidemargin}{-60pt}
+  \addtolength{\textheight}{80pt}\addtolength{\topmargin}{-40pt}
+  \def\cdmlend{\end{document}}
+  \begin{document}
+\fi
+";
+
+pub fn write(tables: &[Grid]) -> String {
+    let mut text = OPENING.to_owned();
+    for (index, page) in tables.iter().flat_map(pages).enumerate() {
+        // LaTeX holds only so many floats that wait for a page.
+        text += if index % 10 == 9 { "\n\\clearpage\n" } else { "\n" };
+        text += &table(&page);
+    }
+    text + "\n\\cdmlend\n"
+}
+
+/// Cuts a table that is too wide or too long into ones that continue it.
+fn pages(grid: &Grid) -> Vec<Grid> {
+    let mut pages: Vec<Grid> = Vec::new();
+    let columns: Vec<usize> = (1..grid.header.len()).collect();
+    let per_page = columns.len().div_ceil(columns.len().div_ceil(MOST_COLUMNS));
+    for columns in columns.chunks(per_page) {
+        let cut = |row: &[Cell]| -> Vec<Cell> {
+            [0].iter().chain(columns).map(|&column| row[column].clone()).collect()
+        };
+        let rows = grid.blocks.iter().flat_map(|block| block.iter().enumerate());
+        for rows in rows.collect::<Vec<_>>().chunks(MOST_ROWS) {
+            let suffix = if pages.is_empty() { "" } else { " (continued)" };
+            let mut page = Grid::new(format!("{}{suffix}", grid.title));
+            page.header(cut(&grid.header));
+            for &(place_in_block, row) in rows {
+                if place_in_block == 0 {
+                    page.rule();
+                }
+                page.row(cut(row));
+            }
+            pages.push(page);
+        }
+    }
+    if let Some(last) = pages.last_mut() {
+        last.notes.clone_from(&grid.notes);
+    }
+    pages
+}
+
+fn table(grid: &Grid) -> String {
+    let longest = longest_line(grid);
+    let line = |row: &Vec<Cell>| {
+        let cells: Vec<String> =
+            row.iter().enumerate().map(|(column, each)| cell(each, column, longest)).collect();
+        format!("    {} \\\\\n", cells.join(" & "))
+    };
+    let rule = "    \\hline\n";
+    let blocks = grid.blocks.iter().map(|block| block.iter().map(line).collect::<String>());
+    let notes: Vec<String> = grid.notes.iter().map(|note| escape(note)).collect();
+    format!(
+        "\\begin{{table}}[htbp]\n  \\centering\\small\\renewcommand{{\\arraystretch}}{{1.15}}\n  \
+         \\caption{{{title}}}\n  \\smallskip\n  \\begin{{tabular}}{{l{columns}}}\n\
+         {rule}{rule}{header}{rule}{body}{rule}{rule}  \\end{{tabular}}\n\n  \\smallskip\n  \
+         \\parbox{{0.85\\linewidth}}{{\\footnotesize {notes}}}\n\\end{{table}}\n",
+        title = escape(&grid.title),
+        columns = "c".repeat(grid.header.len() - 1),
+        header = line(&grid.header),
+        body = blocks.collect::<Vec<_>>().join(rule),
+        notes = notes.join(" "),
+    )
+}
+
+/// The most characters that a cell can have on one line if the table is to fit the page.
+fn longest_line(grid: &Grid) -> usize {
+    let width = |column: usize| {
+        let cells = grid.rows().chain([&grid.header]).map(|row| &row[column]);
+        cells.map(|cell| cell.text.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..grid.header.len()).map(width).collect();
+    let fits =
+        |&most: &usize| widths.iter().map(|width| width.min(&most) + 2).sum::<usize>() <= LINE;
+    (12..=LINE).rev().find(fits).unwrap_or(12)
+}
+
+fn cell(cell: &Cell, column: usize, longest: usize) -> String {
+    if cell.stars > 0 {
+        return format!("{}\\rlap{{$^{{{}}}$}}", escape(&cell.text), cell.marks());
+    }
+    if cell.text.chars().count() <= longest {
+        return escape(&cell.text);
+    }
+    let word = |word: &str| {
+        let letters: Vec<char> = word.chars().collect();
+        let pieces = letters.chunks(longest - 2).map(|piece| escape(&String::from_iter(piece)));
+        pieces.collect::<Vec<_>>().join("\\allowbreak{}")
+    };
+    let words: Vec<String> = cell.text.split(' ').map(word).collect();
+    let align = if column == 0 { "raggedright" } else { "centering" };
+    format!("\\parbox[t]{{{}em}}{{\\{align} {}\\strut}}", longest as f32 / 2.0, words.join(" "))
+}
+
+/// pdflatex stops at a character that it has no glyph for, so those become their code points.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    let mut letters = text.chars().peekable();
+    let mut previous = ' ';
+    while let Some(c) = letters.next() {
+        let starts_number =
+            " [(".contains(previous) && letters.peek().is_some_and(char::is_ascii_digit);
+        match (c, symbol(c)) {
+            (_, Some(symbol)) => escaped += &symbol,
+            ('-', _) if starts_number => escaped += "$-$",
+            ('#' | '$' | '%' | '&' | '_' | '{' | '}', _) => escaped.extend(['\\', c]),
+            // Kept apart from a preceding `\\`, and from the ligatures of dashes and quotes.
+            ('[' | '*', _) if escaped.is_empty() => escaped.extend(['{', '}', c]),
+            ('-' | '\'' | ',', _) if previous == c => escaped.extend(['{', '}', c]),
+            ('Ħ' | 'ħ' | 'ĸ' | 'Ŀ' | 'ŀ' | 'ŉ' | 'Ŧ' | 'ŧ', _) => escaped += &code_point(c),
+            (
+                ' '..='~'
+                | '\u{a0}'..='ž'
+                | 'Ș'..='ț'
+                | '–'
+                | '—'
+                | '‘'
+                | '’'
+                | '“'
+                | '”'
+                | '…'
+                | '€',
+                _,
+            ) => {
+                escaped.push(c);
+            }
+            _ => escaped += &code_point(c),
+        }
+        previous = c;
+    }
+    escaped
+}
+
+fn code_point(c: char) -> String {
+    format!("{{\\tiny U+{:04X}}}\\allowbreak{{}}", u32::from(c))
+}
+
+fn symbol(c: char) -> Option<String> {
+    const TEXT: &str =
+        "\\backslash ~asciitilde ^asciicircum <less >greater |bar \"quotedbl `asciigrave";
+    const MATH: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa \
+        λlambda μmu νnu ξxi πpi ρrho ςvarsigma σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma \
+        ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega ℓell ≤leq ≥geq ≠neq ≈approx ∞infty \
+        →rightarrow";
+    let name = |table: &'static str| table.split(' ').find_map(|entry| entry.strip_prefix(c));
+    let text = name(TEXT).map(|name| format!("\\text{name}{{}}"));
+    let minus = (c == '−').then(|| "$-$".into());
+    text.or(minus).or_else(|| name(MATH).map(|name| format!("$\\{name}$")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_and_special_characters_stay_text() {
+        assert_eq!(escape("50%_a&b"), r"50\%\_a\&b");
+        assert_eq!(escape(r"\input{x}"), r"\textbackslash{}input\{x\}");
+        assert_eq!(escape("[-1, 2] --é γ"), r"{}[$-$1, 2] -{}-é $\gamma$");
+    }
+
+    #[test]
+    fn a_table_too_large_for_a_page_continues_with_every_cell() {
+        let mut grid = Grid::new("Large");
+        grid.header((0..8).map(|column| column.to_string()));
+        (0..50).for_each(|row| grid.row((0..8).map(|column| format!("{row}:{column};"))));
+        let text = write(&[grid]);
+        assert_eq!(text.matches("(continued)").count(), 3);
+        assert!(
+            (0..50).all(|row| (1..8).all(|column| text.contains(&format!(" {row}:{column};"))))
+        );
+    }
+}

@@ -1,0 +1,100 @@
+//! A paragraph on the method, fit to go into a paper.
+
+use crate::event::FitResult;
+use crate::infer;
+use crate::report::Report;
+use crate::report::numbers::{count, number, percent};
+use crate::report::sections::fit;
+use crate::report::words::{GAMMA_CAVEAT, counted, listed};
+use crate::spec::Learner;
+
+pub fn paragraph(report: &Report, fit: &FitResult) -> String {
+    let (description, data, analysis) = (report.description, &report.spec.data, &fit.analysis);
+    let wording = infer::wording(fit.model);
+    let instruments = &description.instruments;
+    let sentences = [
+        Some(format!(
+            "We estimate the effect of {} on {} ({}) by double machine learning (Chernozhukov et al. \
+             2018) with {}, on {}, adjusting for {}.",
+            description.treatment,
+            description.outcome,
+            wording.title,
+            wording.score,
+            counted(description.rows, "observation"),
+            counted(description.features.len(), "feature"),
+        )),
+        (!instruments.is_empty()).then(|| format!("We instrument with {}.", listed(instruments, 20))),
+        Some(format!("The nuisance functions are learned by {}, {}.", learner(fit), split(report, fit))),
+        coordination(fit),
+        fit::is_coordinated(fit).then(|| GAMMA_CAVEAT.into()),
+        (analysis.repeats.len() > 1).then(|| {
+            format!(
+                "We report the median of {} repetitions, and add their spread to its variance.",
+                count(analysis.repeats.len())
+            )
+        }),
+        fit::clipping(report, fit),
+        data.weights.as_ref().map(|column| format!("Observations are weighted by {column}.")),
+        Some(format!(
+            "Standard errors are {}, and {} intervals use normal quantiles.",
+            match data.cluster.as_ref().zip(analysis.clusters) {
+                Some((column, n)) => format!("clustered by {column} ({})", counted(n, "cluster")),
+                None => "robust to heteroskedasticity".into(),
+            },
+            percent(fit.level)
+        )),
+        analysis.groups.as_ref().map(|_| {
+            "Joint bands for the groups come from a Gaussian multiplier bootstrap of the largest t \
+             statistic."
+                .into()
+        }),
+        analysis.sensitivity.map(|_| {
+            "Sensitivity to unobserved confounding follows Chernozhukov et al., “Long Story Short”.".into()
+        }),
+        Some(format!(
+            "All figures come from cdml {} with seed {}.",
+            env!("CARGO_PKG_VERSION"),
+            report.spec.method.seed
+        )),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn learner(fit: &FitResult) -> String {
+    let members: Vec<&str> = fit.members.iter().map(|member| member.name.as_str()).collect();
+    match fit.learner {
+        Learner::Stack => {
+            format!("a stack of learners ({}) weighted by their held-out error", members.join(", "))
+        }
+        Learner::Net => "neural networks".into(),
+        Learner::Linear if infer::clips(fit.model) => {
+            "least squares, and logit for propensities".into()
+        }
+        Learner::Linear => "least squares".into(),
+        Learner::Lasso => "the cross-validated lasso".into(),
+        Learner::Forest => "random forests".into(),
+        Learner::Boost => "boosted trees".into(),
+    }
+}
+
+fn split(report: &Report, fit: &FitResult) -> String {
+    let folds = count(fit.analysis.folds.len());
+    match (&report.spec.data.fold_column, report.spec.method.preset) {
+        (_, Some(_)) => {
+            "on one half of the sample, and the effect is estimated on the other".into()
+        }
+        (Some(column), _) => format!("with cross-fitting over the {folds} folds of {column}"),
+        (None, _) => format!("with cross-fitting over {folds} random folds"),
+    }
+}
+
+fn coordination(fit: &FitResult) -> Option<String> {
+    let gamma = fit.gamma?;
+    Some(format!(
+        "The networks for the treatment and the outcome are trained together (Fingerhut, Sesia and \
+         Romano 2022), with a penalty on the {} of their residuals whose weight γ was {} {}.",
+        gamma.penalty,
+        if gamma.tuned { "tuned on validation rows to" } else { "fixed at" },
+        number(gamma.value)
+    ))
+}

@@ -1,0 +1,12 @@
+//! The figures of the HTML report. Each is `None` where a run has nothing for it to show.
+
+mod chart;
+mod checks;
+mod forests;
+mod sensitivity;
+
+pub use checks::{errors, losses, overlap, residuals, scatter};
+pub use forests::{alternatives, gamma_path, groups, repeats, runs};
+pub use sensitivity::contours;
+
+type Figures = crate::error::Result<Option<maud::Markup>>;

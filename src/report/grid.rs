@@ -1,0 +1,84 @@
+//! A titled table of formatted text with notes, which every output format can draw.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::words::printable;
+
+/// Holds plain text only: each format escapes all of it, whether it is ours or the user's.
+#[derive(Clone, Debug, Default)]
+pub struct Grid {
+    pub title: String,
+    pub header: Vec<Cell>,
+    /// Runs of rows, with a rule between one and the next. The first column names the row.
+    pub blocks: Vec<Vec<Vec<Cell>>>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cell {
+    pub text: String,
+    /// Marks of significance that follow the text.
+    pub stars: usize,
+}
+
+impl<T: AsRef<str>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self { text: printable(text.as_ref()).into(), stars: 0 }
+    }
+}
+
+impl Cell {
+    pub fn marks(&self) -> String {
+        "*".repeat(self.stars)
+    }
+}
+
+impl Grid {
+    pub fn new(title: impl AsRef<str>) -> Self {
+        Self { title: printable(title.as_ref()).into(), ..Self::default() }
+    }
+
+    pub fn header(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
+        self.header = cells.into_iter().map(Into::into).collect();
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
+        let row = cells.into_iter().map(Into::into).collect();
+        match self.blocks.last_mut() {
+            Some(block) => block.push(row),
+            None => self.blocks.push(vec![row]),
+        }
+    }
+
+    /// Starts another block.
+    pub fn rule(&mut self) {
+        if self.blocks.last().is_some_and(|block| !block.is_empty()) {
+            self.blocks.push(Vec::new());
+        }
+    }
+
+    pub fn note(&mut self, note: impl AsRef<str>) {
+        self.notes.push(printable(note.as_ref()).into());
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Vec<Cell>> {
+        self.blocks.iter().flatten()
+    }
+
+    /// The header and the rows, written by `write` and padded into columns: the first to the left,
+    /// the others to the right.
+    pub fn aligned(&self, write: impl Fn(&Cell) -> String) -> Vec<Vec<String>> {
+        let rows =
+            std::iter::once(&self.header).filter(|header| !header.is_empty()).chain(self.rows());
+        let mut rows: Vec<Vec<String>> = rows.map(|row| row.iter().map(&write).collect()).collect();
+        for column in 0..rows.first().map_or(0, Vec::len) {
+            let width = rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+            for row in &mut rows {
+                let padding = " ".repeat(width - row[column].width());
+                let at = if column == 0 { row[0].len() } else { 0 };
+                row[column].insert_str(at, &padding);
+            }
+        }
+        rows
+    }
+}

@@ -1,0 +1,54 @@
+//! Results as people and programs read them: numbers, sentences, summaries, JSON and exports.
+
+mod export;
+mod grid;
+mod json;
+mod numbers;
+mod rows;
+mod sections;
+mod summary;
+mod words;
+
+pub use export::{Format, export};
+pub use json::{gamma_json, json};
+pub use numbers::{
+    bytes, confidence_set, count, duration, interval, number, number_like, p_phrase, p_value,
+    percent,
+};
+pub use rows::{write_predictions, write_table};
+pub use summary::{gamma_summary, summary};
+pub use words::{GAMMA_CAVEAT, printable, robustness_sentence, sentence};
+
+use crate::design::Description;
+use crate::event::RunState;
+use crate::spec::Spec;
+
+/// A finished fit or study.
+#[derive(Clone, Copy)]
+pub struct Report<'a> {
+    /// The run's id.
+    pub run: &'a str,
+    pub name: Option<&'a str>,
+    pub spec: &'a Spec,
+    pub description: &'a Description,
+    pub state: &'a RunState,
+}
+
+impl Report<'_> {
+    /// The warnings about the table, then those about the fit. The summary leaves them out, since
+    /// they belong on standard error.
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        let of_fit = self.state.fit.iter().flat_map(|fit| &fit.analysis.warnings);
+        self.description.warnings.iter().chain(of_fit)
+    }
+
+    /// The run's name, or else its id.
+    fn label(&self) -> String {
+        self.name.map_or_else(|| format!("run {}", self.run), str::to_owned)
+    }
+
+    /// The confidence level, such as 0.95.
+    fn level(&self) -> f64 {
+        self.spec.method.check().map_or(0.95, |plan| plan.level)
+    }
+}

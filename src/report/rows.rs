@@ -1,0 +1,123 @@
+//! CSV files with a line for each row of a design: its predictions, or a simulated table.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+
+use super::words::printable;
+use crate::design::Design;
+use crate::error::{Context, Result};
+use crate::infer::{self, HeldOut};
+use crate::spec::Model;
+
+/// A line for each held-out row of each repeat. Repeats and folds count from one, as on screen.
+pub fn write_predictions(
+    out: impl Write,
+    design: &Design,
+    model: Model,
+    repeats: impl Iterator<Item = Result<HeldOut>>,
+) -> Result<()> {
+    let failed = || "the predictions cannot be written".to_owned();
+    let column =
+        |target: &infer::Target| format!("predicted_{}", target.name.replace([' ', '='], "_"));
+    let predicted: Vec<String> = infer::targets(model, design).iter().map(column).collect();
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    let (known, residuals) = (["treatment", "outcome"], ["treatment_residual", "outcome_residual"]);
+    writer
+        .serialize((["row", "repeat", "fold"], known, predicted, residuals))
+        .or_failure(failed)?;
+    let mut predictions = Vec::new();
+    for (repeat, held_out) in repeats.enumerate() {
+        let held_out = held_out?;
+        for (i, residuals) in infer::residuals(design, model, &held_out).enumerate() {
+            let row = held_out.rows[i] as usize;
+            let place = (design.file_rows[row], repeat + 1, held_out.folds[i] + 1);
+            let known = [design.treatment[row], design.outcome[row]];
+            predictions.clear();
+            predictions.extend(held_out.values.iter().map(|values| values[i]));
+            writer.serialize((place, known, &predictions, residuals)).or_failure(failed)?;
+        }
+    }
+    writer.flush().or_failure(failed)
+}
+
+/// The outcome as `y`, the treatment as `d`, and the encoded features, with gaps left empty.
+pub fn write_table(out: impl Write, design: &Design) -> Result<()> {
+    let failed = || "the table cannot be written".to_owned();
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    writer.write_record(table_header(&design.feature_sources)).or_failure(failed)?;
+    let mut features = Vec::new();
+    for row in 0..design.rows() {
+        let values = (0..design.features.columns()).map(|j| design.feature_value(row, j));
+        features.clear();
+        features.extend(values.map(|value| (!value.is_nan()).then_some(value)));
+        let line = (design.outcome[row], design.treatment[row], &features);
+        writer.serialize(line).or_failure(failed)?;
+    }
+    writer.flush().or_failure(failed)
+}
+
+/// A column that was encoded as several, or that is called `y` or `d`, gets numbered names.
+fn table_header(sources: &[String]) -> Vec<String> {
+    let mut header = vec!["y".to_owned(), "d".to_owned()];
+    let mut uses: HashMap<&str, usize> = HashMap::from([("y", 1), ("d", 1)]);
+    sources.iter().for_each(|source| *uses.entry(source).or_default() += 1);
+    let mut taken: HashSet<String> = uses.keys().map(|&name| name.to_owned()).collect();
+    let mut numbers: HashMap<&str, usize> = HashMap::new();
+    for source in sources {
+        let mut name = source.clone();
+        while uses[source.as_str()] > 1 && !taken.insert(name.clone()) {
+            let number = numbers.entry(source).or_default();
+            *number += 1;
+            name = format!("{source}_{number}");
+        }
+        header.push(spreadsheet_text(&name).into());
+    }
+    header
+}
+
+/// Text that a spreadsheet will not take for a formula.
+pub(super) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    let text = printable(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}").into()
+    } else {
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Matrix;
+
+    fn design() -> Design {
+        let features = Matrix::new(vec![0.5, f32::NAN, 1.0, 2.0], 2, 2);
+        let design = Design::new(features, vec![1.0, 0.0], vec![3.0, 4.0]);
+        Design { feature_units: vec![[1e9, 1.0], [0.0, 1.0]], file_rows: vec![2, 7], ..design }
+    }
+
+    #[test]
+    fn predictions_carry_the_files_row_numbers_and_their_residuals() {
+        let values = vec![vec![0.25], vec![1.0], vec![5.0]];
+        let held_out = HeldOut { rows: vec![1], folds: vec![0], values };
+        let mut out = Vec::new();
+        write_predictions(&mut out, &design(), Model::Ate, [Ok(held_out)].into_iter()).unwrap();
+        assert_eq!(
+            String::from_utf8(out).unwrap(),
+            "row,repeat,fold,treatment,outcome,predicted_treatment,predicted_outcome_if_untreated,\
+             predicted_outcome_if_treated,treatment_residual,outcome_residual\n\
+             7,1,1,0.0,4.0,0.25,1.0,5.0,-0.25,2.0\n"
+        );
+    }
+
+    #[test]
+    fn a_table_keeps_its_levels_and_gaps_and_names_each_column_once() {
+        let mut out = Vec::new();
+        write_table(&mut out, &design()).unwrap();
+        let expected = "y,d,x0,x1\n3.0,1.0,1000000000.5,\n4.0,0.0,1000000001.0,2.0\n";
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+        let sources = ["y", "a", "a", "a_1", "=1+1"].map(String::from);
+        assert_eq!(table_header(&sources), ["y", "d", "y_1", "a_2", "a_3", "a_1", "'=1+1"]);
+    }
+}

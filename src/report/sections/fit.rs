@@ -1,0 +1,236 @@
+//! What a fit found: the estimate beside others, and how far it can be trusted.
+
+use super::{estimate_cells, estimate_headings};
+use crate::event::FitResult;
+use crate::infer::{self, ConfidenceSet, Estimate};
+use crate::report::Report;
+use crate::report::grid::Grid;
+use crate::report::numbers::{confidence_set, count, fixed, number_like, p_phrase, percent};
+use crate::report::words::{self, GAMMA_CAVEAT, OVERLAP_WEIGHTING, counted, gamma_phrase, listed};
+use crate::spec::Model;
+
+const MOST_NAMES: usize = 100;
+
+/// Such as `Partially linear regression, stack learner, 9,275 rows, 5 folds, seed 0`.
+pub fn set_up(report: &Report, fit: &FitResult) -> String {
+    let analysis = &fit.analysis;
+    let parts = [
+        Some(words::capitalised(infer::wording(fit.model).title)),
+        Some(format!("{} learner", fit.learner)),
+        Some(counted(analysis.rows, if analysis.folds.len() > 1 { "row" } else { "held-out row" })),
+        analysis.clusters.map(|clusters| counted(clusters, "cluster")),
+        (analysis.folds.len() > 1).then(|| counted(analysis.folds.len(), "fold")),
+        (analysis.repeats.len() > 1).then(|| counted(analysis.repeats.len(), "repeat")),
+        Some(format!("seed {}", report.spec.method.seed)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// The result in words, with what qualifies it.
+pub fn reading(report: &Report, fit: &FitResult) -> Vec<String> {
+    let description = report.description;
+    let averages = fit.model == Model::Plr && description.treatment_levels.is_some();
+    let sentences = [
+        Some(words::sentence(description, fit.model, fit.analysis.estimate)),
+        is_coordinated(fit).then(|| GAMMA_CAVEAT.into()),
+        averages.then(|| OVERLAP_WEIGHTING.into()),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+pub fn is_coordinated(fit: &FitResult) -> bool {
+    fit.gamma.is_some_and(|gamma| gamma.value > 0.0)
+}
+
+/// The estimate, then the simpler ones that stand beside it.
+pub fn alternatives(fit: &FitResult) -> Vec<(String, Estimate)> {
+    let mut estimates = match fit.gamma {
+        Some(gamma) => {
+            let how = if gamma.tuned { "tuned" } else { "fixed" };
+            let label = format!("C-DML, {} ({how})", gamma_phrase(gamma.value));
+            vec![(label, fit.analysis.estimate), ("plain DML, γ = 0".into(), fit.plain)]
+        }
+        None => vec![("plain DML".into(), fit.analysis.estimate)],
+    };
+    estimates.extend(fit.ols.map(|ols| ("OLS on the features".into(), ols)));
+    estimates.push(("raw gap".into(), fit.raw_gap));
+    estimates
+}
+
+pub fn comparison(fit: &FitResult) -> Grid {
+    let mut grid = Grid::new("Estimates");
+    grid.header([String::new()].into_iter().chain(estimate_headings(fit.level)));
+    for (label, estimate) in alternatives(fit) {
+        grid.row([label].into_iter().chain(estimate_cells(
+            estimate,
+            fit.analysis.estimate.se,
+            fit.level,
+        )));
+    }
+    let thetas = || fit.analysis.repeats.iter().map(|repeat| repeat.theta);
+    if fit.analysis.repeats.len() > 1 {
+        let show = |theta| number_like(theta, fit.analysis.estimate.se);
+        grid.note(format!(
+            "The estimate is the median of {} splits into folds, which range from {} to {}. Its \
+             standard error includes that spread.",
+            count(fit.analysis.repeats.len()),
+            show(thetas().fold(f64::INFINITY, f64::min)),
+            show(thetas().fold(f64::NEG_INFINITY, f64::max)),
+        ));
+    }
+    grid
+}
+
+pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
+    let stage = fit.analysis.first_stage.as_ref()?;
+    let mut grid = Grid::new("First stage");
+    let strength = if stage.is_weak() { "weak (under 10)" } else { "not weak (10 or more)" };
+    grid.note(format!(
+        "The robust F statistic of {} is {}: {strength}.",
+        listed(&report.description.instruments, MOST_NAMES),
+        fixed(stage.f, 2)
+    ));
+    if let Some(set) = stage.anderson_rubin {
+        grid.note(format!(
+            "Anderson-Rubin {} set, which holds however weak the first stage: {}.",
+            percent(fit.level),
+            confidence_set(set, fit.analysis.estimate.se)
+        ));
+    }
+    Some(grid)
+}
+
+pub fn groups(report: &Report, fit: &FitResult) -> Option<Grid> {
+    let groups = fit.analysis.groups.as_ref()?;
+    let column = report.spec.data.groups.as_deref().unwrap_or("group");
+    let mut grid = Grid::new(format!("Effects by {column}"));
+    let headings = [String::new(), "rows".into()].into_iter().chain(estimate_headings(fit.level));
+    grid.header(headings.chain(["joint band".into()]));
+    let like = groups.effects.iter().map(|effect| effect.estimate.se).fold(f64::INFINITY, f64::min);
+    let like = like.max(fit.analysis.estimate.se / 10.0);
+    for effect in &groups.effects {
+        let [low, high] = effect.joint_band;
+        let cells = [effect.label.clone(), count(effect.rows)].into_iter();
+        let cells = cells.chain(estimate_cells(effect.estimate, like, fit.level));
+        grid.row(cells.chain([confidence_set(ConfidenceSet::Between(low, high), like)]));
+    }
+    grid.note(format!(
+        "The joint bands hold for all groups at once. Test of equal effects: {}.",
+        p_phrase(groups.equality_p_value)
+    ));
+    if is_coordinated(fit) {
+        grid.note(GAMMA_CAVEAT);
+    }
+    Some(grid)
+}
+
+pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
+    let sensitivity = fit.analysis.sensitivity?;
+    let Estimate { theta, se } = fit.analysis.estimate;
+    let mut grid =
+        Grid::new(format!("Robustness value: {}", percent(sensitivity.robustness_value)));
+    grid.note(words::robustness_sentence(report.description, &sensitivity));
+    if report.state.benchmarks.is_empty() {
+        return Some(grid);
+    }
+    grid.header(["benchmark", "outcome", "treatment", "without it", "bounds"]);
+    for benchmark in &report.state.benchmarks {
+        let reach = sensitivity.bias_bound(benchmark.c_y, benchmark.c_d, 1.0);
+        let bounds = ConfidenceSet::Between(theta - reach, theta + reach);
+        grid.row([
+            benchmark.feature.clone(),
+            percent(benchmark.c_y),
+            percent(benchmark.c_d),
+            number_like(benchmark.without.theta, se),
+            if reach.is_finite() { confidence_set(bounds, se) } else { "unbounded".into() },
+        ]);
+    }
+    grid.note(
+        "Each benchmark gives what a feature explains of each, the estimate without it, and how far \
+         a hidden confounder as strong could move the estimate.",
+    );
+    Some(grid)
+}
+
+/// How many propensities were clipped, for a model that clips them.
+pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
+    let overlap = fit.analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model))?;
+    let clip = report.spec.method.check().ok()?.clip;
+    Some(if clip == 0.0 {
+        "Propensities were not clipped.".into()
+    } else {
+        format!(
+            "{} of {} propensities were clipped to within {clip} of 0 and 1.",
+            count(overlap.clipped),
+            count(fit.analysis.rows)
+        )
+    })
+}
+
+/// Advice for the checks that failed, and only the verdicts of the rest.
+pub fn checks(report: &Report, fit: &FitResult) -> Grid {
+    let mut grid = Grid::new("Checks");
+    let (passed, failed): (Vec<_>, Vec<_>) =
+        fit.analysis.diagnostics.checks.iter().partition(|check| check.passed);
+    for check in failed {
+        grid.note(format!("! {}. {}", words::capitalised(&check.verdict), check.advice));
+    }
+    if !passed.is_empty() {
+        let verdicts: Vec<&str> = passed.iter().map(|check| check.verdict.as_str()).collect();
+        grid.note(format!("ok: {}.", verdicts.join("; ")));
+    }
+    clipping(report, fit).into_iter().for_each(|note| grid.note(note));
+    grid
+}
+
+pub fn folds(fit: &FitResult) -> Grid {
+    let mut grid = Grid::new("Folds");
+    grid.header(["fold", "rows", "estimate", "se", "R² outcome", "R² treatment", "corr(u, v)"]);
+    let show = |x: Option<f64>| number_like(x.unwrap_or(f64::NAN), fit.analysis.estimate.se);
+    for (index, fold) in fit.analysis.folds.iter().enumerate() {
+        grid.row([
+            count(index + 1),
+            count(fold.rows),
+            show(fold.estimate.map(|own| own.theta)),
+            show(fold.estimate.map(|own| own.se)),
+            fixed(fold.quality.r2_outcome, 3),
+            fixed(fold.quality.r2_treatment, 3),
+            fixed(fold.quality.correlation, 3),
+        ]);
+    }
+    grid
+}
+
+pub fn influential_rows(fit: &FitResult) -> Grid {
+    let mut grid = Grid::new("The rows that move the estimate most");
+    grid.header(["row in the file", "change without it", "share of the variance"]);
+    for row in &fit.analysis.diagnostics.influential {
+        let shift = number_like(row.shift, fit.analysis.estimate.se / 10.0);
+        grid.row([row.file_row.to_string(), shift, percent(row.variance_share)]);
+    }
+    grid
+}
+
+pub fn data(report: &Report) -> Grid {
+    let (description, spec) = (report.description, &report.spec.data);
+    let mut grid = Grid::new("Data");
+    let features = &description.features;
+    grid.note(format!("{}: {}.", counted(features.len(), "feature"), listed(features, MOST_NAMES)));
+    if description.dropped_rows > 0 {
+        grid.note(format!(
+            "{} dropped for missing values.",
+            counted(description.dropped_rows, "row")
+        ));
+    }
+    let roles = [
+        ("Rows where", &spec.filter),
+        ("Standard errors clustered by", &spec.cluster),
+        ("Rows weighted by", &spec.weights),
+        ("Folds from", &spec.fold_column),
+    ];
+    for (role, column) in roles {
+        column.iter().for_each(|column| grid.note(format!("{role} {column}.")));
+    }
+    description.notes.iter().for_each(|note| grid.note(note));
+    grid
+}

@@ -1,0 +1,82 @@
+//! What a Monte Carlo study found.
+
+use crate::event::{Accuracy, BiasTerms, StudyResult};
+use crate::infer::{self, Estimate};
+use crate::report::Report;
+use crate::report::grid::Grid;
+use crate::report::numbers::{number, number_like, percent};
+use crate::report::words::{GAMMA_CAVEAT, capitalised, counted};
+use crate::spec::StudyDesign;
+
+/// The design's name, or for a user's own table the table's.
+pub fn design(report: &Report) -> String {
+    match report.spec.study.as_ref().map(|study| study.design) {
+        Some(StudyDesign::Table) | None => report.description.table.clone(),
+        Some(design) => design.to_string(),
+    }
+}
+
+pub fn set_up(report: &Report, study: &StudyResult) -> String {
+    let method = &report.spec.method;
+    let learner = method.check().map_or_else(|_| Default::default(), |plan| plan.learner);
+    let rows = report.spec.study.as_ref().and_then(|study| study.rows);
+    format!(
+        "{}, {}, true θ = {}, {}{}, seed {}",
+        capitalised(infer::wording(method.model).title),
+        method.preset.map_or(format!("{learner} learner"), |preset| format!("{preset} preset")),
+        number(study.truth),
+        counted(study.trials, "trial"),
+        rows.map_or(String::new(), |rows| format!(" of {}", counted(rows, "row"))),
+        method.seed
+    )
+}
+
+/// DML, and C-DML where the learner has a γ.
+pub fn methods<'a>(report: &Report, study: &'a StudyResult) -> Vec<(&'static str, &'a Accuracy)> {
+    let coordinates = report.spec.method.check().is_ok_and(|plan| !plan.gammas.is_empty());
+    [("DML", &study.dml)].into_iter().chain(coordinates.then_some(("C-DML", &study.cdml))).collect()
+}
+
+/// A Monte Carlo average, with its error in brackets.
+pub fn with_error(average: Estimate) -> String {
+    let show = |x| number_like(x, 10.0 * average.se);
+    format!("{} ({})", show(average.theta), show(average.se))
+}
+
+pub fn coverage(average: Estimate) -> String {
+    format!("{} ({})", percent(average.theta), percent(average.se))
+}
+
+pub fn accuracy(report: &Report, study: &StudyResult) -> Grid {
+    let methods = methods(report, study);
+    let mut grid = Grid::new("Accuracy, with Monte Carlo errors in brackets");
+    grid.header([""].into_iter().chain(methods.iter().map(|(name, _)| *name)));
+    let mut row = |label: &str, cell: &dyn Fn(&Accuracy) -> String| {
+        grid.row([label.to_owned()].into_iter().chain(methods.iter().map(|(_, each)| cell(each))));
+    };
+    row("bias", &|each| with_error(each.bias));
+    row("RMSE", &|each| with_error(each.rmse));
+    row(&format!("coverage of {} intervals", percent(study.level)), &|each| {
+        coverage(each.coverage)
+    });
+    if study.dml.terms.is_some() {
+        let mut term = |label, of: fn(BiasTerms) -> f64| {
+            row(label, &|each| number_like(each.terms.map_or(f64::NAN, of), 10.0 * each.bias.se));
+        };
+        term("bias that the theorem predicts", |terms| terms.correlated_errors + terms.shrinkage);
+        term("  from correlated errors", |terms| terms.correlated_errors);
+        term("  from shrinkage", |terms| terms.shrinkage);
+    }
+    if methods.len() > 1 {
+        grid.note(format!(
+            "Paired difference, C-DML less DML: {} in the estimate, and {} in its absolute error.",
+            with_error(study.paired_difference),
+            with_error(study.paired_error_difference)
+        ));
+        grid.note(format!("γ was above 0 in {} of the trials.", percent(study.coordinated_share)));
+    }
+    if study.coordinated_share > 0.0 {
+        grid.note(GAMMA_CAVEAT);
+    }
+    grid
+}

@@ -1,0 +1,88 @@
+//! The summary of a run for a terminal.
+
+use super::Report;
+use super::grid::Grid;
+use super::sections::{estimate_line, fit, learners, study};
+use super::words::{GAMMA_CAVEAT, capitalised, gamma_phrase, printable};
+use crate::event::GammaPoint;
+
+const WIDTH: usize = 80;
+
+/// Ends with a newline.
+pub fn summary(report: &Report) -> String {
+    let mut text = paragraph(&title(report), "");
+    let mut grids = Vec::new();
+    if let Some(result) = &report.state.fit {
+        text += &paragraph(&fit::set_up(report, result), "");
+        text += &format!("\n  θ = {}\n\n", estimate_line(result.analysis.estimate, result.level));
+        text.extend(fit::reading(report, result).iter().map(|sentence| paragraph(sentence, "")));
+        grids = vec![
+            Some(fit::comparison(result)),
+            fit::first_stage(report, result),
+            fit::groups(report, result),
+            fit::sensitivity(report, result),
+            Some(learners::members(result)),
+            learners::gamma_path(result, &report.state.gammas),
+            Some(fit::checks(report, result)),
+            Some(fit::data(report)),
+        ];
+    } else if let Some(result) = &report.state.study {
+        text += &paragraph(&study::set_up(report, result), "");
+        grids.push(Some(study::accuracy(report, result)));
+    }
+    text.extend(grids.iter().flatten().map(section));
+    text
+}
+
+/// One more γ, beside γ = 0. Ends with a newline.
+pub fn gamma_summary(report: &Report, point: &GammaPoint) -> String {
+    let mut text = paragraph(&title(report), "");
+    text +=
+        &format!("What if {}, with the {} penalty\n\n", gamma_phrase(point.gamma), point.penalty);
+    for (label, estimate) in [("networks", Some(point.networks)), ("stack", point.stack)] {
+        let line =
+            |estimate| format!("  {label:8}  θ = {}\n", estimate_line(estimate, report.level()));
+        text.extend(estimate.map(line));
+    }
+    let plain = report.state.gamma(0.0, point.penalty).filter(|_| point.gamma > 0.0);
+    let points: Vec<GammaPoint> = plain.into_iter().chain([point]).cloned().collect();
+    let path = report.state.fit.as_ref().and_then(|fit| learners::gamma_path(fit, &points));
+    text + &path.map_or_else(|| paragraph(GAMMA_CAVEAT, ""), |grid| section(&grid))
+}
+
+/// Such as `Run 7: the effect of e401k on nettfa in 401k.csv`.
+pub(super) fn title(report: &Report) -> String {
+    let description = report.description;
+    let name = report.name.map_or(String::new(), |name| format!(" ({name})"));
+    let subject = match report.spec.study {
+        Some(_) => format!("a Monte Carlo study of {}", study::design(report)),
+        None => format!(
+            "the effect of {} on {} in {}",
+            description.treatment, description.outcome, description.table
+        ),
+    };
+    let title = match report.run {
+        "" => capitalised(&subject),
+        id => format!("Run {id}{name}: {subject}"),
+    };
+    printable(&title).into()
+}
+
+fn section(grid: &Grid) -> String {
+    let mut text = format!("\n{}\n", grid.title);
+    for row in grid.aligned(|cell| cell.text.clone()) {
+        text += &format!("  {}\n", row.join("  ").trim_end());
+    }
+    text.extend(grid.notes.iter().map(|note| paragraph(note, "  ")));
+    text
+}
+
+/// Breaks at spaces only, so that names and flags can be copied whole.
+fn paragraph(text: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(indent)
+        .subsequent_indent(indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(text, options) + "\n"
+}

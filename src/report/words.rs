@@ -1,0 +1,138 @@
+//! Results in plain sentences.
+
+use std::borrow::Cow;
+
+use super::numbers::{number, number_like, percent};
+use crate::design::{Description, Levels};
+use crate::infer::{self, Estimate, Sensitivity};
+use crate::spec::Model;
+
+pub const GAMMA_CAVEAT: &str =
+    "A γ above 0 pulls the estimate toward zero, and its interval does not allow for that.";
+
+pub(super) const OVERLAP_WEIGHTING: &str = "With a binary treatment, plr averages the effects with \
+    most weight where treated and untreated rows overlap; --model ate weights all rows alike.";
+
+/// Replaces what could steer a terminal or reorder the text around it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let replacement = |c: char| match c {
+        '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => Some(' '),
+        '\u{061c}'
+        | '\u{200e}'
+        | '\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2066}'..='\u{2069}' => Some('?'),
+        _ => c.is_control().then_some('?'),
+    };
+    if text.chars().any(|c| replacement(c).is_some()) {
+        text.chars().map(|c| replacement(c).unwrap_or(c)).collect()
+    } else {
+        text.into()
+    }
+}
+
+/// The result, and the assumption that makes it an effect.
+pub fn sentence(description: &Description, model: Model, estimate: Estimate) -> String {
+    let Description { treatment, outcome, .. } = description;
+    let change = match &description.treatment_levels {
+        Some(Levels { zero, one }) => format!("Setting {treatment} from {zero} to {one}"),
+        None => format!("One more unit of {treatment}"),
+    };
+    let direction = if estimate.theta < 0.0 { "lowers" } else { "raises" };
+    let roughly =
+        |scale: f64| number_like(scale * estimate.theta.abs(), 10.0 * scale * estimate.se);
+    let effect = match &description.outcome_levels {
+        Some(Levels { one, .. }) => format!(
+            "the chance that {outcome} is {one} by about {} percentage points",
+            roughly(100.0)
+        ),
+        None => format!("{outcome} by about {}", roughly(1.0)),
+    };
+    let population = infer::wording(model).population;
+    let claim = format!("{change} {direction} {effect} {population}");
+    let doubt = if estimate.p_value() > 0.1 {
+        " Chance alone could give an estimate this size."
+    } else {
+        ""
+    };
+    printable(&format!("{}, if {}.{doubt}", claim.trim_end(), assumption(description))).into()
+}
+
+fn assumption(description: &Description) -> String {
+    let Description { treatment, instruments, .. } = description;
+    match &instruments[..] {
+        [] => "the features cover all confounding".into(),
+        [only] => format!(
+            "{only} is as good as random given the features and acts only through {treatment}"
+        ),
+        _ => format!(
+            "the instruments are as good as random given the features and act only through \
+             {treatment}"
+        ),
+    }
+}
+
+pub fn robustness_sentence(description: &Description, sensitivity: &Sensitivity) -> String {
+    printable(&format!(
+        "To bring the estimate to zero, an unobserved confounder would have to explain {} of the \
+         variation that the features leave in both {} and {}.",
+        percent(sensitivity.robustness_value),
+        description.treatment,
+        description.outcome
+    ))
+    .into()
+}
+
+/// Such as `γ = 0.3`.
+pub(super) fn gamma_phrase(gamma: f64) -> String {
+    format!("γ = {}", number(gamma))
+}
+
+/// Such as `1 fold` or `5 folds`.
+pub(super) fn counted(n: usize, noun: &str) -> String {
+    format!("{} {noun}{}", super::count(n), if n == 1 { "" } else { "s" })
+}
+
+/// Names with commas between, up to a number that can still be read.
+pub(super) fn listed(names: &[String], most: usize) -> String {
+    match names.split_at_checked(most) {
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", shown.join(", "), super::count(rest.len()))
+        }
+        _ => names.join(", "),
+    }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_steers_a_terminal_is_printable() {
+        assert_eq!(printable("a\x1b[2J\u{9b}\u{202e}b\nç年"), "a?[2J??b ç年");
+    }
+
+    #[test]
+    fn the_sentence_follows_the_kind_of_treatment_and_outcome() {
+        let levels = |zero: &str, one: &str| Some(Levels { zero: zero.into(), one: one.into() });
+        let mut description =
+            Description { treatment: "dose".into(), outcome: "cure".into(), ..Default::default() };
+        assert_eq!(
+            sentence(&description, Model::Plr, Estimate { theta: 8.524, se: 1.32 }),
+            "One more unit of dose raises cure by about 8.5, if the features cover all confounding."
+        );
+        description.treatment_levels = levels("low", "high");
+        description.outcome_levels = levels("no", "yes");
+        assert_eq!(
+            sentence(&description, Model::Att, Estimate { theta: -0.042, se: 0.03 }),
+            "Setting dose from low to high lowers the chance that cure is yes by about 4.2 \
+             percentage points on average among the treated, if the features cover all confounding. \
+             Chance alone could give an estimate this size."
+        );
+    }
+}
