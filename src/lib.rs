@@ -1,5 +1,7 @@
 //! Estimates a treatment's effect from a table by Coordinated Double Machine Learning.
 
+#[cfg(test)]
+mod coverage;
 mod design;
 mod error;
 mod event;
