@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod coverage;
+mod data;
 mod design;
 mod error;
 mod event;

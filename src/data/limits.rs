@@ -1,0 +1,91 @@
+//! The largest inputs that are accepted, and the memory that this process may count on.
+
+use std::io::{self, Read, Write};
+use std::sync::LazyLock;
+
+use rustix::process::{Resource, getrlimit};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::error::{Context, Result, refuse};
+use crate::spec::Plan;
+
+const COLUMNS: usize = 100_000;
+const ROWS: usize = 200_000_000;
+const FILE_BYTES: u64 = 64_000_000_000;
+pub const ROW_BYTES: usize = 16_000_000;
+pub const ENCODED_FEATURES: usize = 20_000;
+
+/// Tables of mostly zeros shrink about a hundredfold. Deflate's own ceiling is 1,032.
+const EXPANSION: u64 = 300;
+/// Below this size, an archive may expand by any factor.
+const SMALL: u64 = 64_000_000;
+
+/// The machine's memory, or less under a control group or `ulimit`.
+static MEMORY: LazyLock<u64> = LazyLock::new(|| {
+    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::everything());
+    let system = System::new_with_specifics(memory).ok();
+    let group = system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory);
+    let [space, data] = [Resource::As, Resource::Data].map(|limit| getrlimit(limit).current);
+    let limits = [system.map(|system| system.total_memory()), group, space, data];
+    limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
+});
+
+pub fn gigabytes(bytes: u64) -> String {
+    format!("{:.1} GB", bytes as f64 / 1e9)
+}
+
+pub fn check_memory(work: &str, bytes: u64, advice: &str) -> Result<()> {
+    if bytes > *MEMORY {
+        let (needed, there) = (gigabytes(bytes), gigabytes(*MEMORY));
+        refuse!("{work} needs about {needed} of memory, and {there} is available: {advice}");
+    }
+    Ok(())
+}
+
+/// The matrix and the trees' bins, a row's targets and predictions in every fold, and the linear
+/// learners' normal equations.
+pub fn fit_bytes(rows: usize, width: usize, plan: &Plan) -> u64 {
+    let row = 6 * width + 100 + 16 * (plan.folds + plan.gammas.len());
+    (rows * row + 32 * width * width) as u64
+}
+
+/// Checks that a table fits, given the bytes of text that it holds besides its cells.
+pub fn check_shape(rows: usize, columns: usize, text_bytes: u64) -> Result<()> {
+    if columns > COLUMNS {
+        refuse!("it has {columns} columns, and the limit is {COLUMNS}");
+    }
+    if rows > ROWS {
+        refuse!("it has {rows} rows, and the limit is {ROWS}");
+    }
+    // Eight bytes a cell, and half as much again for the readers' buffers.
+    let bytes = (12 * rows as u64 * (columns as u64 + 1)).saturating_add(text_bytes);
+    check_memory("the table", bytes, "save fewer rows or columns, or use a larger machine")
+}
+
+pub fn check_expansion(bytes: u64, packed: u64) -> Result<()> {
+    if bytes > FILE_BYTES {
+        refuse!("it is larger than the limit of {}", gigabytes(FILE_BYTES));
+    }
+    if bytes > SMALL.max(packed.saturating_mul(EXPANSION)) {
+        refuse!(
+            "it expands to over {EXPANSION} times its size, which is the limit for archives: if it \
+             really is a table, unpack it or save it as CSV"
+        );
+    }
+    Ok(())
+}
+
+/// Copies a stream, and stops as soon as it outgrows the limits. `packed` gives the bytes of
+/// compressed input behind what has been copied so far.
+pub fn copy<R: Read>(mut from: R, to: &mut impl Write, packed: impl Fn(&R) -> u64) -> Result<u64> {
+    let mut total = 0;
+    loop {
+        let copied = io::copy(&mut from.by_ref().take(1 << 22), to)
+            .or_input(|| "it could not be unpacked to its end".into())?;
+        total += copied;
+        check_expansion(total, packed(&from))?;
+        if copied == 0 {
+            return Ok(total);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! From a user's file to the numbers of a fit: read, profile, check and encode.
+
+mod cells;
+mod expression;
+mod limits;
+mod prepare;
+mod read;
+mod samples;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use expression::derived_name;
+pub use polars::prelude::DataFrame;
+pub use prepare::Prepared;
+pub use read::{from_columns, from_frame, is_table, open};
+pub use samples::{SAMPLES, Sample};
+pub use table::{Kind, Profile, Table, select};
+
+use crate::error::Result;
+use crate::spec::{DataSpec, Plan};
+
+/// Applies the spec's new columns, filter and roles to a table, which stays as it is.
+pub fn prepare(table: &Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
+    prepare::prepare(table.clone(), spec, plan)
+}
+
+/// Opens and prepares a table, freeing each of its columns as soon as it is encoded.
+pub fn load(spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
+    prepare::prepare(open(spec)?, spec, plan)
+}

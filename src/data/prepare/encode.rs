@@ -1,0 +1,236 @@
+//! Packs the features into one `f32` matrix: categories as indicators, gaps as NaN with an indicator.
+
+use std::sync::Arc;
+
+use polars::prelude::{InitHashMaps, PlHashMap};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::spread_rows;
+use super::variable::distinct;
+use crate::data::cells::{listed, quoted, typed};
+use crate::data::limits;
+use crate::data::table::{Categories, Column, Values};
+use crate::design::Description;
+use crate::error::{Result, refuse};
+use crate::numeric::Matrix;
+use crate::spec::Plan;
+
+/// The offset and scale of an indicator.
+const AS_IS: [f64; 2] = [0.0, 1.0];
+
+pub struct Encoded {
+    pub matrix: Matrix,
+    pub sources: Vec<String>,
+    pub units: Vec<[f64; 2]>,
+}
+
+/// Neighbouring columns of the matrix.
+enum Block {
+    Numbers { values: Vec<f32>, units: [f64; 2] },
+    Indicators { codes: Vec<u32>, levels: usize },
+}
+
+struct Feature {
+    name: String,
+    has_gaps: bool,
+    /// Each with a fingerprint of its values.
+    blocks: Vec<(Block, u128)>,
+}
+
+pub fn encode(
+    columns: Vec<Arc<Column>>,
+    rows: usize,
+    plan: &Plan,
+    about: &mut Description,
+) -> Result<Encoded> {
+    let mut features: Vec<Feature> = columns.into_par_iter().map(Feature::new).collect();
+    drop_redundant(&mut features, about);
+    if features.is_empty() {
+        let reasons = about.notes.iter().filter(|note| note.starts_with("Left out"));
+        refuse!(
+            "no usable feature is left, and a fit needs at least one{}",
+            reasons.fold(String::new(), |all, note| all + "\n" + note)
+        );
+    }
+    let gapped: Vec<&String> = features.iter().filter(|f| f.has_gaps).map(|f| &f.name).collect();
+    if !gapped.is_empty() {
+        about.notes.push(format!(
+            "Gaps are filled from training rows and flagged in: {}.",
+            listed(&gapped)
+        ));
+    }
+    let width = check_size(&features, rows, plan, about)?;
+    about.features = features.iter().map(|feature| feature.name.clone()).collect();
+    about.encoded_features = width;
+
+    let blocks = || {
+        features
+            .iter()
+            .flat_map(|feature| feature.blocks.iter().map(move |(block, _)| (feature, block)))
+    };
+    let (mut sources, mut all_units) = (Vec::new(), Vec::new());
+    for (feature, block) in blocks() {
+        let units = if let Block::Numbers { units, .. } = block { *units } else { AS_IS };
+        sources.resize(sources.len() + block.width(), feature.name.clone());
+        all_units.resize(sources.len(), units);
+    }
+    // Bands of rows small enough to stay in the cache while each column is written into them.
+    let band = (8192 / width).max(16);
+    let mut values = vec![0.0; rows * width];
+    values.par_chunks_mut(band * width).enumerate().for_each(|(index, cells)| {
+        let (first, mut at) = (index * band, 0);
+        for (_, block) in blocks() {
+            let rows = cells.chunks_exact_mut(width);
+            match block {
+                Block::Numbers { values, .. } => {
+                    rows.zip(&values[first..]).for_each(|(row, &value)| row[at] = value)
+                }
+                Block::Indicators { codes, .. } => {
+                    rows.zip(&codes[first..]).for_each(|(row, &code)| row[at + code as usize] = 1.0)
+                }
+            }
+            at += block.width();
+        }
+    });
+    Ok(Encoded { matrix: Matrix::new(values, rows, width), sources, units: all_units })
+}
+
+fn drop_redundant(features: &mut Vec<Feature>, about: &mut Description) {
+    let (mut seen, mut constant, mut repeated) = (PlHashMap::new(), Vec::new(), Vec::new());
+    features.retain_mut(|feature| {
+        let was_constant = feature.blocks.is_empty();
+        feature.blocks.retain(|(_, fingerprint)| seen.insert(*fingerprint, ()).is_none());
+        if feature.blocks.is_empty() {
+            if was_constant { &mut constant } else { &mut repeated }.push(feature.name.clone());
+        }
+        !feature.blocks.is_empty()
+    });
+    for (names, kind) in [(constant, "constant or empty"), (repeated, "repeats of other features")]
+    {
+        if !names.is_empty() {
+            about.notes.push(format!("Left out as {kind}: {}.", listed(&names)));
+        }
+    }
+}
+
+/// Returns the number of encoded features, if a fit with that many is within the limits.
+fn check_size(
+    features: &[Feature],
+    rows: usize,
+    plan: &Plan,
+    about: &mut Description,
+) -> Result<usize> {
+    let width: usize = features.iter().map(Feature::width).sum();
+    let advice = match features.iter().max_by_key(|feature| feature.width()) {
+        Some(widest) if widest.width() > 100 => format!(
+            "column {} alone has {} levels, so merge them, or add --exclude {}",
+            quoted(&widest.name),
+            widest.width(),
+            typed(&widest.name)
+        ),
+        _ => "choose fewer features with -x, or fewer rows with --where".into(),
+    };
+    if width > limits::ENCODED_FEATURES {
+        refuse!(
+            "the features encode to {width} columns, and the limit is {}: {advice}",
+            limits::ENCODED_FEATURES
+        );
+    }
+    let bytes = limits::fit_bytes(rows, width, plan);
+    limits::check_memory(
+        &format!("a fit of {rows} rows and {width} encoded features"),
+        bytes,
+        &advice,
+    )?;
+    if bytes > 1_000_000_000 {
+        about.notes.push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
+    }
+    Ok(width)
+}
+
+impl Feature {
+    fn new(column: Arc<Column>) -> Self {
+        let (blocks, has_gaps) = match &column.values {
+            Values::Numbers(values, _) => {
+                let has_gaps = values.iter().any(|value| value.is_nan());
+                let flags =
+                    has_gaps.then(|| Block::indicator(values.iter().map(|value| value.is_nan())));
+                ([Block::numbers(values), flags.flatten()], has_gaps)
+            }
+            Values::Text(levels, _) => {
+                ([Block::levels(levels.clone().with_gaps_as_level()), None], false)
+            }
+            Values::Unusable(_) => ([None, None], false),
+        };
+        let with_fingerprint = |block: Block| {
+            let fingerprint = xxh3_128(match &block {
+                Block::Numbers { values, .. } => bytemuck::cast_slice(values),
+                Block::Indicators { codes, .. } => bytemuck::cast_slice(codes),
+            });
+            (block, fingerprint)
+        };
+        Self {
+            name: column.name.clone(),
+            has_gaps,
+            blocks: blocks.into_iter().flatten().map(with_fingerprint).collect(),
+        }
+    }
+
+    fn width(&self) -> usize {
+        self.blocks.iter().map(|(block, _)| block.width()).sum()
+    }
+}
+
+/// Each constructor gives `None` for a constant.
+impl Block {
+    /// Shifted by one of its own middling values, so that a large offset costs no precision.
+    fn numbers(values: &[f64]) -> Option<Self> {
+        let present = || values.iter().copied().filter(|value| !value.is_nan());
+        let mut sample: Vec<f64> =
+            spread_rows(values.len(), 255).map(|row| values[row]).filter(|v| !v.is_nan()).collect();
+        sample.sort_unstable_by(f64::total_cmp);
+        let offset = match distinct(values, 3) {
+            0 | 1 => return None,
+            2 => present().reduce(f64::min)?,
+            _ => sample.get(sample.len() / 2).copied().or(present().next())?,
+        };
+        let shifted = |scale: f64| {
+            values
+                .iter()
+                .map(|value| (value * scale - offset * scale + 0.0) as f32)
+                .collect::<Vec<f32>>()
+        };
+        let (mut single, mut scale) = (shifted(1.0), 1.0);
+        // Beyond these sizes, squares leave the range of an f32.
+        let reach =
+            f32::from_bits(single.iter().filter(|v| !v.is_nan()).map(|v| v.abs().to_bits()).max()?);
+        if !(1e-15..1e15).contains(&reach) {
+            let reach =
+                present().map(|value| (value / 2.0 - offset / 2.0).abs()).reduce(f64::max)?;
+            scale = (-reach.log2().round().clamp(-1000.0, 1000.0)).exp2();
+            single = shifted(scale);
+        }
+        Some(Self::Numbers { values: single, units: [offset, scale.recip()] })
+    }
+
+    fn indicator(flags: impl Iterator<Item = bool>) -> Option<Self> {
+        let values: Vec<f32> = flags.map(f32::from).collect();
+        (values.contains(&0.0) && values.contains(&1.0))
+            .then_some(Self::Numbers { values, units: AS_IS })
+    }
+
+    fn levels(Categories { codes, labels }: Categories) -> Option<Self> {
+        match labels.len() {
+            ..=2 => Self::indicator(codes.iter().map(|&code| code == 1)),
+            levels => Some(Self::Indicators { codes, levels }),
+        }
+    }
+
+    fn width(&self) -> usize {
+        match self {
+            Self::Numbers { .. } => 1,
+            Self::Indicators { levels, .. } => *levels,
+        }
+    }
+}

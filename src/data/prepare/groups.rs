@@ -1,0 +1,63 @@
+//! The groups of `--groups`: a category's levels, or a number's quartiles.
+
+use super::variable::distinct;
+use crate::data::cells::{quoted, typed};
+use crate::data::table::{Categories, MISSING, Style, Table, Values};
+use crate::design::Groups;
+use crate::error::{Result, refuse};
+
+const MOST: usize = 100;
+/// A number with no more values than this has a group for each.
+const FEW: usize = 10;
+const QUANTILES: usize = 4;
+
+pub fn groups(table: &Table, at: usize, categorical: bool) -> Result<Groups> {
+    let column = &table.columns[at];
+    if !categorical {
+        column.check_doubt(&table.file_rows)?;
+    }
+    let levels = match &column.values {
+        Values::Numbers(values, style)
+            if !categorical && !column.is_labelled() && distinct(values, FEW + 1) > FEW =>
+        {
+            quantiles(column.finite_numbers(&table.file_rows)?, style)
+        }
+        _ => column.sorted_categories()?,
+    };
+    let Categories { codes: ids, labels } = levels.with_gaps_as_level();
+    let name = quoted(&column.name);
+    match labels.len() {
+        1 => refuse!(
+            "--groups: column {name} has one value in the rows used, so there are no groups to compare"
+        ),
+        count @ ..=MOST if count > 1 => Ok(Groups { ids, labels: labels.into_iter().collect() }),
+        count => refuse!(
+            "--groups: column {name} has {count} levels, and the limit is {MOST}: merge some, as with --derive {}",
+            typed("g=if(x in (\"a\", \"b\"), \"first\", \"second\")")
+        ),
+    }
+}
+
+/// Equal values stay together, so ties can leave fewer groups.
+fn quantiles(values: &[f64], style: &Style) -> Categories {
+    let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let (mut tops, mut labels, mut start) = (Vec::new(), Vec::new(), 0);
+    for quantile in 1..=QUANTILES {
+        let top = sorted[(quantile * sorted.len()).div_ceil(QUANTILES) - 1];
+        let mut end = sorted.partition_point(|&value| value <= top);
+        // A largest value that most rows share is a group of its own.
+        if end == sorted.len() && quantile == 1 {
+            end = sorted.partition_point(|&value| value < top);
+        }
+        if end > start {
+            labels.push(style.range(sorted[start], sorted[end - 1]));
+            tops.push(sorted[end - 1]);
+            start = end;
+        }
+    }
+    let code = |&value: &f64| {
+        if value.is_nan() { MISSING } else { tops.partition_point(|&top| top < value) as u32 }
+    };
+    Categories::new(values.iter().map(code).collect(), labels)
+}

@@ -1,0 +1,121 @@
+//! Finds a feature that leaves no doubt about a binary treatment or instrument in many rows.
+
+use super::variable::{Part, Variable};
+use crate::data::cells::quoted;
+use crate::data::table::{Categories, Column, Style, Values};
+
+/// The share of one arm's rows that is worth a question.
+const SHARE: f64 = 0.2;
+/// The rows of the other arm that would be expected where there are none.
+const EXPECTED: f64 = 20.0;
+
+/// Where a feature settles the variable, as the rest of a sentence about the feature.
+pub fn settled_by(feature: &Column, variable: &Variable) -> Option<String> {
+    let levels = variable.levels.as_ref().filter(|_| variable.part != Part::Outcome)?;
+    [(1.0, &levels.one), (0.0, &levels.zero)].into_iter().find_map(|(level, label)| {
+        let arm = Arm::new(&variable.values, level);
+        let (place, rows) = match &feature.values {
+            Values::Numbers(values, style) => arm.in_gaps(values).or_else(|| arm.in_tail(values, style))?,
+            Values::Text(levels, _) => arm.in_levels(&levels.clone().with_gaps_as_level())?,
+            Values::Unusable(_) => return None,
+        };
+        Some(format!(
+            "settles the {} {}: all {rows} rows where it is {place} have {}, which is {:.0}% of the rows that do",
+            variable.part,
+            quoted(&variable.name),
+            quoted(label),
+            100.0 * rows as f64 / arm.size as f64
+        ))
+    })
+}
+
+/// The rows at one level of the variable.
+struct Arm<'a> {
+    variable: &'a [f64],
+    level: f64,
+    size: usize,
+}
+
+impl<'a> Arm<'a> {
+    fn new(variable: &'a [f64], level: f64) -> Self {
+        Self { variable, level, size: variable.iter().filter(|&&value| value == level).count() }
+    }
+
+    /// The other arm's share of the rows, once `pure` rows of this arm are set aside.
+    fn rate(&self, pure: usize) -> f64 {
+        (self.variable.len() - self.size) as f64 / (self.variable.len() - pure) as f64
+    }
+
+    fn is_telling(&self, pure: usize) -> bool {
+        let whole_arm = pure == self.size;
+        pure as f64 >= SHARE * self.size as f64
+            && (whole_arm || pure as f64 * self.rate(pure) >= EXPECTED)
+    }
+
+    /// Each row's feature, and whether the row is in this arm.
+    fn rows<T: Copy>(&self, feature: &[T]) -> impl Iterator<Item = (T, bool)> {
+        feature.iter().zip(self.variable).map(|(&feature, &value)| (feature, value == self.level))
+    }
+
+    fn in_gaps(&self, feature: &[f64]) -> Option<(String, usize)> {
+        [(true, "missing"), (false, "not missing")].into_iter().find_map(|(missing, place)| {
+            let mut rows = self.rows(feature).filter(|(value, _)| value.is_nan() == missing);
+            let pure = rows.try_fold(0, |pure, (_, inside)| inside.then_some(pure + 1))?;
+            self.is_telling(pure).then(|| (place.into(), pure))
+        })
+    }
+
+    /// A strong cause empties a tail too, but there the other arm sets in slowly. What is looked
+    /// for is an edge, past which the other arm is at once about as common as it ever is.
+    fn in_tail(&self, feature: &[f64], style: &Style) -> Option<(String, usize)> {
+        const FIRST: usize = 10;
+        [(1.0, "at most"), (-1.0, "at least")].into_iter().find_map(|(sign, side)| {
+            let rows = || {
+                self.rows(feature)
+                    .map(|(value, inside)| (sign * value, inside))
+                    .filter(|(v, _)| !v.is_nan())
+            };
+            let others = || rows().filter(|(_, inside)| !inside).map(|(value, _)| value);
+            let edge = others().reduce(f64::min)?;
+            let tail = || rows().map(|(value, _)| value).filter(|&value| value < edge);
+            let pure = tail().count();
+            if !self.is_telling(pure) {
+                return None;
+            }
+            let mut others: Vec<f64> = others().collect();
+            let last = (FIRST - 1).min(others.len() - 1);
+            let reach = *others.select_nth_unstable_by(last, f64::total_cmp).1;
+            let near: Vec<bool> = rows()
+                .filter(|(value, _)| (edge..=reach).contains(value))
+                .map(|(_, inside)| !inside)
+                .collect();
+            let rate = near.iter().filter(|&&other| other).count() as f64 / near.len() as f64;
+            let (low, high) = (tail().reduce(f64::min)?, tail().reduce(f64::max)?);
+            let end = style.show(sign * high);
+            (rate >= 0.7 * self.rate(pure))
+                .then(|| (if low == high { end } else { format!("{side} {end}") }, pure))
+        })
+    }
+
+    fn in_levels(&self, feature: &Categories) -> Option<(String, usize)> {
+        let mut sizes = feature.counts();
+        self.rows(&feature.codes)
+            .filter(|(_, inside)| !inside)
+            .for_each(|(code, _)| sizes[code as usize] = 0);
+        // Small levels are pure by chance. So, among many fixed effects, are some large ones.
+        let rate = self.rate(0);
+        let pure: Vec<usize> =
+            (0..sizes.len()).filter(|&code| sizes[code] as f64 * rate >= EXPECTED / 2.0).collect();
+        let rows: usize = pure.iter().map(|&code| sizes[code]).sum();
+        let needed = if sizes.len() > 20 { 0.9 * self.size as f64 } else { 0.0 };
+        let labels: Vec<String> =
+            pure.iter().take(3).map(|&code| quoted(&feature.labels[code])).collect();
+        let more = if pure.len() > 3 {
+            format!(" or one of {} other levels", pure.len() - 3)
+        } else {
+            String::new()
+        };
+        (self.is_telling(rows) && rows as f64 >= needed)
+            .then(|| (labels.join(" or ") + &more, rows))
+    }
+}

@@ -1,0 +1,89 @@
+//! Which column plays which part.
+
+use crate::data::cells::quoted;
+use crate::data::table::{Table, names, select};
+use crate::error::{Error, Result, refuse};
+use crate::spec::DataSpec;
+
+/// Positions among the table's columns.
+pub struct Roles {
+    pub outcome: usize,
+    pub treatment: usize,
+    pub instruments: Vec<usize>,
+    pub weights: Option<usize>,
+    pub cluster: Option<usize>,
+    pub folds: Option<usize>,
+    pub groups: Option<usize>,
+    /// For each column, whether `--categorical` lists it.
+    pub categorical: Vec<bool>,
+}
+
+/// Adds the flag at fault to a message about a name, and how the table was read, which may be why.
+pub fn under(flag: &str, table: &Table) -> impl Fn(Error) -> Error {
+    move |cause| {
+        Error::Input(
+            [format!("{flag}: {cause}")]
+                .iter()
+                .chain(&table.notes)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+}
+
+/// For each column, whether a list flag stands for it.
+pub fn marks(table: &Table, flag: &str, entries: &[String]) -> Result<Vec<bool>> {
+    let mut marks = vec![false; table.columns.len()];
+    for at in select(&table.names(), entries).map_err(under(flag, table))? {
+        marks[at] = true;
+    }
+    Ok(marks)
+}
+
+impl Roles {
+    pub fn find(table: &Table, spec: &DataSpec) -> Result<Self> {
+        let names = table.names();
+        let find = |flag, name: &str| names::find(&names, name).map_err(under(flag, table));
+        let optional =
+            |flag, name: &Option<String>| name.as_deref().map(|name| find(flag, name)).transpose();
+        let roles = Self {
+            outcome: find("-y", &spec.outcome)?,
+            treatment: find("-d", &spec.treatment)?,
+            instruments: select(&names, &spec.instruments).map_err(under("-z", table))?,
+            weights: optional("--weights", &spec.weights)?,
+            cluster: optional("--cluster", &spec.cluster)?,
+            folds: optional("--fold-column", &spec.fold_column)?,
+            groups: optional("--groups", &spec.groups)?,
+            categorical: marks(table, "--categorical", &spec.categorical)?,
+        };
+        // The clusters may well be the folds or the groups too.
+        let variables = 2 + roles.instruments.len();
+        let all: Vec<_> = roles.all().collect();
+        for (index, &(at, role)) in all[..variables].iter().enumerate() {
+            if let Some((_, other)) = all[index + 1..].iter().find(|(other, _)| *other == at) {
+                refuse!("column {} cannot be both {role} and {other}", quoted(&names[at]));
+            }
+        }
+        Ok(roles)
+    }
+
+    fn all(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        let optional = [
+            (self.weights, "the weights"),
+            (self.folds, "the fold column"),
+            (self.cluster, "the clusters"),
+            (self.groups, "the groups"),
+        ];
+        [(self.outcome, "the outcome"), (self.treatment, "the treatment")]
+            .into_iter()
+            .chain(self.instruments.iter().map(|&at| (at, "an instrument")))
+            .chain(optional.into_iter().filter_map(|(at, role)| Some((at?, role))))
+    }
+
+    /// The part that keeps a column from being a feature. Clusters and groups can be both.
+    pub fn exclusive(&self, column: usize) -> Option<&'static str> {
+        let shared = Some(column) == self.cluster || Some(column) == self.groups;
+        self.all().find(|&(at, _)| at == column && !shared).map(|(_, role)| role)
+    }
+}

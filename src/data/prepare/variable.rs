@@ -1,0 +1,314 @@
+//! The outcome, the treatment and the instruments as numbers, with two labels made 0 and 1.
+
+use polars::prelude::PlHashSet;
+
+use super::roles::Roles;
+use crate::data::cells::number::{self, Mark};
+use crate::data::cells::{counted, listed, quoted, typed, words};
+use crate::data::table::{Categories, Column, MISSING, Style, Table, Values, names};
+use crate::design::{Description, Levels, is_binary};
+use crate::error::{Result, refuse};
+use crate::spec::DataSpec;
+
+/// Fewer rows than this cannot stand for one side of a comparison.
+const HANDFUL: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Part {
+    Outcome,
+    Treatment,
+    Instrument,
+}
+
+pub struct Variable {
+    pub part: Part,
+    pub name: String,
+    pub values: Vec<f64>,
+    pub levels: Option<Levels>,
+}
+
+/// A column's levels, where "Yes" and "yes" are one.
+struct Choices<'a> {
+    column: &'a Column,
+    levels: Categories,
+}
+
+impl<'a> Choices<'a> {
+    fn of(column: &'a Column) -> Result<Self> {
+        let mut levels = column.categories()?.into_owned();
+        if matches!(column.values, Values::Text(..)) && levels.labels.len() <= 100 {
+            let folded: Vec<String> =
+                levels.labels.iter().map(|label| names::folded(label)).collect();
+            let first: Vec<_> =
+                folded.iter().map(|label| folded.iter().position(|other| other == label)).collect();
+            levels =
+                Categories::from_keys(levels.spread(&first, None), |&at| levels.labels[at].clone());
+        }
+        Ok(Self { column, levels })
+    }
+
+    fn labels(&self) -> Vec<&str> {
+        self.levels.labels.iter().map(String::as_str).collect()
+    }
+
+    /// The number behind a level.
+    fn value(&self, code: usize) -> Option<f64> {
+        let Values::Numbers(values, _) = &self.column.values else { return None };
+        Some(values[self.levels.codes.iter().position(|&other| other as usize == code)?])
+    }
+
+    /// The level that a flag names, by its label or by its number.
+    fn find(&self, flag: &str, wanted: &str) -> Result<usize> {
+        let labels = self.labels();
+        let by_value = || {
+            let Values::Numbers(values, _) = &self.column.values else { return None };
+            let value = number::parse(wanted, Mark::Point)?.value;
+            Some(self.levels.codes[values.iter().position(|&other| other == value)?] as usize)
+        };
+        let by_truth = || {
+            labels.iter().position(|label| {
+                words::truth(label).is_some_and(|truth| Some(truth) == words::truth(wanted))
+            })
+        };
+        match names::position(&labels, wanted).or_else(by_value).or_else(by_truth) {
+            Some(code) => Ok(code),
+            None => refuse!(
+                "{flag}: column {} has no level {} in the rows used: there are {}",
+                quoted(&self.column.name),
+                quoted(wanted),
+                listed(&labels)
+            ),
+        }
+    }
+
+    /// Which of two levels counts as one: by their labels, or else by numbers that are not mere
+    /// codes for labels.
+    fn active(&self) -> Option<usize> {
+        let labels = self.labels();
+        (0..2).find(|&code| words::is_active(labels[code], labels[1 - code])).or_else(|| {
+            let values = [self.value(0)?, self.value(1)?];
+            let ordered = !self.column.is_labelled() || is_binary(&values);
+            ordered.then_some(usize::from(values[1] > values[0]))
+        })
+    }
+
+    fn binary(&self, part: Part, one: usize) -> Variable {
+        let labels = self.labels();
+        Variable {
+            part,
+            name: self.column.name.clone(),
+            values: self.levels.codes.iter().map(|&code| f64::from(code as usize == one)).collect(),
+            levels: Some(Levels { zero: labels[1 - one].into(), one: labels[one].into() }),
+        }
+    }
+}
+
+/// With both `--treated` and `--control`, leaves out the rows at any other level.
+pub fn keep_compared_levels(
+    table: &mut Table,
+    at: usize,
+    spec: &DataSpec,
+    about: &mut Description,
+) -> Result<()> {
+    let (Some(treated), Some(control)) = (&spec.treated, &spec.control) else { return Ok(()) };
+    let choices = Choices::of(&table.columns[at])?;
+    let compared =
+        [choices.find("--treated", treated)? as u32, choices.find("--control", control)? as u32];
+    if compared[0] == compared[1] {
+        refuse!("--treated and --control both name {}: give two different levels", quoted(treated));
+    }
+    let codes = choices.levels.codes;
+    let others = table.retain(|row| compared.contains(&codes[row]) || codes[row] == MISSING);
+    if others > 0 {
+        let name = quoted(&table.columns[at].name);
+        about.notes.push(format!("Left out {} at other levels of {name}.", counted(others, "row")));
+    }
+    Ok(())
+}
+
+/// The number of distinct values, counted no further than `most`.
+pub fn distinct(values: &[f64], most: usize) -> usize {
+    let mut seen = Vec::new();
+    for &value in values.iter().filter(|value| !value.is_nan()) {
+        if seen.len() == most {
+            break;
+        } else if !seen.contains(&value) {
+            seen.push(value);
+        }
+    }
+    seen.len()
+}
+
+/// The column's levels, unless it has more than two and they are plain numbers.
+fn choices<'a>(
+    table: &Table,
+    column: &'a Column,
+    part: Part,
+    as_labels: bool,
+) -> Result<Option<Choices<'a>>> {
+    column.check_doubt(&table.file_rows)?;
+    if let Values::Numbers(..) = column.values
+        && distinct(column.finite_numbers(&table.file_rows)?, 3) > 2
+        && !as_labels
+    {
+        return Ok(None);
+    }
+    let choices = Choices::of(column)?;
+    if let [only] = choices.labels()[..] {
+        refuse!(
+            "the {part} {} is constant: it is {} in all {} rows used",
+            quoted(&column.name),
+            quoted(only),
+            table.rows()
+        );
+    }
+    Ok(Some(choices))
+}
+
+impl Variable {
+    pub fn treatment(
+        table: &Table,
+        roles: &Roles,
+        spec: &DataSpec,
+        about: &mut Description,
+    ) -> Result<Self> {
+        let column = &*table.columns[roles.treatment];
+        let name = quoted(&column.name);
+        let named = spec.treated.is_some() || spec.control.is_some();
+        let as_labels = named || column.is_labelled() || roles.categorical[roles.treatment];
+        let Some(choices) = choices(table, column, Part::Treatment, as_labels)? else {
+            let dose = Self::numeric(table, column, Part::Treatment, about)?;
+            let levels = distinct(&dose.values, 11);
+            if levels <= 10 && dose.values.iter().all(|value| value.fract() == 0.0) {
+                about.notes.push(format!(
+                    "The {levels} values of {name} are taken as amounts. If they are codes, compare two with --treated and --control."
+                ));
+            }
+            return dose.checked();
+        };
+        let labels = choices.labels();
+        if labels.len() > 2 {
+            let bare = names::in_expression(&column.name);
+            let amounts = format!(
+                ", or take its codes as amounts with --derive {}",
+                typed(&format!("{bare}=number({bare})"))
+            );
+            refuse!(
+                "the treatment {name} has {} levels ({}): say which two to compare with --treated and --control{}",
+                labels.len(),
+                listed(&labels),
+                if column.is_labelled() && choices.value(0).is_some() { &amounts } else { "" }
+            );
+        }
+        let treated = match (&spec.treated, &spec.control) {
+            (Some(treated), _) => Some(choices.find("--treated", treated)?),
+            (None, Some(control)) => Some(1 - choices.find("--control", control)?),
+            (None, None) => choices.active(),
+        };
+        let Some(treated) = treated else {
+            refuse!(
+                "the treatment {name} has the levels {}, which do not say who is treated: add --treated {} or --treated {}",
+                listed(&labels),
+                typed(labels[0]),
+                typed(labels[1])
+            );
+        };
+        choices.binary(Part::Treatment, treated).checked()
+    }
+
+    pub fn outcome(table: &Table, at: usize, about: &mut Description) -> Result<Self> {
+        let column = &*table.columns[at];
+        match choices(table, column, Part::Outcome, false)? {
+            Some(choices) if column.is_labelled() => Self::two_labels(&choices, Part::Outcome),
+            _ => Self::numeric(table, column, Part::Outcome, about),
+        }
+    }
+
+    pub fn instrument(table: &Table, at: usize) -> Result<Self> {
+        let column = &*table.columns[at];
+        match choices(table, column, Part::Instrument, false)? {
+            Some(choices) if choices.labels().len() == 2 => {
+                // Swapping an instrument's two levels leaves θ as it is.
+                choices.binary(Part::Instrument, choices.active().unwrap_or(1)).checked()
+            }
+            Some(choices) => Self::two_labels(&choices, Part::Instrument),
+            None => Self::numeric(table, column, Part::Instrument, &mut Description::default())?
+                .checked(),
+        }
+    }
+
+    fn two_labels(choices: &Choices<'_>, part: Part) -> Result<Self> {
+        let labels = choices.labels();
+        if let Some(one) = (labels.len() == 2).then(|| choices.active()).flatten() {
+            return Ok(choices.binary(part, one));
+        }
+        let bare = names::in_expression(&choices.column.name);
+        refuse!(
+            "the {part} {} has the labels {}, which do not say what counts as 1: choose one, as with --derive {}",
+            quoted(&choices.column.name),
+            listed(&labels),
+            typed(&format!("{bare}={bare}==\"{}\"", labels[0].replace('"', "\"\"")))
+        )
+    }
+
+    fn numeric(
+        table: &Table,
+        column: &Column,
+        part: Part,
+        about: &mut Description,
+    ) -> Result<Self> {
+        let (name, values) = (quoted(&column.name), column.finite_numbers(&table.file_rows)?);
+        if let Some(row) = values.iter().position(|value| value.abs() > 1e100) {
+            refuse!(
+                "the {part} {name} is {:e} in row {}, too large to square: correct it, or change the units",
+                values[row],
+                table.file_rows[row]
+            );
+        }
+        match column.values {
+            Values::Numbers(_, Style::Percent) => {
+                about.notes.push(format!("{name} is in percentage points."))
+            }
+            Values::Numbers(_, Style::Date) => about.notes.push(format!("{name} is in days.")),
+            _ => {}
+        }
+        Ok(Self { part, name: column.name.clone(), values: values.to_vec(), levels: None })
+    }
+
+    /// Refuses a variable that only a handful of rows move.
+    fn checked(self) -> Result<Self> {
+        let (part, name, rows) = (self.part, quoted(&self.name), self.values.len());
+        let count = |value: f64| self.values.iter().filter(|&&other| other == value).count();
+        if let Some(Levels { zero, one }) = &self.levels {
+            let ones = count(1.0);
+            if ones.min(rows - ones) < HANDFUL {
+                let (zeros, zero, one) = (rows - ones, quoted(zero), quoted(one));
+                let (ones, zeros) = match part {
+                    Part::Treatment => {
+                        (counted(ones, "treated row"), counted(zeros, "untreated row"))
+                    }
+                    _ => (counted(ones, "row"), counted(zeros, "row")),
+                };
+                refuse!(
+                    "the {part} {name} has {ones} ({one}) and {zeros} ({zero}), and a fit needs at least {HANDFUL} of each"
+                );
+            }
+            return Ok(self);
+        }
+        // A value that all but a handful of rows have is among any handful of them.
+        let first: PlHashSet<u64> =
+            self.values[..HANDFUL].iter().map(|value| value.to_bits()).collect();
+        for usual in first.into_iter().map(f64::from_bits) {
+            let others = self.values.iter().filter(|&&value| value != usual).take(HANDFUL).count();
+            if others < HANDFUL {
+                refuse!(
+                    "the {part} {name} is {} in {} rows and differs in only {others}, and a fit needs at least {HANDFUL} that differ",
+                    number::show(usual),
+                    count(usual)
+                );
+            }
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,61 @@
+//! Cuts a stream of text into blocks of whole lines, in UTF-8 and with Unix line ends.
+
+use std::io::Read;
+
+use memchr::{memchr, memchr_iter, memrchr2};
+
+use crate::data::limits::ROW_BYTES;
+use crate::data::read::damaged;
+use crate::error::{Context, Result, refuse};
+
+/// Small enough to stay in a core's cache, and large enough for a hundred rows of a wide table.
+pub const BLOCK_BYTES: usize = if cfg!(test) { 1 << 15 } else { 1 << 21 };
+
+pub struct Blocks<R> {
+    text: R,
+    /// What followed the last block's last line end.
+    rest: Vec<u8>,
+}
+
+impl<R: Read> Blocks<R> {
+    pub fn new(text: R) -> Self {
+        Self { text, rest: Vec::new() }
+    }
+
+    /// `None` at the end. Only the last block may lack a final line end.
+    pub fn next(&mut self) -> Result<Option<Vec<u8>>> {
+        let mut block = std::mem::take(&mut self.rest);
+        loop {
+            block.reserve(BLOCK_BYTES);
+            let more = self.text.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block);
+            if more.or_input(damaged)? < BLOCK_BYTES {
+                return Ok((!block.is_empty()).then(|| with_unix_ends(block)));
+            }
+            // A carriage return at the very end may be half of a Windows line end.
+            let settled = block.strip_suffix(b"\r").unwrap_or(&block);
+            if let Some(end) = memrchr2(b'\n', b'\r', settled) {
+                self.rest = block.split_off(end + 1);
+                return Ok(Some(with_unix_ends(block)));
+            }
+            if block.len() > ROW_BYTES {
+                refuse!("it has a line of over {} MB, which is the limit", ROW_BYTES / 1_000_000);
+            }
+        }
+    }
+}
+
+fn with_unix_ends(block: Vec<u8>) -> Vec<u8> {
+    if memchr(b'\r', &block).is_none() {
+        return block;
+    }
+    let (mut unix, mut start) = (Vec::with_capacity(block.len()), 0);
+    for at in memchr_iter(b'\r', &block) {
+        unix.extend_from_slice(&block[start..at]);
+        if block.get(at + 1) != Some(&b'\n') {
+            unix.push(b'\n');
+        }
+        start = at + 1;
+    }
+    unix.extend_from_slice(&block[start..]);
+    unix
+}

@@ -1,0 +1,167 @@
+//! Finds the table among the titles, units, totals and footnotes that people put around it.
+
+use polars::prelude::PlHashSet;
+
+use crate::data::cells::{date, number, quoted, words};
+use crate::data::table::{Column, Style, Table, Values};
+
+/// How many filled rows the header is looked for in.
+pub const HEAD_ROWS: usize = 200;
+
+/// A row that is not empty, with its cells trimmed.
+pub struct Row {
+    pub number: u64,
+    pub cells: Vec<String>,
+}
+
+pub struct Layout {
+    pub names: Vec<String>,
+    /// The index of the first row of data, among the rows that were looked at.
+    pub body: usize,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Gap,
+    Value,
+    Word,
+}
+
+fn content(cell: &str) -> Content {
+    if words::is_missing_number(cell) {
+        Content::Gap
+    } else if number::is_number(cell) || date::is_date(cell) {
+        Content::Value
+    } else {
+        Content::Word
+    }
+}
+
+impl Row {
+    fn filled(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
+    }
+}
+
+impl Layout {
+    /// The header is the row that has words above the columns of numbers. `rows` is not empty.
+    pub fn find(rows: &[Row]) -> Self {
+        let grid: Vec<Vec<Content>> =
+            rows.iter().map(|row| row.cells.iter().map(|cell| content(cell)).collect()).collect();
+        let width = grid.iter().map(Vec::len).max().unwrap_or_default();
+        let lower = &grid[grid.len() / 2..];
+        let down = |at: usize, kind| lower.iter().filter(|row| row.get(at) == Some(&kind)).count();
+        let numeric: Vec<usize> =
+            (0..width).filter(|&at| down(at, Content::Value) > down(at, Content::Word)).collect();
+        let across = |row: usize, kind| {
+            numeric.iter().filter(|&&at| grid[row].get(at) == Some(&kind)).count()
+        };
+        let mut filled: Vec<usize> = rows.iter().map(|row| row.filled().count()).collect();
+        filled.sort_unstable();
+        let is_wide = |row: usize| 2 * rows[row].filled().count() > filled[filled.len() / 2];
+
+        let is_heading = |row: usize| 2 * across(row, Content::Word) > numeric.len();
+        // Below these stands only data: two rows in turn that are numbers throughout.
+        let is_data = |row: usize| {
+            across(row, Content::Value) == numeric.len()
+                && rows[row].filled().count() >= filled[filled.len() / 2]
+        };
+        let end =
+            (1..rows.len()).find(|&row| is_data(row - 1) && is_data(row)).unwrap_or(rows.len());
+        let first = (0..end).find(|&row| is_heading(row) && is_wide(row));
+        let distinct = |row: usize| rows[row].filled().collect::<PlHashSet<_>>().len();
+        let best = first.and_then(|first| {
+            let last = (first..end).find(|&row| is_data(row)).unwrap_or(end).max(first + 1);
+            (first..last).filter(|&row| is_heading(row)).rev().max_by_key(|&row| distinct(row))
+        });
+        let header = best.or((0..rows.len()).find(|&row| is_wide(row))).unwrap_or_default();
+
+        let mut notes = Vec::new();
+        let number = rows[header].number;
+        if !numeric.is_empty() && !grid[header].contains(&Content::Word) {
+            notes.push(format!(
+                "Row {number} holds values and no names, so the columns are column1, column2 and so on."
+            ));
+            return Self {
+                names: vec![String::new(); rows[header].cells.len()],
+                body: header,
+                notes,
+            };
+        }
+        if header > 0 {
+            notes.push(format!("The header is in row {number}; the rows above it were skipped."));
+        }
+        // Survey exports have two such rows.
+        let is_units = |&row: &usize| {
+            let words = across(row, Content::Word);
+            across(row, Content::Value) == 0 && (words > 1 || (words == 1 && !is_wide(row)))
+        };
+        let units = (header + 1..rows.len()).take(2).take_while(is_units).count();
+        for row in &rows[header + 1..][..units] {
+            notes.push(format!(
+                "Row {} was skipped: it has units or labels, and no numbers.",
+                row.number
+            ));
+        }
+        Self { names: rows[header].cells.clone(), body: header + 1 + units, notes }
+    }
+}
+
+/// Drops the footnotes and the row of totals below a table.
+pub fn trim_footer(table: &mut Table) {
+    let columns = &table.columns;
+    let filled = |row: usize| columns.iter().filter(move |column| !column.is_missing(row));
+    let has_value =
+        |row: usize| filled(row).any(|column| content(&column.show(row)) != Content::Word);
+    let mut end = table.rows();
+    if end < 2 || !has_value(0) {
+        return;
+    }
+    let is_note = |row: usize| !has_value(row) && 2 * filled(row).count() <= columns.len() + 1;
+    end -= (1..end).rev().take(50).take_while(|&row| is_note(row)).count();
+    if end < table.rows() {
+        let first = table.file_rows[end];
+        table.notes.push(format!("From row {first} on there are only notes, which were skipped."));
+    }
+    let last = end - 1;
+    let label =
+        filled(last).find(|column| says_total(column, last)).map(|column| column.show(last));
+    let sums: Vec<bool> = filled(last).filter_map(|column| is_sum(column, last)).collect();
+    let summed = sums.iter().filter(|&&is_sum| is_sum).count();
+    if label.is_some() || (summed >= 2 && 2 * summed > sums.len()) {
+        let what = label.map_or("the sums of the columns".into(), |label| quoted(&label));
+        table.notes.push(format!("Row {} was skipped: it holds {what}.", table.file_rows[last]));
+        end = last;
+    }
+    table.retain(|row| row < end);
+}
+
+fn says_total(column: &Column, row: usize) -> bool {
+    const WORDS: [&str; 10] = [
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "average",
+        "mean",
+        "summe",
+        "gesamt",
+        "totaal",
+        "totale",
+    ];
+    let Values::Text(text, _) = &column.values else { return false };
+    let label = column.show(row).to_lowercase();
+    WORDS.contains(&label.trim_end_matches(':')) && !text.codes[..row].contains(&text.codes[row])
+}
+
+/// `None` where a sum could not be told from an ordinary value.
+fn is_sum(column: &Column, row: usize) -> Option<bool> {
+    let Values::Numbers(values, Style::Plain) = &column.values else { return None };
+    let above = || values[..row].iter().filter(|value| !value.is_nan());
+    if row < 5 || above().any(|value| value.abs() >= values[row].abs()) {
+        return None;
+    }
+    let sum: f64 = above().sum();
+    Some((sum - values[row]).abs() <= 1e-4 * sum.abs())
+}

@@ -1,0 +1,140 @@
+//! Stata files, with their value labels, variable labels, dates and tagged missing values.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::os::unix::fs::FileExt;
+
+use dta::stata::dta::dta_error::Result as DtaResult;
+use dta::stata::dta::dta_reader::DtaReader;
+use dta::stata::dta::long_string_ref::LongStringRef;
+use dta::stata::dta::long_string_table::LongStringTable;
+use dta::stata::dta::record_reader::RecordReader;
+use dta::stata::dta::value::Value;
+use dta::stata::dta::value_label::ValueLabelSet;
+use dta::stata::dta::variable::Variable;
+use dta::stata::dta::variable_type::VariableType;
+use dta::stata::temporal::kind::TemporalKind;
+
+use super::{Format, Options, damaged, frame, source};
+use crate::data::cells::date::DAY_MILLISECONDS;
+use crate::data::limits;
+use crate::data::table::{Categories, Column, Style, Table, Values};
+use crate::error::{Context, Result, refuse};
+
+/// Format 117 and later are wrapped in these tags.
+const OPENING: &[u8] = b"<stata_dta>";
+const CLOSING: &[u8; 12] = b"</stata_dta>";
+/// Stata counts from the start of 1960.
+const DAYS_TO_1970: f64 = 3653.0;
+
+pub(super) const FORMAT: Format = Format {
+    name: "Stata",
+    extensions: &["dta"],
+    recognises: |start| start.starts_with(OPENING) || matches!(start, [102..=115, 0..=2, 1, ..]),
+    read,
+};
+
+enum Cells {
+    Numbers(Vec<f64>),
+    Text(Categories),
+    /// Their text follows the last row.
+    LongText(Vec<LongStringRef>),
+}
+
+fn read(file: File, options: &Options<'_>) -> Result<Table> {
+    let size = file.metadata().or_input(damaged)?.len();
+    let mut end = [0; CLOSING.len()];
+    file.read_exact_at(&mut end, size.saturating_sub(CLOSING.len() as u64)).or_input(damaged)?;
+    if source::start(&file)?.starts_with(OPENING) && end != *CLOSING {
+        refuse!("{}: its closing tag is missing", damaged());
+    }
+    let source = BufReader::with_capacity(1 << 20, file);
+    let reader = DtaReader::new().from_reader(source).read_header().or_input(damaged)?;
+    let (rows, width) = (reader.header().observation_count(), reader.header().variable_count());
+    if rows.max(1).saturating_mul(width.into()) > size {
+        refuse!("{}: it is too short for {rows} rows of {width} columns", damaged());
+    }
+    limits::check_shape(rows as usize, width as usize, 0)?;
+    let records = reader.read_schema().and_then(|reader| reader.into_record_reader());
+    let columns = records.and_then(|records| columns(records, rows as usize)).or_input(damaged)?;
+    Ok(frame::table(columns, rows as usize, options))
+}
+
+fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult<Vec<Column>> {
+    let variables = records.schema().variables().to_vec();
+    let empty = |variable: &Variable| match variable.variable_type() {
+        VariableType::FixedString(_) => Cells::Text(Categories::default()),
+        VariableType::LongString => Cells::LongText(Vec::new()),
+        _ => Cells::Numbers(Vec::with_capacity(rows)),
+    };
+    let mut columns: Vec<Cells> = variables.iter().map(empty).collect();
+    while let Some(record) = records.read_record()? {
+        for (cells, value) in columns.iter_mut().zip(record.values()) {
+            match (cells, value) {
+                (Cells::Text(text), Value::String(cell)) => text.push(cell),
+                (Cells::LongText(keys), Value::LongStringRef(key)) => keys.push(*key),
+                (Cells::Numbers(values), value) => values.push(number(value).unwrap_or(f64::NAN)),
+                _ => unreachable!("a variable has one type"),
+            }
+        }
+    }
+
+    let encoding = records.encoding();
+    let mut reader = records.into_long_string_reader()?;
+    let mut long_texts = LongStringTable::for_reading();
+    reader.read_remaining_into(&mut long_texts)?;
+    let mut reader = reader.into_value_label_reader()?;
+    let mut label_sets = Vec::new();
+    while let Some(set) = reader.read_value_label_set()? {
+        label_sets.push(set);
+    }
+
+    let long_text =
+        |key: &LongStringRef| Some(long_texts.get(key)?.data_str(encoding)?.into_owned());
+    let column = |(variable, cells): (&Variable, Cells)| {
+        let values = match cells {
+            Cells::Numbers(values) => styled(values, variable, &label_sets),
+            Cells::Text(text) => Values::Text(text, None),
+            Cells::LongText(keys) => Values::Text(
+                keys.iter().map(|key| long_text(key).unwrap_or_default()).collect(),
+                None,
+            ),
+        };
+        let label = Some(variable.label().to_owned()).filter(|label| !label.is_empty());
+        Column { label, ..Column::new(variable.name(), values) }
+    };
+    Ok(variables.iter().zip(columns).map(column).collect())
+}
+
+/// `None` for every missing value, from `.` to `.z`.
+fn number(value: &Value<'_>) -> Option<f64> {
+    match value {
+        Value::Byte(value) => value.present().map(f64::from),
+        Value::Int(value) => value.present().map(f64::from),
+        Value::Long(value) => value.present().map(f64::from),
+        Value::Float(value) => value.present().map(f64::from),
+        Value::Double(value) => value.present(),
+        Value::String(_) | Value::LongStringRef(_) => None,
+    }
+}
+
+fn styled(mut values: Vec<f64>, variable: &Variable, label_sets: &[ValueLabelSet]) -> Values {
+    // Weeks, months, quarters and years stay the counts that Stata stores.
+    let per_day = match TemporalKind::from_format(variable.format()) {
+        Some(TemporalKind::Date) => Some(1.0),
+        Some(TemporalKind::DateTime | TemporalKind::DateTimeLeap) => Some(DAY_MILLISECONDS),
+        _ => None,
+    };
+    if let Some(per_day) = per_day {
+        values.iter_mut().for_each(|value| *value = (*value - DAYS_TO_1970 * per_day) / per_day);
+        return Values::Numbers(values, Style::Date);
+    }
+    let Some(set) = label_sets.iter().find(|set| set.name() == variable.value_label_name()) else {
+        return Values::Numbers(values, Style::Plain);
+    };
+    let entries =
+        set.entries().iter().map(|entry| (f64::from(entry.value()), entry.label().to_owned()));
+    let mut labels: Vec<_> = entries.collect();
+    labels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Values::Numbers(values, Style::Labelled(labels))
+}

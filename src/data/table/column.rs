@@ -1,0 +1,188 @@
+//! One column of a table, the same whichever format it came from.
+
+use std::borrow::Cow;
+
+use super::categories::{Categories, MISSING};
+use super::interpret::{Doubt, interpret};
+use crate::data::cells::number::{self, Convention};
+use crate::data::cells::{date, quoted};
+use crate::error::{Result, refuse};
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub name: String,
+    /// What the file says that the column means.
+    pub label: Option<String>,
+    /// The file gave no name, so `name` is made from the column's position.
+    pub unnamed: bool,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// NaN marks a gap.
+    Numbers(Vec<f64>, Style),
+    /// With a doubt when the text is nearly numbers or dates.
+    Text(Categories, Option<Doubt>),
+    /// Values with no place in a fit, such as "lists".
+    Unusable(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Style {
+    Plain,
+    /// Written with a percent sign, and read as percentage points.
+    Percent,
+    /// Days since the start of 1970.
+    Date,
+    /// Codes with names, rising: Stata's value labels, or no and yes.
+    Labelled(Vec<(f64, String)>),
+}
+
+impl Style {
+    pub fn boolean(no: &str, yes: &str) -> Self {
+        Self::Labelled(vec![(0.0, no.into()), (1.0, yes.into())])
+    }
+
+    pub fn label(&self, value: f64) -> Option<&str> {
+        let Self::Labelled(labels) = self else { return None };
+        let at = labels.partition_point(|(code, _)| *code < value);
+        labels.get(at).filter(|(code, _)| *code == value).map(|(_, label)| label.as_str())
+    }
+
+    pub fn show(&self, value: f64) -> String {
+        match self {
+            _ if value.is_nan() => String::new(),
+            Self::Date => date::show(value),
+            Self::Percent => number::show(value) + "%",
+            _ => self.label(value).map_or_else(|| number::show(value), str::to_owned),
+        }
+    }
+
+    /// A range with its ends rounded for reading.
+    pub fn range(&self, low: f64, high: f64) -> String {
+        let show = |value: f64| match self {
+            Self::Date => self.show(value.floor()),
+            _ if (1e4..1e15).contains(&value.abs()) => self.show(value.round()),
+            _ => self.show(format!("{value:.3e}").parse().unwrap_or(value)),
+        };
+        if low == high { show(low) } else { format!("{} to {}", show(low), show(high)) }
+    }
+}
+
+impl Column {
+    pub fn new(name: impl Into<String>, values: Values) -> Self {
+        Self { name: name.into(), label: None, unnamed: false, values }
+    }
+
+    pub fn with_values(&self, values: Values) -> Self {
+        Self { name: self.name.clone(), label: self.label.clone(), unnamed: self.unnamed, values }
+    }
+
+    pub fn is_missing(&self, row: usize) -> bool {
+        match &self.values {
+            Values::Numbers(values, _) => values[row].is_nan(),
+            Values::Text(text, _) => text.codes[row] == MISSING,
+            Values::Unusable(_) => false,
+        }
+    }
+
+    pub fn show(&self, row: usize) -> String {
+        match &self.values {
+            Values::Numbers(values, style) => style.show(values[row]),
+            Values::Text(text, _) => text.label(row).unwrap_or_default().to_owned(),
+            Values::Unusable(what) => format!("({what})"),
+        }
+    }
+
+    /// Text is interpreted afresh, as the rows that stood in the way may be gone.
+    pub fn take(&self, rows: &[u32], convention: Convention) -> Self {
+        self.with_values(match &self.values {
+            Values::Numbers(values, style) => {
+                let values = rows.iter().map(|&row| values[row as usize]).collect();
+                Values::Numbers(values, style.clone())
+            }
+            Values::Text(text, _) => interpret(text.take(rows), convention),
+            Values::Unusable(what) => Values::Unusable(what),
+        })
+    }
+
+    /// Whether the values are labels: text, or codes that all have a value label.
+    pub fn is_labelled(&self) -> bool {
+        match &self.values {
+            Values::Numbers(values, style @ Style::Labelled(_)) => {
+                values.iter().all(|&value| value.is_nan() || style.label(value).is_some())
+            }
+            Values::Numbers(..) | Values::Unusable(_) => false,
+            Values::Text(..) => true,
+        }
+    }
+
+    /// The column with each distinct value as a level.
+    pub fn categories(&self) -> Result<Cow<'_, Categories>> {
+        match &self.values {
+            Values::Numbers(values, style) => {
+                let keys = values.iter().map(|v| (!v.is_nan()).then(|| (v + 0.0).to_bits()));
+                Ok(Cow::Owned(Categories::from_keys(keys, |&key| style.show(f64::from_bits(key)))))
+            }
+            Values::Text(text, _) => Ok(Cow::Borrowed(text)),
+            Values::Unusable(what) => {
+                refuse!("column {} holds {what}, which a fit cannot use", quoted(&self.name))
+            }
+        }
+    }
+
+    /// The same, with levels in the order of their numbers or of the alphabet.
+    pub fn sorted_categories(&self) -> Result<Categories> {
+        let levels = self.categories()?;
+        let mut numbers = vec![0.0; levels.labels.len()];
+        if let Values::Numbers(values, _) = &self.values {
+            let rows = levels.codes.iter().zip(values).filter(|(code, _)| **code != MISSING);
+            rows.for_each(|(&code, &value)| numbers[code as usize] = value);
+        }
+        let mut order: Vec<usize> = (0..numbers.len()).collect();
+        order.sort_by(|&a, &b| {
+            numbers[a].total_cmp(&numbers[b]).then(levels.labels[a].cmp(&levels.labels[b]))
+        });
+        let mut ranks = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(&code, rank)| ranks[code] = rank);
+        let labels = order.iter().map(|&code| levels.labels[code].clone());
+        Ok(Categories::new(levels.spread(&ranks, MISSING).collect(), labels))
+    }
+
+    /// Refuses text that is nearly numbers or dates, naming the row that stands in the way.
+    pub fn check_doubt(&self, file_rows: &[u64]) -> Result<()> {
+        if let Values::Text(text, Some(doubt)) = &self.values {
+            refuse!("{}", doubt.message(&self.name, text, file_rows));
+        }
+        Ok(())
+    }
+
+    /// The column's numbers, gaps and infinities included.
+    pub fn numbers(&self, file_rows: &[u64]) -> Result<&[f64]> {
+        if let Values::Numbers(values, _) = &self.values {
+            return Ok(values);
+        }
+        self.check_doubt(file_rows)?;
+        let text = self.categories()?;
+        let example = text.labels.first().map_or("", String::as_str);
+        refuse!(
+            "column {} holds text such as {}, where numbers are needed",
+            quoted(&self.name),
+            quoted(example)
+        )
+    }
+
+    pub fn finite_numbers(&self, file_rows: &[u64]) -> Result<&[f64]> {
+        let values = self.numbers(file_rows)?;
+        if let Some(row) = values.iter().position(|value| value.is_infinite()) {
+            refuse!(
+                "column {} is infinite in row {}: correct the value, or leave such rows out with \
+                 --where",
+                quoted(&self.name),
+                file_rows[row]
+            );
+        }
+        Ok(values)
+    }
+}
