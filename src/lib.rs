@@ -1,5 +1,6 @@
 //! Estimates a treatment's effect from a table by Coordinated Double Machine Learning.
 
+mod cli;
 #[cfg(test)]
 mod coverage;
 mod data;
@@ -12,5 +13,10 @@ mod job;
 mod learn;
 mod numeric;
 mod report;
+mod runs;
 mod simulate;
 mod spec;
+mod tui;
+
+#[doc(hidden)]
+pub use cli::main;

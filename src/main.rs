@@ -1,1 +1,5 @@
-fn main() {}
+//! The `cdml` program.
+
+fn main() -> std::process::ExitCode {
+    cdml::main()
+}

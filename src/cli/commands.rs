@@ -1,0 +1,202 @@
+//! The commands, with their help and examples.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::export::Export;
+use super::manage::{Attach, Resume};
+use super::result::Gamma;
+use super::start::{Fit, Simulate};
+use super::workbench::Workbench;
+
+/// Estimate a treatment's effect from a table, by Coordinated Double Machine Learning
+#[derive(Parser)]
+#[command(name = "cdml", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  cdml                           open the workbench, and try a built-in sample
+  cdml survey.dta                open it on your own table
+  cdml fit sample:401k           fit the 401(k) sample and print the result
+  cdml fit jobs.csv -y wage -d trained --json
+
+Runs are kept in $CDML_HOME, by default your data folder. The exit status is 2 for bad usage or
+input, 1 for any other failure, and 130 after Ctrl-C.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub workbench: Workbench,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Estimate an effect and print it
+    #[command(after_help = "\
+Examples:
+  cdml fit sample:401k
+  cdml fit 401k.csv -y nettfa -d e401k --exclude p401k
+  cdml fit cps.dta -y lwage -d union -x 'educ,exper*' --model ate --cluster state
+  cdml fit 401k.csv -y nettfa -d p401k -z e401k --model late --repeats 5 --json
+  cdml fit big.parquet -y y -d d --repeats 20 --slurm --time 2:00:00 --detach
+  cdml fit --spec study.toml --seed 2")]
+    Fit(Box<Fit>),
+
+    /// Measure bias and coverage on simulated tables with a known effect
+    #[command(after_help = "\
+Examples:
+  cdml simulate regimes --theta 0 --trials 200
+  cdml simulate 401k --preset paper --trials 5000 --slurm
+  cdml simulate jobs.csv -y wage -d trained      can the method be trusted on my table?
+  cdml simulate curved --rows 5000 --write curved.csv")]
+    Simulate(Box<Simulate>),
+
+    /// List the runs, with their states and the space that they use
+    Runs {
+        /// Print an array of JSON objects
+        #[arg(long)]
+        json: bool,
+    },
+
+    /// Watch a run, or see its result again
+    #[command(after_help = "\
+On a terminal this opens the dashboard. Leaving never stops the run.
+
+Examples:
+  cdml attach
+  cdml attach 7 --json > result.json")]
+    Attach(Attach),
+
+    /// Hold a run's work in memory, and give its cores to the next run
+    Pause {
+        /// A run's id or name
+        run: String,
+    },
+
+    /// Stop runs and keep their work, cancelling any Slurm jobs
+    Stop {
+        /// Ids or names of runs
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<String>,
+    },
+
+    /// Carry on with a paused, stopped, interrupted or failed run
+    #[command(after_help = "\
+The run goes on where and how it last ran, unless options say otherwise.
+
+Examples:
+  cdml resume 7
+  cdml resume 7 --time 8:00:00 --detach")]
+    Resume(Resume),
+
+    /// Give a run a name, by which commands can then find it
+    Rename {
+        /// A run's id or name
+        run: String,
+        /// The new name
+        name: String,
+    },
+
+    /// Delete runs, and their copies of the rows
+    Remove {
+        /// Ids or names of runs
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<String>,
+        /// Stop and delete a run that is still at work
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Try one more γ on a finished run
+    #[command(after_help = "\
+Examples:
+  cdml gamma 7 0.5
+  cdml gamma 7 3 --penalty product --json")]
+    Gamma(Gamma),
+
+    /// Write finished runs as a table, a report or a spec
+    #[command(after_help = "\
+Examples:
+  cdml export 7 8 9 --format latex > table.tex
+  cdml export 7 -o report.html
+  cdml export 7 -o study.toml && cdml fit --spec study.toml")]
+    Export(Export),
+
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  cdml completions bash > ~/.local/share/bash-completion/completions/cdml
+  cdml completions fish > ~/.config/fish/completions/cdml.fish")]
+    Completions { shell: clap_complete::Shell },
+
+    /// Write the man pages into a folder
+    #[command(after_help = "Example:\n  cdml manual ~/.local/share/man/man1")]
+    Manual { folder: PathBuf },
+
+    #[command(hide = true)]
+    Worker { home: PathBuf, run: String, launch: u64 },
+}
+
+pub fn grammar() -> clap::Command {
+    // The workbench takes the options of `fit` too, which would bury the list of commands.
+    Cli::command().mut_args(|option| {
+        let is_shared = option.get_help_heading().is_some();
+        option.hide(is_shared)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::Spec;
+
+    fn parse(arguments: Vec<String>) -> Spec {
+        match Cli::parse_from([vec!["cdml".into()], arguments].concat()).command {
+            Some(Command::Fit(fit)) => fit.spec().unwrap(),
+            Some(Command::Simulate(simulate)) => simulate.spec().unwrap(),
+            _ => unreachable!(),
+        }
+    }
+
+    #[test]
+    fn the_command_that_a_spec_prints_gives_that_spec() {
+        let data = "[data]\nfile = 'my file.csv'\nsheet = 'B'\ndecimal = ','\noutcome = '-y'\n\
+            treatment = 'd'\nfeatures = ['a,b', 'c*']\nexclude = ['e']\nkeep = ['k']\n\
+            categorical = ['c']\ninstruments = ['z']\nderive = ['l=log(a)', 'm=if(a>1,2,3)']\n\
+            where = '-a > 1'\ntreated = '-1'\ncontrol = 'no'\ncluster = 'g'\nweights = 'w'\n\
+            fold-column = 'f'\ngroups = 'h'\n";
+        let method = "[method]\nmodel = 'ate'\npreset = 'paper'\nlearner = 'net'\n\
+            gamma = [0.0, 0.5]\npenalty = 'product'\nfolds = 3\nrepeats = 2\nseed = 9\nclip = 0.0\n\
+            level = 90.0\nbenchmark = ['a']\n[method.net]\nlayers = [8, 4]\n\
+            activation = 'leaky-relu'\nrate = 0.1\nepochs = 7\npatience = 2\nbatch-size = 64\n\
+            weight-decay = 0.5\n";
+        let study =
+            |design| format!("[study]\ndesign = '{design}'\ntheta = -2.5\ntrials = 7\nrows = 99\n");
+        let specs =
+            [data.to_owned(), [data, method, &study("table")].concat(), study("401k") + method];
+        for spec in specs.map(|toml| Spec::from_toml(&toml).unwrap()) {
+            assert_eq!(parse(spec.arguments()), spec);
+        }
+    }
+
+    #[test]
+    fn every_example_in_the_help_is_a_valid_command() {
+        let top = grammar();
+        let commands = top.get_subcommands().chain([&top]);
+        let help: Vec<String> =
+            commands.filter_map(|c| Some(c.get_after_help()?.to_string())).collect();
+        let examples: Vec<&str> = help
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| line.starts_with("  cdml"))
+            .collect();
+        assert!(examples.len() > 20);
+        for example in examples {
+            let words = shlex::split(example.trim().split("  ").next().unwrap()).unwrap();
+            let command = words.iter().take_while(|word| ![">", "&&"].contains(&word.as_str()));
+            if let Err(error) = grammar().try_get_matches_from(command) {
+                panic!("{example}: {error}");
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Options that say where a run's work is done.
+
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+
+use crate::error::{Result, refuse};
+use crate::runs::{self, Placement};
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct PlacementFlags {
+    /// Print the run's id and return; the run queues behind others on this machine
+    #[arg(long, conflicts_with = "predictions")]
+    pub detach: bool,
+    /// Cores to use, or with --slurm to ask for in each job; the result is the same [default: all]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=4096))]
+    pub threads: Option<usize>,
+    /// Submit a Slurm job array, with an element for each repeat or batch of trials
+    #[arg(long, help_heading = "Slurm")]
+    slurm: bool,
+    /// The partition to submit to
+    #[arg(long, value_name = "NAME", help_heading = "Slurm")]
+    partition: Option<String>,
+    /// The account to charge
+    #[arg(long, value_name = "NAME", help_heading = "Slurm")]
+    account: Option<String>,
+    /// Each job's time limit, such as 2:00:00
+    #[arg(long, help_heading = "Slurm")]
+    time: Option<String>,
+    /// Each job's memory, such as 8G
+    #[arg(long, alias = "memory", value_name = "SIZE", help_heading = "Slurm")]
+    mem: Option<String>,
+    /// Any other option for sbatch, such as --sbatch=--qos=long; can be repeated
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = "Slurm")]
+    sbatch: Vec<String>,
+    /// The most jobs to submit [default: the cluster's array limit]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..), help_heading = "Slurm")]
+    jobs: Option<usize>,
+}
+
+impl PlacementFlags {
+    /// These options on top of how the run was placed before.
+    pub fn over(&self, earlier: Placement) -> Result<Placement> {
+        let named = [
+            ("partition", &self.partition),
+            ("account", &self.account),
+            ("time", &self.time),
+            ("mem", &self.mem),
+        ];
+        let named =
+            named.iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
+        let sbatch: Vec<String> = named.chain(self.sbatch.iter().cloned()).collect();
+        if let Some(odd) = sbatch.iter().find(|option| !option.starts_with('-')) {
+            refuse!("--sbatch takes one whole option, such as --sbatch=--qos=long, not {odd}");
+        }
+        let mut slurm = earlier.slurm.or_else(|| self.slurm.then(Default::default));
+        if let Some(options) = &mut slurm {
+            runs::require_slurm()?;
+            options.sbatch.extend(sbatch);
+            options.jobs = self.jobs.or(options.jobs);
+        } else if !sbatch.is_empty() || self.jobs.is_some() {
+            refuse!("--partition, --account, --time, --mem, --sbatch and --jobs need --slurm");
+        }
+        Ok(Placement { threads: self.threads.or(earlier.threads), urgent: !self.detach, slurm })
+    }
+}

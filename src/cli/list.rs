@@ -1,0 +1,113 @@
+//! `cdml runs`.
+
+use chrono::{DateTime, Local};
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use super::console;
+use crate::error::Result;
+use crate::report;
+use crate::runs::{Record, Status, Store, Summary};
+use crate::spec::StudyDesign;
+
+const HEADINGS: [&str; 7] = ["run", "state", "started", "effect (se)", "size", "name", "what"];
+
+pub fn print(as_json: bool) -> Result<()> {
+    let store = Store::open()?;
+    let runs = store.list()?;
+    if as_json {
+        return console::print_json(&runs.iter().map(to_json).collect());
+    }
+    let home = store.root().to_string_lossy();
+    let home = report::printable(&home);
+    if runs.is_empty() {
+        return console::print(&format!("No runs in {home}. Try `cdml fit sample:401k`."));
+    }
+    let rows: Vec<_> =
+        [HEADINGS.map(String::from)].into_iter().chain(runs.iter().map(cells)).collect();
+    let total = report::bytes(runs.iter().map(|run| run.bytes).sum());
+    console::print(&format!("{}\n{total} in {home}", align(&rows)))?;
+    for run in &runs {
+        match (&run.status, &run.record) {
+            (Status::Failed(error), Some(_)) => {
+                console::warn(&format!("run {} failed: {error}", run.id))
+            }
+            (Status::Failed(error), None) => console::warn(&error.to_string()),
+            _ => run
+                .troubles
+                .iter()
+                .for_each(|trouble| console::warn(&format!("run {}: {trouble}", run.id))),
+        }
+    }
+    Ok(())
+}
+
+fn to_json(run: &Summary) -> Value {
+    let record = run.record.as_ref();
+    json!({
+        "run": run.id,
+        "state": run.status.to_string(),
+        "error": if let Status::Failed(error) = &run.status { Some(error.to_string()) } else { None },
+        "warnings": run.troubles,
+        "progress": run.progress,
+        "theta": run.estimate.map(|estimate| estimate.theta),
+        "se": run.estimate.map(|estimate| estimate.se),
+        "bytes": run.bytes,
+        "name": record.map(|record| &record.name),
+        "created": record.and_then(created).map(|time| time.to_rfc3339()),
+        "version": record.map(|record| &record.version),
+        "fingerprint": record.map(|record| &record.rows),
+        "spec": record.map(|record| &record.spec),
+    })
+}
+
+fn cells(run: &Summary) -> [String; 7] {
+    let record = run.record.as_ref();
+    let state = match run.status {
+        Status::Done | Status::Failed(_) => run.status.to_string(),
+        _ => format!("{} {:.0}%", run.status, (run.progress * 100.0).floor()),
+    };
+    let effect = run.estimate.map(|estimate| {
+        let [theta, se] =
+            [estimate.theta, estimate.se].map(|x| report::number_like(x, estimate.se));
+        format!("{theta} ({se})")
+    });
+    let cells = [
+        Some(run.id.clone()),
+        Some(state),
+        record.and_then(created).map(|time| time.format("%Y-%m-%d %H:%M").to_string()),
+        effect,
+        Some(report::bytes(run.bytes)),
+        record.and_then(|record| record.name.clone()),
+        record.map(subject),
+    ];
+    cells.map(|cell| report::printable(&cell.unwrap_or_default()).into_owned())
+}
+
+fn created(record: &Record) -> Option<DateTime<Local>> {
+    DateTime::from_timestamp(record.created, 0).map(Into::into)
+}
+
+fn subject(Record { spec, description, .. }: &Record) -> String {
+    match &spec.study {
+        Some(study) if study.design == StudyDesign::Table => {
+            format!("{} trials on {}", report::count(study.trials), description.table)
+        }
+        Some(study) => format!("{} trials of {}", report::count(study.trials), study.design),
+        None => format!(
+            "{} of {} on {} in {}",
+            spec.method.model, description.treatment, description.outcome, description.table
+        ),
+    }
+}
+
+fn align(rows: &[[String; 7]]) -> String {
+    let widths: [usize; 7] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let line = |row: &[String; 7]| {
+        let pad =
+            |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
+        row.iter().zip(widths).map(pad).collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}

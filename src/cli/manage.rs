@@ -1,0 +1,127 @@
+//! The commands that attach to, pause, stop, resume and remove runs.
+
+use std::io::{IsTerminal, stdin, stdout};
+
+use clap::Args;
+
+use super::console;
+use super::flags::PlacementFlags;
+use super::result::OutputFlags;
+use super::wait::{self, Interrupt};
+use super::workbench::LookFlags;
+use crate::error::{Result, refuse};
+use crate::runs::{Placement, Run, Status, Store};
+use crate::tui;
+
+#[derive(Args)]
+pub struct Attach {
+    /// A run's id or name [default: the newest that is at work, or else the newest]
+    run: Option<String>,
+    /// Print progress and the result even on a terminal
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    look: LookFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// A run's id or name
+    run: String,
+    /// Carry on with a Slurm run on this machine
+    #[arg(long, conflicts_with = "slurm")]
+    local: bool,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    placement: PlacementFlags,
+}
+
+pub fn attach(flags: Attach) -> Result<()> {
+    let store = Store::open()?;
+    let run = flags.run.map_or_else(|| newest(&store), |name| store.run(&name))?;
+    flags.output.check(&run.record()?.spec)?;
+    let wants_text = flags.plain || flags.output.json || flags.output.predictions.is_some();
+    if stdin().is_terminal() && stdout().is_terminal() && !wants_text {
+        return tui::run(tui::Start::Run(run.id().into()), flags.look.into());
+    }
+    flags.output.print(&run, &wait::for_result(&run, None)?)
+}
+
+fn newest(store: &Store) -> Result<Run> {
+    let runs = store.all()?;
+    match runs.iter().find(|run| run.status().is_live()).or(runs.first()) {
+        Some(run) => Ok(run.clone()),
+        None => {
+            refuse!("there are no runs in {}: start one with `cdml fit`", store.root().display())
+        }
+    }
+}
+
+pub fn resume(flags: Resume) -> Result<()> {
+    let run = Store::open()?.run(&flags.run)?;
+    flags.output.check(&run.record()?.spec)?;
+    run.data_change().inspect(|change| console::warn(change));
+    let interrupt = Interrupt::catch()?;
+    if run.status() != Status::Done {
+        let earlier = if flags.local { Placement::default() } else { run.placement() };
+        run.launch(&flags.placement.over(earlier)?)?;
+    }
+    if flags.placement.detach {
+        return flags.output.print_id(&run);
+    }
+    let finished = wait::for_result(&run, Some(&interrupt))?;
+    drop(interrupt);
+    flags.output.print(&run, &finished)
+}
+
+pub fn pause(name: &str) -> Result<()> {
+    let run = Store::open()?.run(name)?;
+    run.record()?;
+    let (id, status) = (run.id(), run.status());
+    if !status.is_live() {
+        refuse!("run {id} is {status}, so there is nothing to pause");
+    }
+    run.pause()?;
+    console::tell(&format!("Run {id} is paused. `cdml resume {id}` carries on with it."));
+    Ok(())
+}
+
+pub fn stop(names: &[String]) -> Result<()> {
+    let runs = find_all(names)?;
+    // All are asked first, or stopping one would start the next in the queue.
+    for run in &runs {
+        run.record()?;
+        if run.status() != Status::Done {
+            run.stop()?;
+        }
+    }
+    for run in &runs {
+        run.await_stop()?;
+        let id = run.id();
+        console::tell(&match run.status() {
+            Status::Done => format!("Run {id} is already done."),
+            status => format!("Run {id} is {status}. `cdml resume {id}` carries on with it."),
+        });
+    }
+    Ok(())
+}
+
+pub fn remove(names: &[String], force: bool) -> Result<()> {
+    let runs = find_all(names)?;
+    if let Some(id) = runs.iter().find(|run| !force && run.status().is_live()).map(Run::id) {
+        refuse!("run {id} is still at work: `cdml stop {id}` first, or add --force");
+    }
+    runs.iter().try_for_each(Run::remove)
+}
+
+/// One wrong name refuses them all, before anything is done to the others.
+fn find_all(names: &[String]) -> Result<Vec<Run>> {
+    let store = Store::open()?;
+    let mut runs = names.iter().map(|name| store.run(name)).collect::<Result<Vec<_>>>()?;
+    runs.sort_by(|a, b| a.id().cmp(b.id()));
+    runs.dedup_by(|a, b| a.id() == b.id());
+    Ok(runs)
+}

@@ -1,0 +1,159 @@
+//! `cdml fit` and `cdml simulate`, which make a run and start it.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use super::console;
+use super::flags::{PlacementFlags, SpecFlags, set_given};
+use super::result::OutputFlags;
+use super::wait::{self, Interrupt};
+use crate::error::{Error, Result, refuse};
+use crate::runs::{self, Placement, Run, Store};
+use crate::spec::{DataSpec, Spec, Study, StudyDesign};
+use crate::{report, simulate};
+
+#[derive(Args)]
+pub struct Fit {
+    /// The table: CSV or other text, Parquet, Arrow, Stata or Excel; - for standard input;
+    /// sample:401k for the built-in sample
+    #[arg(required_unless_present = "spec", value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SpecFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    /// regimes or curved (the paper's linear and non-linear designs), 401k (real households), or a
+    /// table of your own, whose outcome is then simulated
+    #[arg(value_name = "DESIGN|FILE", required_unless_present = "spec", value_hint = ValueHint::FilePath)]
+    design: Option<PathBuf>,
+    /// Your table, after the design `table`
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+    /// The true effect [default: 1, or the effect estimated from your table]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    theta: Option<f64>,
+    /// Tables to simulate and fit [default: 100]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    trials: Option<usize>,
+    /// Rows in each table [default: 2000, or all of your table's]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    rows: Option<usize>,
+    /// Write the first trial's table as CSV, and run no study
+    #[arg(long, value_name = "OUT", conflicts_with_all = ["detach", "slurm", "json"])]
+    write: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SpecFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+#[derive(Args)]
+struct RunFlags {
+    #[command(flatten)]
+    output: OutputFlags,
+    /// A name for the run, which commands take in place of its id
+    #[arg(long, help_heading = "Running")]
+    name: Option<String>,
+    #[command(flatten)]
+    placement: PlacementFlags,
+}
+
+impl Fit {
+    pub fn spec(&self) -> Result<Spec> {
+        let spec = self.settings.clone().into_spec(self.file.clone())?;
+        require_table(&spec)?;
+        Ok(spec)
+    }
+}
+
+impl Simulate {
+    pub fn spec(&self) -> Result<Spec> {
+        let (design, file) = match (&self.design, &self.file) {
+            (None, _) => (None, None),
+            (Some(word), file) => match (word.to_str().and_then(|word| word.parse().ok()), file) {
+                (Some(StudyDesign::Table), file) => (Some(StudyDesign::Table), file.clone()),
+                (_, Some(extra)) => {
+                    refuse!("{} is one too many: give a design or a table", extra.display())
+                }
+                (Some(design), None) => (Some(design), None),
+                (None, None) if is_a_word(word) => refuse!(
+                    "there is no design or file {}: the designs are regimes, curved and 401k",
+                    word.display()
+                ),
+                (None, None) => (Some(StudyDesign::Table), Some(word.clone())),
+            },
+        };
+        let mut spec = self.settings.clone().into_spec(file)?;
+        let study =
+            spec.study.get_or_insert(Study { design: StudyDesign::Table, ..Study::default() });
+        study.design = design.unwrap_or(study.design);
+        set_given!(self => study; theta, trials, rows);
+        if study.design != StudyDesign::Table && spec.data != DataSpec::default() {
+            refuse!(
+                "the {} design makes its own table: drop the options about columns",
+                study.design
+            );
+        }
+        require_table(&spec)?;
+        Ok(spec)
+    }
+}
+
+/// Whether a name that is no file looks more like a misspelt word than like a path.
+pub fn is_a_word(name: &Path) -> bool {
+    !name.exists() && name.to_str().is_some_and(|name| name.chars().all(char::is_alphanumeric))
+}
+
+fn require_table(spec: &Spec) -> Result<()> {
+    let needs_one = spec.study.as_ref().is_none_or(|study| study.design == StudyDesign::Table);
+    if needs_one && spec.data.file.as_os_str().is_empty() {
+        refuse!("no table is named: give its file, or set `file` under [data] in the spec");
+    }
+    Ok(())
+}
+
+pub fn fit(fit: Box<Fit>) -> Result<()> {
+    start(&fit.spec()?, &fit.run)
+}
+
+pub fn simulate(flags: Box<Simulate>) -> Result<()> {
+    let spec = flags.spec()?;
+    let (Some(path), Some(study)) = (&flags.write, &spec.study) else {
+        return start(&spec, &flags.run);
+    };
+    let force = flags.run.output.force;
+    console::check_destination(path, force, &spec)?;
+    let threads = flags.run.placement.threads.unwrap_or_else(runs::cores);
+    let table = simulate::table(study, &runs::prepare(&spec)?.design, &spec.check()?, threads)?;
+    console::write_to(path, force, |out| report::write_table(out, &table))
+}
+
+fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {
+    // Whatever can be refused without the table is refused before reading it.
+    spec.check()?;
+    flags.output.check(spec)?;
+    let name = flags.name.as_deref().map(Run::check_name).transpose()?;
+    let placement = flags.placement.over(Placement::default())?;
+    let store = Store::open()?;
+    let prepared = runs::prepare(spec)?;
+
+    let interrupt = Interrupt::catch()?;
+    let run = store.create(spec, Some(prepared))?;
+    name.map_or(Ok(()), |name| run.rename(name))?;
+    run.launch(&placement)?;
+    if flags.placement.detach {
+        return flags.output.print_id(&run);
+    }
+    let finished = wait::for_result(&run, Some(&interrupt));
+    drop(interrupt);
+    if let Err(Error::Input(_)) = finished {
+        // Some faults of the input show only in the fit, and resuming would never mend them.
+        run.remove()?;
+    }
+    flags.output.print(&run, &finished?)
+}

@@ -1,0 +1,105 @@
+//! Private folders and files that appear whole or not at all.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Context, Error, Result};
+
+/// Starts the name of a file that is still being written.
+const UNFINISHED: &str = ".new-";
+
+pub trait Writing<T> {
+    /// Says which file of the store could not be written, and what to do.
+    fn writing(self, path: &Path) -> Result<T>;
+}
+
+impl<T> Writing<T> for io::Result<T> {
+    fn writing(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| {
+            let advice = match cause.kind() {
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                    "Free some space: `cdml runs` shows what each run uses"
+                }
+                _ => "CDML_HOME must name a folder that you can write to",
+            };
+            Error::Failure(format!("cannot write {}: {cause}. {advice}", path.display()))
+        })
+    }
+}
+
+pub fn private_folder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options.write(true).mode(0o600);
+    options
+}
+
+/// Writes a file in place of any other at the path.
+pub fn replace(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        let mut file = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .make_in(folder, |path| private_file().create_new(true).open(path))?;
+        parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().writing(path)
+}
+
+/// Deletes what killed writers left of [`replace`].
+pub fn clear_unfinished(folder: &Path) {
+    for name in names(folder).filter(|name| name.starts_with(UNFINISHED)) {
+        fs::remove_file(folder.join(name)).ok();
+    }
+}
+
+pub fn to_json(value: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(value).or_failure(|| "cannot encode a run's file".into())
+}
+
+/// `None` when the file is absent or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// What a folder holds. Unlike a look-up by name, this makes an NFS client ask its server.
+pub fn names(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+/// The entries that are named by a number, in rising order.
+pub fn numbers(folder: &Path) -> Vec<u64> {
+    let mut numbers: Vec<u64> = names(folder).filter_map(|name| name.parse().ok()).collect();
+    numbers.sort_unstable();
+    numbers
+}
+
+/// Makes an entry under the first free number past `last`. `make` must fail on a taken one.
+pub fn take_number(
+    folder: &Path,
+    last: u64,
+    mut make: impl FnMut(&Path) -> io::Result<()>,
+) -> Result<(u64, PathBuf)> {
+    let mut number = last;
+    loop {
+        number += 1;
+        let path = folder.join(number.to_string());
+        match make(&path).map_err(|cause| (cause.kind(), cause)) {
+            Ok(()) => return Ok((number, path)),
+            Err((ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty, _)) => {}
+            Err((_, cause)) => return Err(cause).writing(&path),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! A view of a run that keeps up with its workers by reading the folder.
+
+use super::log::{Detail, Reader};
+use super::run::LOGS;
+use super::slurm::Freshness;
+use super::{Record, Run, Status};
+use crate::error::{Error, Result};
+use crate::event::RunState;
+
+pub struct Follower {
+    pub record: Record,
+    pub state: RunState,
+    pub status: Status,
+    /// Slurm jobs that ended before their work was done.
+    pub troubles: Vec<String>,
+    /// Seconds of work, without pauses and time in a queue.
+    pub elapsed: f64,
+    pub seconds_left: Option<f64>,
+    run: Run,
+    logs: Reader,
+}
+
+impl Run {
+    /// Reads the run's whole history so far.
+    pub fn follow(&self) -> Result<Follower> {
+        self.follow_with(Detail::Curves)
+    }
+
+    pub(super) fn follow_with(&self, detail: Detail) -> Result<Follower> {
+        let record = self.record()?;
+        let mut follower = Follower {
+            state: RunState::new(&record.spec),
+            record,
+            status: Status::Queued,
+            troubles: Vec::new(),
+            elapsed: 0.0,
+            seconds_left: None,
+            run: self.clone(),
+            logs: Reader::new(self.path(LOGS), detail),
+        };
+        match self.result().filter(|_| detail == Detail::Progress) {
+            Some(result) => {
+                follower.state.apply(result);
+                follower.status = Status::Done;
+            }
+            None => drop(follower.catch_up(Freshness::Recent)),
+        }
+        Ok(follower)
+    }
+}
+
+impl Follower {
+    /// Takes in what is new, and says whether there was any. Never waits for a worker or Slurm.
+    pub fn poll(&mut self) -> Result<bool> {
+        let changed = self.catch_up(Freshness::AtHand);
+        let name = self.run.name();
+        if !self.run.folder.exists() {
+            return Err(Error::Failure(format!("run {} has been removed", self.run.id())));
+        }
+        Ok(std::mem::replace(&mut self.record.name, name) != self.record.name || changed)
+    }
+
+    fn catch_up(&mut self, freshness: Freshness) -> bool {
+        let before = (self.status.clone(), self.troubles.len(), self.elapsed);
+        // A worker logs, stores its result and ends. Looking in the opposite order misses nothing.
+        let mut result = None;
+        if self.status != Status::Done {
+            (self.status, self.troubles) = self.run.standing(freshness);
+            result = self.run.result();
+        }
+        let mut has_news = false;
+        self.logs.read(|event| {
+            has_news = true;
+            self.state.apply(event);
+        });
+        if let Some(result) = result {
+            self.state.apply(result);
+            (self.status, self.troubles) = (Status::Done, Vec::new());
+        }
+        self.elapsed = self.logs.seconds_worked();
+        let progress = self.state.progress();
+        let can_tell = self.status == Status::Running && progress > 0.0 && self.elapsed > 0.0;
+        self.seconds_left = can_tell.then(|| self.elapsed * (1.0 - progress) / progress);
+        has_news || before != (self.status.clone(), self.troubles.len(), self.elapsed)
+    }
+}

@@ -1,0 +1,71 @@
+//! A run folder as the place where a job logs, saves and asks whether to go on.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::checkpoints::Checkpoints;
+use super::run::{CHECKPOINTS, LOGS};
+use super::{Run, log};
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::fit::Host;
+
+pub struct FolderHost<'a> {
+    pub log: log::Writer,
+    pub checkpoints: Checkpoints,
+    pub cancel: &'a AtomicBool,
+    /// Set while the run is paused or waits for cores.
+    pub held: AtomicBool,
+    /// Kept out of the log: a result has a file of its own.
+    pub result: Mutex<Option<Event>>,
+}
+
+impl<'a> FolderHost<'a> {
+    /// Touches no file until it is used.
+    pub fn new(run: &Run, cancel: &'a AtomicBool) -> Self {
+        Self {
+            log: log::Writer::new(run.path(LOGS)),
+            checkpoints: Checkpoints::new(run.path(CHECKPOINTS)),
+            cancel,
+            held: AtomicBool::new(false),
+            result: Mutex::default(),
+        }
+    }
+}
+
+impl Host for FolderHost<'_> {
+    fn emit(&self, event: Event) {
+        match event {
+            Event::Fitted(_) | Event::Studied(_) => *self.result.lock().unwrap() = Some(event),
+            _ => self.log.push(&event),
+        }
+    }
+
+    fn proceed(&self) -> Result<()> {
+        loop {
+            self.log.check()?;
+            if self.cancel.load(Relaxed) {
+                return Err(Error::Stopped);
+            }
+            if !self.held.load(Relaxed) {
+                return Ok(());
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+    }
+
+    fn save(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        // Saved work is never done again, so its events would have no second chance.
+        self.log.flush()?;
+        self.checkpoints.save(key, bytes)
+    }
+
+    fn load(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        self.checkpoints.load(key)
+    }
+
+    fn discard(&self, key: &str) {
+        self.checkpoints.discard(key);
+    }
+}

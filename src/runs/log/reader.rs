@@ -1,0 +1,77 @@
+//! Follows all of a run's logs as they grow.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::frame::{self, Clock, Detail, Entry};
+use crate::event::Event;
+use crate::runs::files;
+
+pub struct Reader {
+    folder: PathBuf,
+    detail: Detail,
+    logs: BTreeMap<u64, Cursor>,
+}
+
+#[derive(Default)]
+struct Cursor {
+    offset: u64,
+    clock: Clock,
+    ended: bool,
+}
+
+impl Reader {
+    pub fn new(folder: PathBuf, detail: Detail) -> Self {
+        Self { folder, detail, logs: BTreeMap::new() }
+    }
+
+    /// Passes on the events that came since the last call, oldest log first.
+    pub fn read(&mut self, mut apply: impl FnMut(Event)) {
+        for number in files::numbers(&self.folder) {
+            let cursor = self.logs.entry(number).or_default();
+            if !cursor.ended {
+                cursor.advance(&self.folder.join(number.to_string()), self.detail, &mut apply);
+            }
+        }
+    }
+
+    /// The time during which at least one worker was at work.
+    pub fn seconds_worked(&self) -> f64 {
+        let mut clocks: Vec<Clock> = self.logs.values().map(|log| log.clock).collect();
+        clocks.sort_by(|a, b| a.began.total_cmp(&b.began));
+        let (mut total, mut counted_until) = (0.0, 0.0f64);
+        for Clock { began, seconds } in clocks {
+            total += (seconds - (counted_until - began).max(0.0)).max(0.0);
+            counted_until = counted_until.max(began + seconds);
+        }
+        total
+    }
+}
+
+impl Cursor {
+    /// Stops before an entry that is not whole, which the next call tries again.
+    fn advance(
+        &mut self,
+        path: &Path,
+        detail: Detail,
+        apply: &mut impl FnMut(Event),
+    ) -> Option<()> {
+        // NFS shows another host's writes only to a file that is opened anew.
+        let mut file = File::open(path).ok()?;
+        file.seek(SeekFrom::Start(self.offset)).ok()?;
+        let mut log = BufReader::with_capacity(1 << 16, file);
+        let mut body = Vec::new();
+        loop {
+            frame::read_body(&mut log, &mut body)?;
+            self.offset += (frame::HEADER + body.len()) as u64;
+            match frame::decode(&body, detail) {
+                Some(Entry::Event(event)) => apply(event),
+                Some(Entry::Clock(clock)) => self.clock = clock,
+                Some(Entry::End) => self.ended = true,
+                None => {}
+            }
+        }
+    }
+}

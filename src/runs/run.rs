@@ -1,0 +1,100 @@
+//! A handle on one run's folder, and the names of what lies in it.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::{Store, files, snapshot};
+use crate::data::Prepared;
+use crate::error::{Error, Result, refuse};
+use crate::event::Event;
+
+pub const RECORD: &str = "run.json";
+pub const RESULT: &str = "result.json";
+pub const ROWS: &str = "rows";
+pub const LOGS: &str = "logs";
+pub const CHECKPOINTS: &str = "checkpoints";
+pub const LAUNCHES: &str = "launches";
+/// Held by a local worker, or by a command that is starting workers or removing the run.
+pub const LOCK: &str = "lock";
+const NAME: &str = "name";
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub(super) store: Store,
+    id: String,
+    pub(super) folder: PathBuf,
+    /// A new run's lock, which passes to its first worker so that the run never looks dead.
+    pub(super) claim: Arc<Mutex<Option<File>>>,
+}
+
+impl Run {
+    pub(super) fn new(store: &Store, id: String) -> Self {
+        Self { folder: store.runs().join(&id), store: store.clone(), id, claim: Arc::default() }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub(super) fn name(&self) -> Option<String> {
+        fs::read_to_string(self.path(NAME)).ok().filter(|name| !name.is_empty())
+    }
+
+    /// An empty name takes the old one away.
+    pub fn rename(&self, name: &str) -> Result<()> {
+        self.record()?;
+        files::replace(&self.path(NAME), &[Self::check_name(name)?.as_bytes()])
+    }
+
+    pub fn check_name(name: &str) -> Result<&str> {
+        let name = name.trim();
+        if name.parse::<u64>().is_ok() {
+            refuse!("the name {name} would be taken for a run's id: put a letter in it");
+        }
+        if name.chars().count() > 200 || name.contains(char::is_control) {
+            refuse!("a run's name must be one line of at most 200 characters");
+        }
+        Ok(name)
+    }
+
+    /// The rows as they were when the run was made.
+    pub fn prepared(&self) -> Result<Prepared> {
+        let record = self.record()?;
+        let design = snapshot::load(&self.path(ROWS), &record.rows)?;
+        Ok(Prepared { design, description: record.description })
+    }
+
+    /// A damaged result counts as none, so that resuming writes it again.
+    pub(super) fn result(&self) -> Option<Event> {
+        files::read_json(&self.path(RESULT))
+    }
+
+    pub(super) fn store_result(&self, result: &Event) -> Result<()> {
+        let json = files::to_json(result)?;
+        if serde_json::from_slice::<Event>(&json).is_err() {
+            return Err(Error::Failure("the result holds a number that is not finite".into()));
+        }
+        files::replace(&self.path(RESULT), &[&json])
+    }
+
+    /// The bytes that the run stores, with an even part of the rows that it shares.
+    pub(super) fn bytes(&self) -> u64 {
+        bytes_under(&self.folder)
+    }
+}
+
+fn bytes_under(folder: &Path) -> u64 {
+    let size = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() => bytes_under(&entry.path()),
+        // One link is the store's own.
+        Ok(found) => found.len() / found.nlink().saturating_sub(1).max(1),
+        Err(_) => 0,
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(size).sum()
+}

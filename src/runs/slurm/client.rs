@@ -1,0 +1,137 @@
+//! Slurm's own commands, and what they print.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result, refuse};
+
+/// The whole job script. Paths reach it as arguments, so no shell ever parses them.
+const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
+
+/// The states that squeue(1) gives a job which will not run again.
+const ENDED: [&str; 10] = [
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PREEMPTED",
+    "REVOKED",
+    "TIMEOUT",
+];
+
+/// One element of an array, as long as Slurm remembers it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub element: usize,
+    pub state: String,
+}
+
+impl Listing {
+    pub fn is_live(&self) -> bool {
+        !ENDED.contains(&self.state.as_str())
+    }
+}
+
+pub fn require_slurm() -> Result<()> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    if !std::env::split_paths(&path).any(|folder| folder.join("sbatch").is_file()) {
+        refuse!("--slurm needs Slurm's sbatch, which is not on PATH: use the cluster's login node");
+    }
+    Ok(())
+}
+
+/// The most elements that an array may have.
+pub fn array_limit() -> Result<usize> {
+    let config = call(Command::new("scontrol").args(["show", "config"]))?;
+    match parse_array_limit(&config) {
+        Some(0) => {
+            refuse!("this cluster allows no job arrays: call cdml from a job, without --slurm")
+        }
+        Some(limit) => Ok(limit),
+        None => Err(Error::Failure("`scontrol show config` gives no MaxArraySize".into())),
+    }
+}
+
+fn parse_array_limit(config: &str) -> Option<usize> {
+    let setting = |name: &str| {
+        config.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix('='))
+    };
+    let size: usize = setting("MaxArraySize")?.trim().parse().ok()?;
+    let mut parameters = setting("SchedulerParameters").unwrap_or_default().trim().split(',');
+    let tasks = parameters.find_map(|entry| entry.strip_prefix("max_array_tasks=")?.parse().ok());
+    Some(size.min(tasks.unwrap_or(size)))
+}
+
+/// Submits a command as a batch job, and returns the job's id.
+pub fn submit(options: Vec<OsString>, job: &Command) -> Result<String> {
+    let unwritable = || "cannot write a job script".into();
+    let mut script = tempfile::NamedTempFile::new().or_failure(unwritable)?;
+    script.write_all(SCRIPT.as_bytes()).or_failure(unwritable)?;
+    let mut sbatch = Command::new("sbatch");
+    sbatch.args(options).arg("--parsable").arg(script.path());
+    let answer = call(sbatch.arg(job.get_program()).args(job.get_args()))?;
+    Ok(answer.trim().split(';').next().unwrap_or_default().to_owned())
+}
+
+/// Jobs are found by name, because an id that Slurm has forgotten is an error, and may be reused.
+pub fn list(name: &str) -> Result<Vec<Listing>> {
+    let options = ["--noheader", "--all", "--array", "--states=all", "--format=%K %T"];
+    let listing = |line: &str| {
+        let (element, state) = line.trim().split_once(' ')?;
+        Some(Listing { element: element.parse().ok()?, state: state.into() })
+    };
+    Ok(call(selecting("squeue", name).args(options))?.lines().filter_map(listing).collect())
+}
+
+pub fn cancel(name: &str) -> Result<()> {
+    call(&mut selecting("scancel", name)).map(drop)
+}
+
+/// A command on this user's jobs of one name, without the filters that a profile may export.
+fn selecting(program: &str, name: &str) -> Command {
+    let mut command = Command::new(program);
+    let prefix = format!("{}_", program.to_uppercase());
+    for (variable, _) in std::env::vars_os() {
+        if variable.as_encoded_bytes().starts_with(prefix.as_bytes()) {
+            command.env_remove(variable);
+        }
+    }
+    let user = rustix::process::getuid().as_raw();
+    command.args([format!("--name={name}"), format!("--user={user}")]);
+    command
+}
+
+fn call(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .or_failure(|| format!("cannot run Slurm's {program}"))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::Failure(format!("Slurm's {program} failed:\n{}", complaint.trim())));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lower_of_the_two_array_limits_holds() {
+        let size = "MailProg                = /bin/true\nMaxArraySize            = 1001\n";
+        let with = |parameters| {
+            parse_array_limit(&format!("{size}SchedulerParameters     = {parameters}\n"))
+        };
+        assert_eq!(with("(null)"), Some(1001));
+        assert_eq!(with("bf_continue,max_array_tasks=300,defer"), Some(300));
+        assert_eq!(with("max_array_tasks=5000"), Some(1001));
+    }
+}

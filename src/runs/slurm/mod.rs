@@ -1,0 +1,144 @@
+//! A run's work as Slurm job arrays.
+
+mod client;
+mod listings;
+mod standing;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::sync::atomic::AtomicBool;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::client::require_slurm;
+pub use self::listings::Freshness;
+pub use self::standing::standing;
+use super::host::FolderHost;
+use super::launch::Launch;
+use super::{Placement, Run};
+use crate::error::{Error, Result, refuse};
+use crate::job::Job;
+use crate::spec::Spec;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SlurmOptions {
+    /// Options for sbatch, one argument each. A later one overrides an earlier one.
+    pub sbatch: Vec<String>,
+    /// The most elements to submit, where a quota allows fewer than the cluster's array limit.
+    pub jobs: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Array {
+    /// A job name that nothing else has, chosen before submitting so that no job can get lost.
+    pub name: String,
+    /// Slurm's id for the array, once it has one.
+    pub id: Option<String>,
+    /// The repeats, or batches of trials, of each element.
+    pub elements: Vec<Vec<usize>>,
+}
+
+/// Submits the work that is neither done nor in a live job. The caller holds the run's lock.
+pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOptions) -> Result<()> {
+    require_slurm()?;
+    let is_elsewhere =
+        |option: &String| option.starts_with("--clusters") || option.starts_with("-M");
+    if options.sbatch.iter().any(is_elsewhere) {
+        refuse!("cdml cannot follow jobs sent away with --clusters: set SLURM_CLUSTERS instead");
+    }
+    let live = live_elements(run)?;
+    let taken: BTreeSet<&usize> = live.iter().flatten().collect();
+    let never = AtomicBool::new(false);
+    let host = FolderHost::new(run, &never);
+    let mut missing = Vec::new();
+    for unit in (0..Job::units(spec)).filter(|unit| !taken.contains(unit)) {
+        if !Job::is_done(&host, spec, unit)? {
+            missing.push(unit);
+        }
+    }
+    if missing.is_empty() && !live.is_empty() {
+        return Ok(());
+    }
+    let most = client::array_limit()?.min(options.jobs.unwrap_or(usize::MAX));
+    let name = format!("cdml-{}-{:08x}", run.id(), rand::random::<u32>());
+    let mut array = Array { name, id: None, elements: deal(&missing, most) };
+    let mut launch = Launch::create(run, placement, Some(array.clone()))?;
+
+    let mut arguments: Vec<OsString> = options.sbatch.iter().map(OsString::from).collect();
+    arguments.extend(placement.threads.map(|threads| format!("--cpus-per-task={threads}").into()));
+    let own = [
+        &format!("--array=0-{}", array.elements.len() - 1),
+        &format!("--job-name={}", array.name),
+        "--nodes=1",
+        "--ntasks=1",
+        "--output=%a.out",
+        "--open-mode=append",
+        "--chdir",
+    ];
+    arguments.extend(own.map(OsString::from).into_iter().chain([launch.folder.clone().into()]));
+    match client::submit(arguments, &launch.command(run)?) {
+        Ok(id) => {
+            array.id = Some(id);
+            launch.array = Some(array);
+            // The id is only for messages, and the jobs are on their way.
+            launch.save().or(Ok(()))
+        }
+        Err(refusal) => {
+            // Should sbatch have timed out with the jobs accepted, they end for want of a launch.
+            std::fs::remove_dir_all(&launch.folder).ok();
+            Err(Error::Input(refusal.to_string()))
+        }
+    }
+}
+
+/// One unit an element where the limit allows. With no units, one element gathers the result.
+fn deal(units: &[usize], most: usize) -> Vec<Vec<usize>> {
+    let count = units.len().min(most).max(1);
+    (0..count).map(|first| units.iter().skip(first).step_by(count).copied().collect()).collect()
+}
+
+pub fn cancel(run: &Run) -> Result<()> {
+    let launches = Launch::all(run);
+    launches
+        .iter()
+        .flat_map(|launch| &launch.array)
+        .try_for_each(|array| client::cancel(&array.name))
+}
+
+pub fn has_jobs(run: &Run) -> Result<bool> {
+    Ok(!live_elements(run)?.is_empty())
+}
+
+/// The units of each element that waits or runs at this moment.
+fn live_elements(run: &Run) -> Result<Vec<Vec<usize>>> {
+    let mut live = Vec::new();
+    for launch in Launch::all(run) {
+        let Some(array) = &launch.array else { continue };
+        let listings = listings::of(&launch, array, Freshness::Now).transpose()?;
+        let elements = listings.into_iter().flatten().filter(client::Listing::is_live);
+        live.extend(elements.filter_map(|listing| array.elements.get(listing.element).cloned()));
+    }
+    Ok(live)
+}
+
+/// The element that this process is, and the cores that it was granted.
+pub fn allocation(array: &Array) -> Result<(usize, usize)> {
+    let number = |name| std::env::var(name).ok()?.parse::<usize>().ok();
+    match number("SLURM_ARRAY_TASK_ID").filter(|&element| element < array.elements.len()) {
+        Some(element) => Ok((element, number("SLURM_CPUS_ON_NODE").unwrap_or(1))),
+        None => refuse!("this launch's workers run only inside its Slurm array"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_past_the_array_limit_share_elements() {
+        assert_eq!(deal(&[1, 4, 5], 1001), [[1], [4], [5]]);
+        assert_eq!(deal(&[1, 4, 5, 7, 9], 2), [vec![1, 5, 9], vec![4, 7]]);
+        assert_eq!(deal(&[], 2), [[0; 0]]);
+    }
+}

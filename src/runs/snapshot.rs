@@ -1,0 +1,196 @@
+//! The copy of the rows that a run keeps, which runs on the same rows share through hard links.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{files, source};
+use crate::design::{Clusters, Design, Groups};
+use crate::error::{Context, Result};
+use crate::numeric::Matrix;
+
+const _: () = assert!(cfg!(target_endian = "little"), "arrays are stored as they lie in memory");
+
+/// Says which arrays follow.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    rows: usize,
+    columns: usize,
+    feature_sources: Vec<String>,
+    feature_units: Vec<[f64; 2]>,
+    instruments: usize,
+    weights: bool,
+    clusters: Option<usize>,
+    split_within_clusters: bool,
+    folds: bool,
+    groups: Option<Vec<String>>,
+}
+
+/// Puts the rows at `path`, as a link into `shared` if they are there. Returns their fingerprint.
+pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
+    let Design {
+        features,
+        feature_sources,
+        feature_units,
+        outcome,
+        treatment,
+        instruments,
+        weights,
+        clusters,
+        folds,
+        groups,
+        file_rows,
+    } = design;
+    let header = files::to_json(&Header {
+        rows: design.rows(),
+        columns: features.columns(),
+        feature_sources: feature_sources.clone(),
+        feature_units: feature_units.clone(),
+        instruments: instruments.len(),
+        weights: weights.is_some(),
+        clusters: clusters.as_ref().map(|clusters| clusters.count),
+        split_within_clusters: clusters.as_ref().is_some_and(|clusters| clusters.split_within),
+        folds: folds.is_some(),
+        groups: groups.as_ref().map(|groups| groups.labels.clone()),
+    })?;
+    let length = (header.len() as u64).to_le_bytes();
+    let mut parts =
+        vec![&length[..], &header, cast_slice(features.values()), cast_slice(file_rows)];
+    let numbers = [outcome, treatment].into_iter().chain(instruments).chain(weights);
+    parts.extend(numbers.map(|values| cast_slice(values)));
+    let ids = [clusters.as_ref().map(|c| &c.ids), folds.as_ref(), groups.as_ref().map(|g| &g.ids)];
+    parts.extend(ids.into_iter().flatten().map(|ids| cast_slice(ids)));
+
+    let mut hash = Xxh3::new();
+    parts.iter().for_each(|part| hash.update(part));
+    let fingerprint = source::fingerprint(&hash);
+    let common = shared.join(&fingerprint);
+    let is_sound = || source::fingerprint_file(path).is_ok_and(|found| found == fingerprint);
+    if !(fs::hard_link(&common, path).is_ok() && is_sound()) {
+        files::replace(path, &parts)?;
+        // Sharing only saves space, so a file system without hard links is no fault.
+        fs::remove_file(&common).ok();
+        fs::hard_link(path, &common).ok();
+    }
+    Ok(fingerprint)
+}
+
+/// Deletes the shared snapshots that no run links to any more.
+pub fn clear_unused(shared: &Path) {
+    for path in files::names(shared).map(|name| shared.join(name)) {
+        if fs::metadata(&path).is_ok_and(|file| file.nlink() == 1) {
+            fs::remove_file(path).ok();
+        }
+    }
+}
+
+pub fn load(path: &Path, fingerprint: &str) -> Result<Design> {
+    let load = || {
+        let file = File::open(path)?;
+        let mut arrays = Arrays { left: file.metadata()?.len(), file, hash: Xxh3::new() };
+        let design = arrays.design()?;
+        if source::fingerprint(&arrays.hash) == fingerprint { Ok(design) } else { Err(damaged()) }
+    };
+    load().or_failure(|| format!("cannot read the run's copy of the rows, {}", path.display()))
+}
+
+fn damaged() -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, "it is damaged, so fit the table again")
+}
+
+/// Reads each array straight into its vector, so that the features are never held twice.
+struct Arrays {
+    file: File,
+    left: u64,
+    hash: Xxh3,
+}
+
+impl Arrays {
+    fn design(&mut self) -> io::Result<Design> {
+        let length = self.next::<u64>(1)?[0] as usize;
+        let header: Header = serde_json::from_slice(&self.next(length)?).map_err(|_| damaged())?;
+        let Header { rows, columns, split_within_clusters: split_within, .. } = header;
+        Ok(Design {
+            feature_sources: header.feature_sources,
+            feature_units: header.feature_units,
+            features: Matrix::new(self.next(rows.saturating_mul(columns))?, rows, columns),
+            file_rows: self.next(rows)?,
+            outcome: self.next(rows)?,
+            treatment: self.next(rows)?,
+            instruments: (0..header.instruments)
+                .map(|_| self.next(rows))
+                .collect::<Result<_, _>>()?,
+            weights: header.weights.then(|| self.next(rows)).transpose()?,
+            clusters: (header.clusters)
+                .map(|count| self.next(rows).map(|ids| Clusters { ids, count, split_within }))
+                .transpose()?,
+            folds: header.folds.then(|| self.next(rows)).transpose()?,
+            groups: (header.groups)
+                .map(|labels| self.next(rows).map(|ids| Groups { ids, labels }))
+                .transpose()?,
+        })
+    }
+
+    fn next<T: Pod>(&mut self, count: usize) -> io::Result<Vec<T>> {
+        let bytes = count.saturating_mul(size_of::<T>()) as u64;
+        self.left = self.left.checked_sub(bytes).ok_or_else(damaged)?;
+        let mut values = bytemuck::zeroed_vec(count);
+        // Each piece is hashed while it is still in the cache.
+        for piece in cast_slice_mut(&mut values).chunks_mut(1 << 18) {
+            self.file.read_exact(piece)?;
+            self.hash.update(piece);
+        }
+        Ok(values)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn design() -> Design {
+        let features = Matrix::new(vec![1.0, f32::NAN, 3.0, 4.0, 5.0, 6.0], 3, 2);
+        Design {
+            instruments: vec![vec![7.0, 8.0, 9.0], vec![0.0, 1.0, 0.0]],
+            feature_units: vec![[0.1, 1.0], [-1e12, 4.0]],
+            weights: Some(vec![0.5, 1.0, 1.5]),
+            clusters: Some(Clusters { ids: vec![0, 0, 1], count: 2, split_within: true }),
+            folds: Some(vec![1, 0, 1]),
+            groups: Some(Groups { ids: vec![1, 1, 0], labels: vec!["a".into(), "b".into()] }),
+            ..Design::new(features, vec![0.0, 1.0, 1.0], vec![0.1, 0.2, 0.3])
+        }
+    }
+
+    #[test]
+    fn every_part_of_a_design_comes_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows");
+        for design in [design(), Design::default()] {
+            let fingerprint = store(&design, &path, folder.path()).unwrap();
+            assert_eq!(format!("{:?}", load(&path, &fingerprint).unwrap()), format!("{design:?}"));
+        }
+    }
+
+    #[test]
+    fn damage_at_any_byte_is_noticed_and_never_reaches_a_new_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+        let fingerprint = store(&design(), &old, folder.path()).unwrap();
+        let whole = fs::read(&old).unwrap();
+        for place in 0..whole.len() {
+            let mut altered = whole.clone();
+            altered[place] ^= 4;
+            for damaged in [&whole[..place], &altered] {
+                fs::write(&old, damaged).unwrap();
+                assert!(load(&old, &fingerprint).unwrap_err().to_string().contains("damaged"));
+            }
+        }
+        store(&design(), &new, folder.path()).unwrap();
+        assert_eq!(fs::read(new).unwrap(), whole);
+    }
+}

@@ -1,0 +1,165 @@
+//! The process that does a run's work, on this machine or as one element of a Slurm array.
+
+mod watch;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use self::watch::Watch;
+use super::host::FolderHost;
+use super::launch::{Launch, WorkerState};
+use super::run::{CHECKPOINTS, RECORD, RESULT, ROWS};
+use super::{Run, files, lock, queue, slurm};
+use crate::error::{Context, Error, Result, refuse};
+use crate::fit::Host;
+use crate::job::Job;
+
+/// How often a worker writes its log and reads requests: on a cluster, many share one server.
+const LOCAL_TICK: Duration = Duration::from_millis(50);
+const CLUSTER_TICK: Duration = Duration::from_secs(1);
+/// How often saved work is forced to the disk. A short fit never pays for it.
+const SYNC_INTERVAL: Duration = Duration::from_secs(5);
+const NICENESS: i32 = 10;
+
+/// Does one worker's part of a launch, and leaves the outcome in its note.
+pub fn work(run: &Run, launch: u64) -> Result<()> {
+    let Some(launch) = Launch::open(run, launch) else {
+        refuse!("run {} has no launch {launch}: use `cdml resume`", run.id());
+    };
+    let cancel = Arc::new(AtomicBool::new(false));
+    let host = FolderHost::new(run, &cancel);
+    let worker = Worker::new(run, &launch, &host)?;
+    let mut watch = Watch::new(&worker);
+    let ready = worker.settle_in(&cancel).and_then(|()| watch.tick());
+    if launch.array.is_none() {
+        let complaint = ready.as_ref().err().map(Error::to_string).unwrap_or_default();
+        writeln!(std::io::stdout(), "{complaint}").ok();
+    }
+    let outcome = ready.and_then(|()| worker.work_under(watch));
+    host.log.close().ok();
+    launch.write_note(worker.element, WorkerState::after(&outcome)).ok();
+    outcome
+}
+
+struct Worker<'a> {
+    run: &'a Run,
+    launch: &'a Launch,
+    host: &'a FolderHost<'a>,
+    element: usize,
+    threads: usize,
+}
+
+impl<'a> Worker<'a> {
+    fn new(run: &'a Run, launch: &'a Launch, host: &'a FolderHost<'a>) -> Result<Self> {
+        let (element, cores) = match &launch.array {
+            Some(array) => slurm::allocation(array)?,
+            None => (0, queue::cores()),
+        };
+        Ok(Self { run, launch, host, element, threads: launch.placement.threads.unwrap_or(cores) })
+    }
+
+    /// Leaves the terminal and yields to other users, before there are threads to inherit neither.
+    fn settle_in(&self, cancel: &Arc<AtomicBool>) -> Result<()> {
+        if self.launch.array.is_none() {
+            if rustix::process::setsid().is_ok() {
+                // Linux may weigh whole sessions against each other, and then ignores niceness.
+                fs::write("/proc/self/autogroup", NICENESS.to_string()).ok();
+            }
+            rustix::process::nice(NICENESS).ok();
+        }
+        for signal in [SIGTERM, SIGINT] {
+            signal_hook::flag::register(signal, Arc::clone(cancel))
+                .or_failure(|| "cannot handle signals".into())?;
+        }
+        Ok(())
+    }
+
+    fn work_under(&self, mut watch: Watch) -> Result<()> {
+        let tick = if self.launch.array.is_some() { CLUSTER_TICK } else { LOCAL_TICK };
+        let ((keep_watching, watching), (keep_syncing, syncing)) =
+            (mpsc::channel(), mpsc::channel());
+        std::thread::scope(|scope| {
+            let watcher = scope.spawn(move || {
+                let mut fault = Ok(());
+                while lasts(&watching, tick) {
+                    fault = fault.and(watch.tick());
+                    self.host.cancel.fetch_or(fault.is_err(), Relaxed);
+                }
+                watch.log_time();
+                fault
+            });
+            scope.spawn(move || self.keep_synced(&syncing));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.compute())).unwrap_or_else(|_| {
+                let output = self.launch.output(self.element);
+                Err(Error::Failure(format!("cdml has a bug: see {}", output.display())))
+            });
+            drop(keep_watching);
+            let watched = watcher.join().expect("the watch does not panic");
+            let outcome = outcome.or_else(|error| watched.and(Err(error))).and_then(|finishing| {
+                self.host.log.flush()?;
+                if let Some(result) = self.host.result.lock().unwrap().take() {
+                    self.run.store_result(&result)?;
+                }
+                drop(finishing);
+                Ok(())
+            });
+            drop(keep_syncing);
+            outcome
+        })
+    }
+
+    /// Returns the lock that an element holds until it has stored the result.
+    fn compute(&self) -> Result<Option<File>> {
+        // A queued run takes no memory.
+        self.host.proceed()?;
+        let (spec, design) = (self.run.record()?.spec, self.run.prepared()?.design);
+        let job = Job::new(&spec, &design, self.host, self.threads)?;
+        let units: Vec<usize> = (0..Job::units(&spec)).collect();
+        let Some(array) = &self.launch.array else {
+            job.run(&units)?;
+            return job.finish().map(|()| None);
+        };
+        for &unit in &array.elements[self.element] {
+            let _mine = lock::take(&self.run.path(CHECKPOINTS).join(format!(".lock-{unit}")))?;
+            job.run(&[unit])?;
+        }
+        // Elements pass here one by one, so the last of them sees everyone's work.
+        let finishing = lock::take(&self.run.path(CHECKPOINTS).join(".lock-finish"))?;
+        // Listing the folder makes an NFS client forget which files it found absent.
+        files::names(&self.run.path(CHECKPOINTS)).next();
+        for &unit in units.iter().rev() {
+            if !Job::is_done(self.host, &spec, unit)? {
+                return Ok(None);
+            }
+        }
+        if self.run.result().is_none() {
+            job.finish()?;
+        }
+        Ok(Some(finishing))
+    }
+
+    fn keep_synced(&self, alive: &Receiver<()>) {
+        let mut is_alive = lasts(alive, SYNC_INTERVAL);
+        let mut is_due = is_alive;
+        while is_due {
+            self.host.checkpoints.sync();
+            for name in [ROWS, RECORD, RESULT, "."] {
+                File::open(self.run.path(name)).and_then(|file| file.sync_all()).ok();
+            }
+            is_due = is_alive;
+            is_alive = lasts(alive, SYNC_INTERVAL);
+        }
+    }
+}
+
+/// Waits out the interval, unless the sender is dropped first.
+fn lasts(alive: &Receiver<()>, interval: Duration) -> bool {
+    alive.recv_timeout(interval) == Err(RecvTimeoutError::Timeout)
+}

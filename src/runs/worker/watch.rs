@@ -1,0 +1,94 @@
+//! A worker's housekeeping beside its job: obeying requests, waiting for cores, writing the log.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use super::Worker;
+use crate::error::Result;
+use crate::runs::launch::WorkerState;
+use crate::runs::log::Clock;
+use crate::runs::queue::{self, Ticket};
+
+/// How long a job may take to save and return once it is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Watch<'a> {
+    worker: &'a Worker<'a>,
+    cores: usize,
+    ticket: Option<Ticket>,
+    state: Option<WorkerState>,
+    clock: Clock,
+    logged_seconds: f64,
+    last_tick: Instant,
+    cancelled: Option<Instant>,
+}
+
+impl<'a> Watch<'a> {
+    pub(super) fn new(worker: &'a Worker<'a>) -> Self {
+        Self {
+            worker,
+            cores: queue::cores(),
+            ticket: None,
+            state: None,
+            clock: Clock::default(),
+            logged_seconds: 0.0,
+            last_tick: Instant::now(),
+            cancelled: None,
+        }
+    }
+
+    pub fn tick(&mut self) -> Result<()> {
+        let Worker { run, launch, host, element, .. } = *self.worker;
+        let requests = run.requests();
+        if host.cancel.fetch_or(requests.stop, Relaxed)
+            && self.cancelled.get_or_insert_with(Instant::now).elapsed() > GRACE
+        {
+            // Every file is sound at every moment, so this loses only unsaved work.
+            std::process::exit(1);
+        }
+        self.count_time();
+        if self.clock.seconds - self.logged_seconds >= 0.5 {
+            self.log_time();
+        }
+        let state = if self.may_work(requests.pause)? {
+            WorkerState::Working
+        } else {
+            WorkerState::Waiting
+        };
+        host.held.store(state == WorkerState::Waiting, Relaxed);
+        if self.state.as_ref() != Some(&state) {
+            launch.write_note(element, self.state.insert(state).clone())?;
+        }
+        host.log.flush()
+    }
+
+    fn may_work(&mut self, is_paused: bool) -> Result<bool> {
+        let Worker { run, launch, threads, .. } = *self.worker;
+        if is_paused || launch.array.is_some() {
+            // A paused run gives its cores to the next in line.
+            self.ticket = None;
+            return Ok(!is_paused);
+        }
+        let ticket = match &mut self.ticket {
+            Some(_) if self.state == Some(WorkerState::Working) => return Ok(true),
+            Some(ticket) => ticket,
+            none => none.insert(Ticket::take(&run.store, threads)?),
+        };
+        Ok(ticket.is_called(self.cores) || launch.placement.urgent)
+    }
+
+    fn count_time(&mut self) {
+        let passed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
+        if self.state == Some(WorkerState::Working) {
+            self.clock.seconds += passed.as_secs_f64();
+        } else if self.clock.seconds == 0.0 {
+            self.clock.began = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        }
+    }
+
+    pub fn log_time(&mut self) {
+        self.count_time();
+        self.logged_seconds = self.clock.seconds;
+        self.worker.host.log.push_clock(self.clock);
+    }
+}
