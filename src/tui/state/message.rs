@@ -1,0 +1,106 @@
+//! What reaches the dashboard, and what it asks the outside world to do.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{OpenTable, RunCard, RunView};
+use crate::data::Table;
+use crate::design::Description;
+use crate::error::Result;
+use crate::event::GammaPoint;
+use crate::infer::Benchmark;
+use crate::report::Format;
+use crate::spec::{DataSpec, Penalty, Spec};
+
+/// Each answer repeats its request, since a newer one may have been made meanwhile.
+pub enum Message {
+    Input(crossterm::event::Event),
+    /// Changes nothing but brings a fresh frame.
+    Wake,
+    /// Has no entries when the path is not a folder.
+    Browsed(PathBuf, Option<Result<Vec<FolderEntry>>>),
+    Opened(DataSpec, Result<OpenTable>),
+    Checked(Spec, Result<Description>),
+    Started(Result<String>),
+    Followed(String, Result<Box<RunView>>),
+    Listed(Result<Vec<RunCard>>),
+    Tried {
+        run: String,
+        gamma: f64,
+        penalty: Penalty,
+        answer: Result<GammaPoint>,
+    },
+    Benchmarked {
+        run: String,
+        feature: String,
+        answer: Result<Benchmark>,
+    },
+    /// The export would replace a file.
+    Exists(Export),
+    /// How a request with no other answer went.
+    Done(Result<String>),
+}
+
+pub enum Effect {
+    Work(Work),
+    Copy(String),
+    Mouse(bool),
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+impl From<Work> for Effect {
+    fn from(work: Work) -> Self {
+        Self::Work(work)
+    }
+}
+
+/// What is done in the background, and answered by a message.
+pub enum Work {
+    Browse(PathBuf),
+    Open(DataSpec),
+    Check(Spec, Arc<Table>),
+    Start(Spec, Option<Arc<Table>>),
+    /// Starts the spec on the rows that the run has stored.
+    Adopt(String, Spec),
+    Follow(Option<String>),
+    ListRuns(bool),
+    Control(String, Control),
+    WhatIf {
+        run: String,
+        gamma: f64,
+        penalty: Penalty,
+    },
+    Benchmark {
+        run: String,
+        feature: String,
+    },
+    Export(Export),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Control {
+    Pause,
+    Resume,
+    Stop,
+    Remove,
+    Rename(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub runs: Vec<String>,
+    /// `None` for the held-out predictions of the first run.
+    pub format: Option<Format>,
+    pub path: PathBuf,
+    pub overwrite: bool,
+}
+
+/// A table or a folder.
+pub struct FolderEntry {
+    pub name: String,
+    pub path: PathBuf,
+    /// `None` for a folder.
+    pub bytes: Option<u64>,
+}

@@ -1,0 +1,186 @@
+//! Everything that the dashboard knows, and how each message changes it. No I/O and no clock.
+
+mod actions;
+mod message;
+mod run;
+mod update;
+
+use std::sync::Arc;
+
+pub use actions::{Action, Group, key_name};
+pub use message::{Control, Effect, Export, FolderEntry, Message, Work};
+pub use run::{RUN_ACTIONS, RunCard, RunView, ask_to_export};
+pub use update::update;
+
+use super::Start;
+use super::look::{Glyphs, Themes};
+use super::overlays::Overlay;
+use super::tabs::{self, Tab};
+use super::widgets::Target;
+use crate::data::{Profile, Table};
+use crate::design::Description;
+use crate::error::{Error, Result};
+use crate::spec::Spec;
+
+pub struct App {
+    pub tab: &'static Tab,
+    pub tabs: tabs::States,
+    /// The next run, as the Data and Model tabs have it.
+    pub spec: Spec,
+    pub table: Load<OpenTable>,
+    /// What `spec` would fit, or why it cannot be fitted.
+    pub readiness: Load<Description>,
+    /// The run that is on screen.
+    pub run: Load<RunView>,
+    pub runs: Load<Vec<RunCard>>,
+    pub overlay: Option<Overlay>,
+    /// A line in place of the footer, until the next key.
+    pub toast: Option<String>,
+    pub themes: Themes,
+    pub glyphs: Glyphs,
+    pub mouse: bool,
+    /// Where the last frame can be clicked.
+    pub targets: Vec<Target>,
+    asked: Asked,
+    effects: Vec<Effect>,
+}
+
+/// Something that arrives in the background.
+#[derive(Default)]
+pub enum Load<T> {
+    #[default]
+    Absent,
+    Pending,
+    Failed(Error),
+    Ready(T),
+}
+
+pub struct OpenTable {
+    pub table: Arc<Table>,
+    pub profiles: Vec<Profile>,
+}
+
+/// The latest requests to the background, by which late answers to older ones are known.
+#[derive(Default)]
+struct Asked {
+    spec: Option<Spec>,
+    run: Option<String>,
+    lists_runs: bool,
+}
+
+impl<T> Load<T> {
+    pub fn ready(&self) -> Option<&T> {
+        if let Self::Ready(value) = self { Some(value) } else { None }
+    }
+
+    pub fn ready_mut(&mut self) -> Option<&mut T> {
+        if let Self::Ready(value) = self { Some(value) } else { None }
+    }
+}
+
+impl<T> From<Result<T>> for Load<T> {
+    fn from(result: Result<T>) -> Self {
+        result.map_or_else(Self::Failed, Self::Ready)
+    }
+}
+
+impl App {
+    /// The first [`update`] returns the effects that load what `start` names.
+    pub fn new(start: Start, themes: Themes, glyphs: Glyphs, mouse: bool) -> Self {
+        let mut app = Self {
+            tab: &tabs::DATA,
+            tabs: tabs::States::default(),
+            spec: Spec::default(),
+            table: Load::Absent,
+            readiness: Load::Absent,
+            run: Load::Absent,
+            runs: Load::Pending,
+            overlay: None,
+            toast: None,
+            themes,
+            glyphs,
+            mouse,
+            targets: Vec::new(),
+            asked: Asked::default(),
+            effects: vec![Effect::Mouse(mouse), Work::Browse(".".into()).into()],
+        };
+        match start {
+            Start::Picker => {}
+            Start::Table(spec) => app.edit(*spec),
+            Start::Run(id) => app.attach(id),
+        }
+        app
+    }
+
+    pub fn emit(&mut self, effect: impl Into<Effect>) {
+        self.effects.push(effect.into());
+    }
+
+    pub fn complain(&mut self, error: &Error) {
+        self.overlay = Some(Overlay::error(error));
+    }
+
+    pub fn copy(&mut self, what: &str, text: String) {
+        self.emit(Effect::Copy(text));
+        self.toast = Some(format!("Sent {what} to the terminal's clipboard."));
+    }
+
+    /// Makes the spec the next run's, and shows the tab on which to go on with it.
+    pub fn edit(&mut self, spec: Spec) {
+        self.tab = if spec.study.is_some() { &tabs::MODEL } else { &tabs::DATA };
+        self.tabs.data.close_picker();
+        self.spec = spec;
+        if let Load::Failed(_) = self.table {
+            self.asked.spec = None;
+        }
+    }
+
+    /// Whether the next run takes its rows from the open table.
+    pub fn needs_table(&self) -> bool {
+        self.spec.study.as_ref().is_none_or(|study| study.design == crate::spec::StudyDesign::Table)
+    }
+
+    pub fn can_start(&self) -> bool {
+        matches!(self.readiness, Load::Pending | Load::Ready(_))
+    }
+
+    /// Starts the next run, or says why it cannot start.
+    pub fn start(&mut self) {
+        match &self.readiness {
+            Load::Failed(error) => self.overlay = Some(Overlay::error(error)),
+            Load::Absent => self.toast = Some("Open a table on the Data tab first.".into()),
+            Load::Pending | Load::Ready(_) => {
+                let table = self.table.ready().filter(|_| self.needs_table());
+                self.launch(Work::Start(self.spec.clone(), table.map(|open| open.table.clone())));
+            }
+        }
+    }
+
+    /// Waits on the Fit tab for the run that the work makes.
+    pub fn launch(&mut self, work: Work) {
+        self.emit(work);
+        self.detach();
+        self.run = Load::Pending;
+        self.tab = &tabs::FIT;
+    }
+
+    pub fn attach(&mut self, id: String) {
+        self.follow(id);
+        self.tab = &tabs::FIT;
+    }
+
+    fn follow(&mut self, id: String) {
+        self.detach();
+        self.run = Load::Pending;
+        self.asked.run = Some(id.clone());
+        self.emit(Work::Follow(Some(id)));
+    }
+
+    pub fn detach(&mut self) {
+        self.run = Load::Absent;
+        self.tabs.forget_run();
+        if self.asked.run.take().is_some() {
+            self.emit(Work::Follow(None));
+        }
+    }
+}

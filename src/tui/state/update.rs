@@ -1,0 +1,147 @@
+//! Applies one message, and asks for whatever the new state lacks.
+
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::Position;
+
+use super::{App, Effect, Export, Load, Message, Work, key_name};
+use crate::design::Description;
+use crate::event;
+use crate::spec::DataSpec;
+use crate::tui::overlays::{self, Overlay};
+use crate::tui::tabs;
+
+pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
+    match message {
+        Message::Input(event) => input(app, event),
+        Message::Wake => {}
+        Message::Browsed(folder, entries) => tabs::data::browsed(app, folder, entries),
+        Message::Opened(data, table) if is_same_source(&data, &app.spec.data) => {
+            app.table = table.into();
+            check(app);
+        }
+        Message::Checked(spec, verdict) if spec == app.spec => app.readiness = verdict.into(),
+        Message::Started(Ok(id)) => app.follow(id),
+        Message::Started(Err(error)) => {
+            app.detach();
+            app.run = Load::Failed(error);
+        }
+        Message::Followed(id, view) if app.asked.run.as_ref() == Some(&id) => {
+            let older = std::mem::take(&mut app.run);
+            app.run = view.map(|view| view.after(older)).into();
+        }
+        Message::Listed(cards) => tabs::runs::listed(app, cards),
+        Message::Tried { run, gamma, penalty, answer } if is_shown(app, &run) => {
+            app.tabs.gamma.answered(gamma, penalty, answer.as_ref().err());
+            learn(app, answer.ok().map(event::Event::Gamma));
+        }
+        Message::Benchmarked { run, feature, answer } if is_shown(app, &run) => {
+            tabs::sensitivity::answered(app, &feature, &answer);
+            learn(app, answer.ok().map(event::Event::Benchmark));
+        }
+        Message::Exists(export) => {
+            let question = format!("{} already exists. Replace it?", export.path.display());
+            app.overlay = Some(Overlay::confirm(question, move |app| {
+                app.emit(Work::Export(Export { overwrite: true, ..export.clone() }));
+            }));
+        }
+        Message::Done(Ok(news)) => app.toast = Some(news).filter(|news| !news.is_empty()),
+        Message::Done(Err(error)) => app.complain(&error),
+        Message::Opened(..)
+        | Message::Checked(..)
+        | Message::Followed(..)
+        | Message::Tried { .. }
+        | Message::Benchmarked { .. } => {}
+    }
+    catch_up(app);
+    std::mem::take(&mut app.effects)
+}
+
+fn is_shown(app: &App, id: &str) -> bool {
+    app.run.ready().is_some_and(|run| run.id == id)
+}
+
+fn learn(app: &mut App, event: Option<event::Event>) {
+    if let (Some(run), Some(event)) = (app.run.ready_mut(), event) {
+        run.learn(event);
+    }
+}
+
+fn is_same_source(a: &DataSpec, b: &DataSpec) -> bool {
+    (&a.file, &a.sheet, a.decimal) == (&b.file, &b.sheet, b.decimal)
+}
+
+/// Tabs edit the spec freely. This notices, and reloads or rechecks.
+fn catch_up(app: &mut App) {
+    if app.asked.spec.as_ref() != Some(&app.spec) {
+        let before = app.asked.spec.replace(app.spec.clone());
+        if !before.is_some_and(|before| is_same_source(&before.data, &app.spec.data)) {
+            app.table = Load::Absent;
+            if !app.spec.data.file.as_os_str().is_empty() {
+                app.table = Load::Pending;
+                app.emit(Work::Open(app.spec.data.clone()));
+            }
+        }
+        check(app);
+    }
+    let lists_runs = (app.tab.lists_runs)(app);
+    if std::mem::replace(&mut app.asked.lists_runs, lists_runs) != lists_runs {
+        app.emit(Work::ListRuns(lists_runs));
+    }
+}
+
+fn check(app: &mut App) {
+    tabs::data::refresh(app);
+    app.readiness = match (app.spec.check(), app.table.ready()) {
+        (_, None) if app.needs_table() => Load::Absent,
+        (Err(error), _) => Load::Failed(error),
+        (Ok(_), Some(open)) if app.needs_table() => {
+            app.emit(Work::Check(app.spec.clone(), open.table.clone()));
+            Load::Pending
+        }
+        (Ok(_), _) => Load::Ready(Description::default()),
+    };
+}
+
+fn input(app: &mut App, event: Event) {
+    match &event {
+        // Esc and the next key, sent together over a slow link, arrive as that key with Alt.
+        Event::Key(KeyEvent { code: code @ KeyCode::Char(_), modifiers, .. })
+            if *modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT =>
+        {
+            [KeyCode::Esc, *code].into_iter().for_each(|code| input(app, Event::Key(code.into())));
+        }
+        Event::Key(key) if key.kind != KeyEventKind::Release => {
+            app.toast = None;
+            let name = key_name(key);
+            if !app.interrupt(&name) && !overlays::input(app, &name, &event) {
+                app.press(&name);
+            }
+        }
+        Event::Paste(_) => drop(overlays::input(app, "", &event)),
+        Event::Mouse(mouse) => point(app, mouse, &event),
+        _ => {}
+    }
+}
+
+fn point(app: &mut App, mouse: &MouseEvent, event: &Event) {
+    let key = match mouse.kind {
+        MouseEventKind::ScrollUp => "up",
+        MouseEventKind::ScrollDown => "down",
+        MouseEventKind::Down(MouseButton::Left) => {
+            app.toast = None;
+            let at = Position::new(mouse.column, mouse.row);
+            // Taken, since a second click before the next frame would aim at an old screen.
+            let targets = std::mem::take(&mut app.targets);
+            if let Some(target) = targets.iter().rfind(|target| target.area.contains(at)) {
+                (target.click)(app);
+            }
+            return;
+        }
+        _ => return,
+    };
+    if !overlays::input(app, key, event) {
+        app.press(key);
+    }
+}

@@ -1,0 +1,257 @@
+//! The Data tab: choose a table, and give its columns their roles.
+
+mod columns;
+mod picker;
+mod preview;
+mod readiness;
+mod roles;
+
+pub use picker::browsed;
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
+
+use super::model::edit_setting;
+use super::words::{counted, effect_of, with_keys};
+use super::{Tab, waiting};
+use crate::tui::look::Ink;
+use crate::tui::overlays::Overlay;
+use crate::tui::state::{Action, App, Group, Load};
+use crate::tui::widgets::{Cursor, Screen, Text, muted, plain, split, strong};
+use roles::{Role, Roles, toggle};
+
+pub static TAB: Tab = Tab {
+    name: "Data",
+    groups: &[&picker::ACTIONS, &COLUMN_ACTIONS, &TABLE_ACTIONS],
+    step,
+    subject,
+    draw,
+    lists_runs: is_picking,
+};
+
+#[derive(Default)]
+pub struct State {
+    picker: picker::State,
+    /// The table's columns, and then the derived ones.
+    names: Vec<String>,
+    roles: Roles,
+    search: String,
+    /// The columns that match the search. The cursor and the anchor count among these.
+    shown: Vec<usize>,
+    cursor: Cursor,
+    /// The far end of a range.
+    anchor: Option<usize>,
+    is_previewing: bool,
+    first_row: usize,
+}
+
+impl State {
+    pub fn close_picker(&mut self) {
+        self.picker.is_open = false;
+    }
+
+    fn current(&self) -> Option<usize> {
+        self.shown.get(self.cursor.at).copied()
+    }
+
+    fn range(&self) -> std::ops::RangeInclusive<usize> {
+        let anchor = self.anchor.unwrap_or(self.cursor.at);
+        anchor.min(self.cursor.at)..=anchor.max(self.cursor.at)
+    }
+
+    /// The columns that a key acts on. Taking them ends the range.
+    fn take_chosen(&mut self) -> Vec<usize> {
+        let chosen = self.shown.get(self.range()).unwrap_or_default().to_vec();
+        self.anchor = None;
+        chosen
+    }
+}
+
+static COLUMN_ACTIONS: Group = Group {
+    title: "Columns",
+    when: |app| !is_picking(app) && app.table.ready().is_some(),
+    actions: &[
+        Action::new("enter r", "fit", "Start the fit", App::start).when(App::can_start),
+        Action::new("y", "outcome", Role::Outcome.help(), |app| toggle(app, Role::Outcome)),
+        Action::new("d", "treatment", Role::Treatment.help(), |app| toggle(app, Role::Treatment)),
+        Action::new("space", "in/out", "Use the column as a feature, or leave it out", roles::flip),
+        Action::new("m", "roles", "List every role", roles::open_menu),
+        Action::new("/", "search", "Search the columns", |app| {
+            app.overlay = Some(Overlay::search(&app.tabs.data.search, search));
+        }),
+        Action::new("tab shift-tab", "rows", "Move between the columns and the rows", |app| {
+            app.tabs.data.is_previewing ^= true;
+        }),
+        Action::new("x", "feature", Role::Feature.help(), |app| toggle(app, Role::Feature)),
+        Action::new(
+            "a",
+            "all",
+            "Use all the columns, or all that the search found",
+            roles::use_all,
+        ),
+        Action::new("v", "range", "Begin or drop a range of columns", |app| {
+            let state = &mut app.tabs.data;
+            state.anchor = state.anchor.xor(Some(state.cursor.at));
+        }),
+        Action::new("f", "filter", "Keep only the rows that meet a condition", |app| {
+            edit_setting(app, "where");
+        }),
+        Action::new("n", "derive", "Derive a new column, or edit a derived one", roles::derive),
+        Action::new("z", "", Role::Instrument.help(), |app| toggle(app, Role::Instrument)),
+        Action::new("K", "", Role::Kept.help(), |app| toggle(app, Role::Kept)),
+        Action::new("#", "", Role::Categorical.help(), |app| toggle(app, Role::Categorical)),
+        Action::new("c", "", Role::Cluster.help(), |app| toggle(app, Role::Cluster)),
+        Action::new("w", "", Role::Weights.help(), |app| toggle(app, Role::Weights)),
+        Action::new("b", "", Role::Groups.help(), |app| toggle(app, Role::Groups)),
+        Action::new("F", "", Role::Folds.help(), |app| toggle(app, Role::Folds)),
+        Action::new("t", "", "Say which level is treated", |app| edit_setting(app, "treated")),
+        Action::new("u", "", "Say which level is untreated", |app| edit_setting(app, "control")),
+        Action::new("R", "", "Clear every role", roles::clear),
+        Action::new("i", "", "Read all the notes on this choice", readiness::open),
+        Action::new("enter r", "", "See why the fit cannot start", readiness::open)
+            .when(|app| !app.can_start()),
+        Action::new("shift-up", "", "Extend the range up", |app| extend(app, -1)),
+        Action::new("shift-down", "", "Extend the range down", |app| extend(app, 1)),
+        Action::new("left h", "", "Previous column", |app| step_columns(app, -1)),
+        Action::new("right l", "", "Next column", |app| step_columns(app, 1)),
+        Action::new("esc", "", "Drop the range and the search", |app| search(app, "")),
+    ],
+};
+
+static TABLE_ACTIONS: Group = Group {
+    title: "The table",
+    when: |app| !is_picking(app),
+    actions: &[
+        Action::new("o", "open", "Open another table", |app| app.tabs.data.picker.is_open = true),
+        Action::new("S", "", "Choose the worksheet", |app| edit_setting(app, "sheet")),
+        Action::new(".", "", "Choose the decimal mark", |app| edit_setting(app, "decimal")),
+    ],
+};
+
+fn is_picking(app: &App) -> bool {
+    app.tabs.data.picker.is_open || app.spec.data.file.as_os_str().is_empty()
+}
+
+/// Brings the list into line with the table and the spec.
+pub fn refresh(app: &mut App) {
+    let state = &mut app.tabs.data;
+    let Some(open) = app.table.ready() else {
+        *state = State { picker: std::mem::take(&mut state.picker), ..State::default() };
+        return;
+    };
+    state.names = open.profiles.iter().map(|profile| profile.name.clone()).collect();
+    for name in app.spec.data.derive.iter().map(|entry| roles::derived_name(entry)) {
+        if !state.names.contains(&name) {
+            state.names.push(name);
+        }
+    }
+    state.roles = Roles::of(&app.spec.data, &state.names);
+    let search = state.search.to_lowercase();
+    let matches = |&column: &usize| {
+        let label = open.profiles.get(column).and_then(|profile| profile.label.as_ref());
+        [&state.names[column]]
+            .into_iter()
+            .chain(label)
+            .any(|text| text.to_lowercase().contains(&search))
+    };
+    state.shown = (0..state.names.len()).filter(matches).collect();
+    state.cursor.step(0, state.shown.len());
+}
+
+fn search(app: &mut App, text: &str) {
+    let current = app.tabs.data.current();
+    (app.tabs.data.search, app.tabs.data.anchor) = (text.into(), None);
+    refresh(app);
+    let state = &mut app.tabs.data;
+    let is_place = |&column: &usize| match text {
+        "" => Some(column) == current,
+        _ => state.names[column].eq_ignore_ascii_case(text),
+    };
+    state.cursor.at = state.shown.iter().position(is_place).unwrap_or(0);
+}
+
+fn step(app: &mut App, by: isize) {
+    match app.table.ready() {
+        _ if is_picking(app) => picker::step(app, by),
+        Some(open) if app.tabs.data.is_previewing => {
+            let row = &mut app.tabs.data.first_row;
+            *row = row.saturating_add_signed(by).min(open.table.rows().saturating_sub(1));
+        }
+        _ => step_columns(app, by),
+    }
+}
+
+fn step_columns(app: &mut App, by: isize) {
+    app.tabs.data.cursor.step(by, app.tabs.data.shown.len());
+}
+
+fn extend(app: &mut App, by: isize) {
+    let state = &mut app.tabs.data;
+    state.anchor.get_or_insert(state.cursor.at);
+    step_columns(app, by);
+}
+
+/// What the next run is about.
+pub fn subject(app: &App) -> Vec<Text> {
+    let data = &app.spec.data;
+    let mut parts = Vec::new();
+    if let Some(study) = &app.spec.study {
+        parts.push(strong(format!("study of {}", study.design)));
+    }
+    if let (Some(open), true) = (app.table.ready(), app.needs_table()) {
+        parts.push(strong(data.file.file_name().unwrap_or_default().to_string_lossy()));
+        if !data.treatment.is_empty() && !data.outcome.is_empty() {
+            parts.push(effect_of(&data.treatment, &data.outcome));
+        }
+        parts.extend(data.filter.iter().map(|condition| muted("where ") + condition.as_str()));
+        parts.push(muted(counted(open.table.rows(), "row")));
+        parts.push(muted(counted(open.profiles.len(), "column")));
+    }
+    if parts.is_empty() {
+        parts.push(muted("Estimate a treatment's effect from a table."));
+    }
+    parts
+}
+
+fn draw(app: &App, screen: &mut Screen, area: Rect) {
+    let file = app.spec.data.file.display();
+    let open = match &app.table {
+        _ if is_picking(app) => return picker::draw(app, screen, area),
+        Load::Ready(open) => open,
+        Load::Absent | Load::Pending => {
+            return waiting::notice(app, screen, area, vec![strong(format!("Reading {file}…"))]);
+        }
+        Load::Failed(error) => {
+            let headline = Ink::Bad.of("✗ The table cannot be read").bold();
+            let keys =
+                with_keys("{o} opens another table. {S} sets the sheet, and {.} the decimal mark.");
+            return waiting::notice(
+                app,
+                screen,
+                area,
+                vec![headline, plain(error.to_string()), keys],
+            );
+        }
+    };
+    let state = &app.tabs.data;
+    let list_rows = state.names.len().min(area.height.into()) as u16 + 3;
+    let (list, notes, rows) = if area.width >= 150 {
+        let top = list_rows.max(16).min(area.height * 3 / 5);
+        let [top, rows] = split(area, Direction::Vertical, area.height - top);
+        let [list, notes] = split(top, Direction::Horizontal, area.width / 3);
+        (list, notes, rows)
+    } else {
+        let notes = readiness::rows(app, screen, area.width).min(area.height / 2 - 1);
+        let [top, notes] = split(area, Direction::Vertical, notes);
+        let list_rows = match top.height {
+            28.. => list_rows.min(top.height * 3 / 5),
+            height if height >= list_rows + 6 => list_rows,
+            _ if state.is_previewing => 0,
+            height => height,
+        };
+        let [list, rows] =
+            Layout::vertical([Constraint::Length(list_rows), Constraint::Fill(1)]).areas(top);
+        (list, notes, rows)
+    };
+    columns::draw(app, open, screen, list);
+    preview::draw(app, open, screen, rows);
+    readiness::draw(app, screen, notes);
+}

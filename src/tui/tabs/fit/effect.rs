@@ -1,0 +1,136 @@
+//! The estimate in figures and in words, with the simpler estimates beside it.
+
+use ratatui::layout::Rect;
+
+use crate::event::FitResult;
+use crate::infer::Estimate;
+use crate::report::{self, GAMMA_CAVEAT, number, number_like};
+use crate::runs::Status;
+use crate::tui::look::Ink;
+use crate::tui::state::RunView;
+use crate::tui::tabs::waiting::situation;
+use crate::tui::tabs::words::{counted, labelled, se, theta, verdict, warning, with_keys};
+use crate::tui::widgets::{Screen, Text, below, muted, plain};
+
+/// Returns the area under it.
+pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) -> Rect {
+    let width = area.width.saturating_sub(4);
+    let is_roomy = area.height >= 30;
+    let mut figures =
+        run.state.estimate().map(|estimate| figures(run, estimate)).unwrap_or_default();
+    let beside = run.fit().map(beside).unwrap_or_default();
+    let has_room_beside = screen.width(&figures) + screen.width(&beside) + 4 <= width;
+    if run.state.estimate().is_none() {
+        figures = muted("θ̂ comes with the first predictions.");
+    }
+    let paragraphs = [figures].into_iter().chain(explanations(run, is_roomy));
+    let lines: Vec<Text> = paragraphs.flat_map(|text| screen.wrap(text, width)).collect();
+    let least = if width < 120 { 3 } else { 2 };
+    let place = Rect {
+        height: (lines.len().clamp(least, 100) as u16 + 2).min(area.height / 2 + 1),
+        ..area
+    };
+
+    let inside = screen.pane(place, "Effect", false);
+    screen.lines(inside, lines);
+    match run.fit() {
+        Some(_) if has_room_beside => drop(screen.line_right(inside, beside)),
+        Some(_) => drop(screen.corner(place, beside)),
+        None => drop(screen.corner(place, provisional(run))),
+    }
+    if let Some(fit) = run.fit() {
+        let verdicts = screen.fitting(verdicts(run, fit), "  ", width);
+        screen.caption(place, verdicts);
+    }
+    below(area, place.height)
+}
+
+fn figures(run: &RunView, estimate: Estimate) -> Text {
+    let level = format!("{}% CI", (run.plan.level * 1e4).round() / 100.0);
+    let mut parts = vec![
+        Ink::Accent.of(format!("θ̂ = {}", theta(estimate))).bold(),
+        labelled(&level, report::interval(estimate, run.plan.level)),
+        labelled("se", se(estimate)),
+    ];
+    if let Some(fit) = run.fit() {
+        parts.push(muted(report::p_phrase(estimate.p_value())));
+        parts.extend(fit.gamma.map(|gamma| {
+            labelled("γ", gamma.value.to_string())
+                + muted(if gamma.tuned { " tuned" } else { " fixed" })
+        }));
+        parts.extend(
+            fit.analysis
+                .first_stage
+                .as_ref()
+                .map(|stage| labelled("first-stage F", number(stage.f))),
+        );
+    }
+    Text::join(parts, "   ")
+}
+
+fn beside(fit: &FitResult) -> Text {
+    let others = [
+        ("plain DML", fit.gamma.map(|_| fit.plain)),
+        ("OLS", fit.ols),
+        ("raw gap", Some(fit.raw_gap)),
+    ];
+    let part = |(name, other): (&str, Option<Estimate>)| {
+        Some(labelled(name, number_like(other?.theta, fit.analysis.estimate.se)))
+    };
+    Text::join(others.into_iter().filter_map(part), "   ")
+}
+
+fn provisional(run: &RunView) -> Text {
+    let live = &run.state.live;
+    let mut parts = vec![Ink::Warn.of("provisional")];
+    parts.extend(run.plan.learner.has_networks().then(|| muted("the networks' own")));
+    parts.push(muted(live.stage.to_string()));
+    parts.extend(
+        (run.plan.repeats > 1)
+            .then(|| muted(format!("repeat {} of {}", live.index + 1, run.plan.repeats))),
+    );
+    Text::join(parts, " · ")
+}
+
+fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
+    let mut paragraphs = Vec::new();
+    let Some(fit) = run.fit() else {
+        paragraphs.extend(run.troubles.iter().map(|trouble| warning(trouble)));
+        paragraphs.push(match (run.state.estimate(), &run.status) {
+            (Some(estimate), Status::Running) => {
+                muted("So far: ")
+                    + muted(report::sentence(&run.description, run.plan.model, estimate))
+            }
+            _ => situation(run),
+        });
+        return paragraphs;
+    };
+    paragraphs.push(plain(report::sentence(&run.description, fit.model, fit.analysis.estimate)));
+    if fit.gamma.is_some_and(|gamma| gamma.value > 0.0) {
+        paragraphs.push(warning(GAMMA_CAVEAT));
+    }
+    if let Some(set) = fit.analysis.first_stage.as_ref().and_then(|stage| stage.anderson_rubin) {
+        let set = report::confidence_set(set, fit.analysis.estimate.se);
+        paragraphs
+            .push(warning(&format!("The instrument is weak. Anderson-Rubin interval: {set}")));
+    }
+    if let (Some(sensitivity), true) = (&fit.analysis.sensitivity, is_roomy) {
+        paragraphs.push(muted(report::robustness_sentence(&run.description, sensitivity)));
+    }
+    paragraphs
+}
+
+/// What needs a look comes first.
+fn verdicts(run: &RunView, fit: &FitResult) -> Vec<Text> {
+    let (passed, failed): (Vec<_>, Vec<_>) =
+        fit.analysis.diagnostics.checks.iter().partition(|check| check.passed);
+    let concerns = failed.len() + run.warnings().count();
+    let lead = match concerns {
+        0 => verdict(true, "every check passed"),
+        _ => warning(&counted(concerns, "thing")) + with_keys(" to look at on {5} Checks"),
+    };
+    [lead]
+        .into_iter()
+        .chain(failed.into_iter().chain(passed).map(|check| verdict(check.passed, &check.verdict)))
+        .collect()
+}

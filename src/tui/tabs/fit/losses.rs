@@ -1,0 +1,116 @@
+//! The networks' training and validation losses in one fold: a small plot for each term.
+
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
+
+use super::{Pane, View};
+use crate::event::{Curve, Stage};
+use crate::tui::look::Ink;
+use crate::tui::state::{App, RunView};
+use crate::tui::tabs::words::ratio;
+use crate::tui::widgets::{Plot, Scale, Screen, Stroke, Text, below, muted, plain};
+
+pub(super) static PANE: Pane = Pane {
+    is_shown: |run| run.plan.learner.has_networks(),
+    length: |_| None,
+    is_by_fold: true,
+    weight: 7,
+    draw,
+};
+
+const TERMS: [(&str, &str, Ink); 3] = [
+    ("m", "m, the treatment", Ink::Treatment),
+    ("ℓ", "ℓ, the outcome", Ink::Outcome),
+    ("P", "penalty", Ink::Penalty),
+];
+
+fn curves(run: &RunView, fold: usize) -> &[Curve] {
+    run.state.live.folds.get(&fold).map_or(&[], |fold| &fold.curves)
+}
+
+/// The training under way. Once all are done: that of a γ in use, or else the first and longest.
+fn followed(run: &RunView, curves: &[Curve]) -> usize {
+    match run.fit() {
+        None => curves.len().saturating_sub(1),
+        Some(fit) => {
+            let gamma = fit.gamma.map_or(0.0, |gamma| gamma.value);
+            curves.iter().position(|curve| curve.gamma == gamma).unwrap_or(0)
+        }
+    }
+}
+
+pub(super) fn turn(app: &mut App, by: isize) {
+    let (Some(run), state) = (app.run.ready(), &mut app.tabs.fit) else { return };
+    let curves = curves(run, state.fold);
+    let shown = state.training.unwrap_or(followed(run, curves)) as isize;
+    state.training =
+        (shown + by).checked_rem_euclid(curves.len() as isize).map(|index| index as usize);
+}
+
+fn draw(view: &View, screen: &mut Screen, area: Rect) {
+    let curves = curves(view.run, view.state.fold);
+    let curve =
+        curves.get(view.state.training.unwrap_or(followed(view.run, curves))).or(curves.last());
+    let training = curve.map(|curve| match curve.stage {
+        Stage::GammaPath => format!("γ = {}", curve.gamma),
+        stage => stage.to_string(),
+    });
+    let about = [
+        Some(format!("fold {}", view.state.fold + 1)),
+        training,
+        view.state.is_log.then(|| "log".into()),
+    ];
+    let title = Text::join(
+        [plain("Networks' loss")].into_iter().chain(about.into_iter().flatten().map(muted)),
+        " · ",
+    );
+    let inside = view.pane(screen, area, title);
+    let Some(curve) = curve else {
+        return screen.notice(inside, [muted("The curves begin with the first epoch.")]);
+    };
+    let best = Ink::Good.of("◆") + muted(format!(" best {}", curve.best));
+    let legend =
+        Text::join([muted("··· train"), plain("──") + muted(" validation"), best.clone()], "  ");
+    if !screen.corner(area, legend.clone()) && !screen.corner(area, best) && area.width < 60 {
+        screen.caption(area, legend);
+    }
+    let is_tall = u32::from(inside.height) * 3 > u32::from(inside.width);
+    let direction = if is_tall { Direction::Vertical } else { Direction::Horizontal };
+    let places: [Rect; 3] = Layout::new(direction, [Constraint::Fill(1); 3])
+        .spacing(if is_tall { 1 } else { 2 })
+        .areas(inside);
+    for (term, place) in places.into_iter().enumerate() {
+        let plot = draw_term(view, screen, place, curve, term);
+        if area.width >= 60 {
+            plot.label_x(screen);
+        }
+    }
+}
+
+fn draw_term(view: &View, screen: &mut Screen, area: Rect, curve: &Curve, term: usize) -> Plot {
+    let (letter, name, ink) = TERMS[term];
+    let (train, validation) = (curve.train[term].points(), curve.validation[term].points());
+    let losses = train.iter().chain(&validation).map(|point| point.1);
+    let y = if view.state.is_log { Scale::log_over(losses) } else { Scale::over(losses) };
+    let last = f64::from(curve.epoch);
+    let plot = Plot::new(screen, below(area, 1), Scale::over([1.0, last.max(2.0)]), y.padded(0.04));
+    let epoch = view.reading(screen, &plot, last);
+    plot.curve(screen, &train, Ink::Muted, Stroke::Dotted);
+    plot.curve(screen, &validation, ink, Stroke::Solid);
+    // At epoch zero the starting weights are still the best.
+    let best = f64::from(curve.best.max(1));
+    if let Some(loss) = Plot::read(&validation, best) {
+        plot.mark(screen, (best, loss), '◆', Ink::Good);
+    }
+    let value = |points| Plot::read(points, epoch).map(ratio).unwrap_or_default();
+    let name = if area.width >= 34 || (term == 2 && area.width >= 13) { name } else { letter };
+    let mut parts = vec![
+        ink.of(name).bold() + " " + value(&validation),
+        muted(format!("train {}", value(&train))),
+    ];
+    if view.state.cursor.is_some() {
+        parts.insert(1, Ink::Accent.of(format!("@{epoch}")));
+    }
+    let heading = screen.fitting(parts, " ", area.width);
+    screen.line(area, heading);
+    plot
+}

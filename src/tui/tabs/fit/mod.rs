@@ -1,0 +1,179 @@
+//! The Fit tab: the estimate, and the panes that show it coming about.
+
+mod effect;
+mod losses;
+mod paths;
+mod study;
+mod tables;
+
+use ratatui::layout::Rect;
+pub use tables::{folds as folds_pane, gamma_table};
+
+use super::{Tab, waiting};
+use crate::tui::look::Ink;
+use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView};
+use crate::tui::view::run_subject;
+use crate::tui::widgets::{Plot, Screen, Slot, Text, arrange, muted};
+
+pub static TAB: Tab = Tab {
+    name: "Fit",
+    groups: &[&RUN_ACTIONS, &ACTIONS],
+    step,
+    subject: run_subject,
+    draw,
+    lists_runs: |_| false,
+};
+
+#[derive(Default)]
+pub struct State {
+    focus: usize,
+    is_zoomed: bool,
+    is_log: bool,
+    fold: usize,
+    /// Which of the fold's trainings to show. `None` follows the run.
+    training: Option<usize>,
+    /// Where the plots are read, as a share of their width.
+    cursor: Option<f64>,
+    /// The first row in view of the focused table.
+    scroll: usize,
+}
+
+struct Pane {
+    is_shown: fn(&RunView) -> bool,
+    /// The length of a table. A plot has none.
+    length: fn(&RunView) -> Option<usize>,
+    /// Whether moving up and down chooses the fold, instead of scrolling.
+    is_by_fold: bool,
+    weight: u16,
+    draw: fn(&View, &mut Screen, Rect),
+}
+
+/// What a pane is drawn from.
+struct View<'a> {
+    run: &'a RunView,
+    state: &'a State,
+    is_focused: bool,
+}
+
+static PANES: [&Pane; 8] = [
+    &losses::PANE,
+    &paths::ESTIMATE,
+    &tables::FOLDS,
+    &tables::LEARNERS,
+    &tables::GROUPS,
+    &tables::REPEATS,
+    &tables::GAMMAS,
+    &paths::CORRELATION,
+];
+
+static ACTIONS: Group = Group {
+    title: "Panes",
+    when: |app| app.run.ready().is_some_and(|run| run.spec.study.is_none()),
+    actions: &[
+        Action::new("tab", "pane", "Next pane; those that do not fit come into view", |app| {
+            focus(app, 1)
+        }),
+        Action::new("shift-tab", "", "Previous pane", |app| focus(app, -1)),
+        Action::new("z enter", "zoom", "Zoom the pane, or go back", |app| {
+            app.tabs.fit.is_zoomed ^= true
+        }),
+        Action::new("down", "fold", "Next fold", |app| step(app, 1))
+            .shown_as("↑↓")
+            .when(|app| focused(app).is_some_and(|(_, pane)| pane.is_by_fold)),
+        Action::new("left h", "read", "Read the curves further left", |app| read(app, -0.025))
+            .shown_as("←→"),
+        Action::new("right l", "", "Read the curves further right", |app| read(app, 0.025)),
+        Action::new(",", "", "Read a little further left", |app| read(app, -0.002)),
+        Action::new(".", "", "Read a little further right", |app| read(app, 0.002)),
+        Action::new("L", "log", "Show the losses on a log scale, or not", |app| {
+            app.tabs.fit.is_log ^= true
+        })
+        .when(has_losses),
+        Action::new("n", "next γ", "Show the networks' next training", |app| losses::turn(app, 1))
+            .when(has_losses),
+        Action::new("N", "", "Show their previous training", |app| losses::turn(app, -1))
+            .when(has_losses),
+        Action::new("esc", "", "Drop the zoom and the cursor, and follow the run", |app| {
+            let state = &mut app.tabs.fit;
+            (state.is_zoomed, state.cursor, state.training) = (false, None, None);
+        }),
+    ],
+};
+
+fn has_losses(app: &App) -> bool {
+    app.run.ready().is_some_and(losses::PANE.is_shown)
+}
+
+fn panes(run: &RunView) -> Vec<&'static Pane> {
+    PANES.into_iter().filter(|pane| (pane.is_shown)(run)).collect()
+}
+
+fn focused(app: &App) -> Option<(&RunView, &'static Pane)> {
+    let run = app.run.ready()?;
+    Some((run, *panes(run).get(app.tabs.fit.focus)?))
+}
+
+fn focus(app: &mut App, by: isize) {
+    let count = app.run.ready().map_or(1, |run| panes(run).len()) as isize;
+    let state = &mut app.tabs.fit;
+    (state.focus, state.scroll) = ((state.focus as isize + by).rem_euclid(count) as usize, 0);
+}
+
+fn step(app: &mut App, by: isize) {
+    let Some((run, pane)) = focused(app) else { return };
+    let length =
+        if pane.is_by_fold { tables::fold_count(run) } else { (pane.length)(run).unwrap_or(0) };
+    let place = if pane.is_by_fold { &mut app.tabs.fit.fold } else { &mut app.tabs.fit.scroll };
+    *place = place.saturating_add_signed(by).min(length.saturating_sub(1));
+}
+
+fn read(app: &mut App, by: f64) {
+    let cursor = &mut app.tabs.fit.cursor;
+    *cursor = Some(cursor.map_or(1.0, |share| (share + by).clamp(0.0, 1.0)));
+}
+
+impl View<'_> {
+    fn pane(&self, screen: &mut Screen, area: Rect, title: impl Into<Text>) -> Rect {
+        screen.pane(area, title, self.is_focused)
+    }
+
+    /// Draws the cursor if there is one, and gives the x to read at: its own, or else the last.
+    fn reading(&self, screen: &mut Screen, plot: &Plot, last: f64) -> f64 {
+        let Some(share) = self.state.cursor else { return last };
+        let x = plot.x.value(share).round().clamp(plot.x.low.ceil().min(last), last);
+        plot.vertical(screen, x, Ink::Accent);
+        x
+    }
+}
+
+fn draw(app: &App, screen: &mut Screen, area: Rect) {
+    let Some(run) = waiting::for_run(app, screen, area) else { return };
+    if run.spec.study.is_some() {
+        return study::draw(run, screen, area);
+    }
+    let (state, panes) = (&app.tabs.fit, panes(run));
+    let area = effect::draw(run, screen, area);
+    let focus = state.focus.min(panes.len() - 1);
+    let slot = |pane: &&Pane| Slot {
+        rows: (pane.length)(run).map(|length| length.clamp(2, 100) as u16 + 3),
+        weight: pane.weight,
+    };
+    let slots: Vec<Slot> = panes.iter().map(slot).collect();
+    let places = match area.width {
+        _ if state.is_zoomed => vec![(focus, area)],
+        ..72 => arrange(area, &slots, 1, focus),
+        _ => arrange(area, &slots, 2, focus),
+    };
+    for &(index, place) in &places {
+        screen.on_click(place, move |app| app.tabs.fit.focus = index);
+        (panes[index].draw)(&View { run, state, is_focused: index == focus }, screen, place);
+    }
+    if let Some(&(last, place)) = places.last().filter(|_| !state.is_zoomed)
+        && last + 1 < panes.len()
+    {
+        screen.foot(
+            place,
+            Ink::Accent.of("tab") + muted(format!(": {} more ↓", panes.len() - last - 1)),
+        );
+    }
+}

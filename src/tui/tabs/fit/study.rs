@@ -1,0 +1,112 @@
+//! A Monte Carlo study: the errors of DML and C-DML as trials arrive.
+
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
+
+use crate::event::{Accuracy, StudyResult, Trial, TrialFit};
+use crate::infer::Estimate;
+use crate::numeric::{Histogram, quantile};
+use crate::report::{count, number, number_like, percent};
+use crate::runs::Status;
+use crate::tui::look::Ink;
+use crate::tui::state::RunView;
+use crate::tui::tabs::waiting::situation;
+use crate::tui::tabs::words::{labelled, se, theta, warning};
+use crate::tui::widgets::{Cell, Column, Screen, Table, Text, below, histogram, muted, plain};
+
+type Method = (&'static str, Ink, fn(&Trial) -> &TrialFit, fn(&StudyResult) -> &Accuracy);
+
+const METHODS: [Method; 2] = [
+    ("DML", Ink::Outcome, |trial| &trial.dml, |study| &study.dml),
+    ("C-DML", Ink::Treatment, |trial| &trial.cdml, |study| &study.cdml),
+];
+
+pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
+    let trials = &run.state.trials;
+    let result =
+        run.state.study.clone().or_else(|| StudyResult::of(trials.values(), run.plan.level));
+    let mut notes: Vec<Text> = result.iter().map(comparison).collect();
+    notes.extend(run.troubles.iter().map(|trouble| warning(trouble)));
+    if result.is_none() || !matches!(run.status, Status::Running | Status::Done) {
+        notes.push(situation(run));
+    }
+    let notes: Vec<Text> = notes
+        .into_iter()
+        .flat_map(|note| screen.wrap(note, area.width.saturating_sub(4)))
+        .collect();
+    let top = Rect { height: (notes.len().min(5) as u16 + 5).min(area.height), ..area };
+    let done = format!(" · {} of {} trials", count(trials.len()), count(run.state.planned));
+    let inside = screen.pane(top, plain("Study") + muted(done), false);
+    let Some(result) = result else {
+        return screen
+            .notice(inside, [muted("The figures begin with the second trial."), situation(run)]);
+    };
+    let stage = if run.state.is_done() { Text::default() } else { Ink::Warn.of("provisional") };
+    screen.corner(top, Text::join([stage, labelled("true θ", number(result.truth))], " · "));
+    screen.caption(top, muted("± is the Monte Carlo error"));
+    draw_accuracy(&result, screen, inside);
+    screen.lines(below(inside, 3), notes);
+
+    let errors = METHODS.map(|(_, _, fit, _)| -> Vec<f64> {
+        trials.values().map(|trial| fit(trial).estimate.theta - trial.truth).collect()
+    });
+    let mut all = errors.concat();
+    all.push(0.0);
+    all.sort_by(f64::total_cmp);
+    let (low, high) = (quantile(&all, 0.002).min(0.0), quantile(&all, 0.998).max(0.0));
+    let margin = 0.05 * (high - low).max(f64::MIN_POSITIVE);
+    let places: [Rect; 2] =
+        Layout::new(Direction::Vertical, [Constraint::Fill(1); 2]).areas(below(area, top.height));
+    for (((name, ink, _, accuracy), errors), place) in METHODS.into_iter().zip(errors).zip(places) {
+        let inside = screen.pane(place, ink.of(name).bold() + muted(" · θ̂ − θ"), false);
+        let bins = (3.0 * (errors.len() as f64).sqrt()).clamp(12.0, f64::from(inside.width.max(12)))
+            as usize;
+        let counts = Histogram::new(errors, low - margin, high + margin, bins);
+        let plot = histogram(screen, below(inside, 1), &counts, ink);
+        plot.label_x(screen);
+        let marks = crate::tui::widgets::Plot {
+            area: Rect { height: inside.height.min(1), ..inside },
+            ..plot
+        };
+        let bias = accuracy(&result).bias;
+        marks.mark(screen, (0.0, 0.0), '│', Ink::Text);
+        marks.mark(screen, (bias.theta, 0.0), '▼', Ink::Accent);
+        screen.corner(
+            place,
+            plain("│") + muted(" no error  ") + Ink::Accent.of("▼") + muted(" bias ") + theta(bias),
+        );
+    }
+}
+
+fn with_error(estimate: Estimate) -> Text {
+    plain(theta(estimate)) + muted(format!(" ± {}", se(estimate)))
+}
+
+fn comparison(result: &StudyResult) -> Text {
+    let parts = [
+        labelled("C-DML less DML: estimate", with_error(result.paired_difference)),
+        labelled("absolute error", with_error(result.paired_error_difference)),
+        labelled("γ > 0 in", percent(result.coordinated_share)) + muted(" of trials"),
+    ];
+    Text::join(parts, ", ")
+}
+
+fn draw_accuracy(result: &StudyResult, screen: &mut Screen, area: Rect) {
+    let mut columns = vec![
+        Column::left(""),
+        Column::right("bias"),
+        Column::right("RMSE"),
+        Column::right("coverage"),
+    ];
+    if result.dml.terms.is_some() {
+        columns.extend(["Δm·Δℓ term", "Δm² term"].map(|term| Column::right(term).optional(1)));
+    }
+    let rows = METHODS.map(|(name, ink, _, accuracy)| {
+        let Accuracy { bias, rmse, coverage, terms } = *accuracy(result);
+        let coverage = plain(format!("{:.1}%", 100.0 * coverage.theta))
+            + muted(format!(" ± {:.1}", 100.0 * coverage.se));
+        let terms = terms.into_iter().flat_map(|terms| [terms.correlated_errors, terms.shrinkage]);
+        let cells = [ink.of(name).bold(), with_error(bias), with_error(rmse), coverage].into_iter();
+        cells.chain(terms.map(|term| plain(number_like(term, bias.se)))).map(Cell::from).collect()
+    });
+    Table::new(columns, rows).draw(screen, area);
+}

@@ -1,0 +1,346 @@
+//! The estimate taken apart: by fold, by learner, by group, by repeat and by γ.
+
+use std::ops::Range;
+
+use ratatui::layout::Rect;
+
+use super::{Pane, View};
+use crate::event::{FoldState, GammaPoint, MemberFit};
+use crate::infer::{Estimate, Quality};
+use crate::report::{count, number_like, p_phrase};
+use crate::spec::Learner;
+use crate::tui::look::Ink;
+use crate::tui::state::RunView;
+use crate::tui::tabs::words::{labelled, ratio, se, theta};
+use crate::tui::widgets::{
+    Cell, Column, Forest, Plot, Scale, Screen, Table, Text, gauge, muted, plain, sparkline,
+};
+
+const fn table(
+    is_shown: fn(&RunView) -> bool,
+    length: fn(&RunView) -> Option<usize>,
+    draw: fn(&View, &mut Screen, Rect),
+) -> Pane {
+    Pane { is_shown, length, is_by_fold: false, weight: 6, draw }
+}
+
+pub(super) static FOLDS: Pane = Pane {
+    is_by_fold: true,
+    weight: 7,
+    ..table(|_| true, |run| Some(fold_count(run)), draw_folds)
+};
+
+pub(super) static LEARNERS: Pane = Pane {
+    weight: 5,
+    ..table(
+        |run| run.fit().map_or(run.plan.learner != Learner::Net, |fit| !fit.members.is_empty()),
+        |run| Some(run.fit().map_or(run.state.live.learners.len(), |fit| fit.members.len())),
+        draw_learners,
+    )
+};
+
+pub(super) static GROUPS: Pane = table(
+    |run| run.spec.data.groups.is_some(),
+    |run| {
+        Some(
+            run.fit()
+                .and_then(|fit| fit.analysis.groups.as_ref())
+                .map_or(0, |groups| groups.effects.len()),
+        )
+    },
+    draw_groups,
+);
+
+pub(super) static REPEATS: Pane =
+    table(|run| run.plan.repeats > 1, |run| Some(run.plan.repeats), draw_repeats);
+
+pub(super) static GAMMAS: Pane = table(
+    |run| !run.plan.gammas.is_empty(),
+    |run| Some(run.state.gammas.len().max(run.plan.gammas.len())),
+    draw_gammas,
+);
+
+pub(super) fn fold_count(run: &RunView) -> usize {
+    run.state.live.folds.last_key_value().map_or(run.plan.folds, |(last, _)| last + 1)
+}
+
+impl View<'_> {
+    /// The rows of a table that are in view, with a note on the pane when there are more.
+    fn window(&self, screen: &mut Screen, area: Rect, length: usize, first: usize) -> Range<usize> {
+        let height = usize::from(area.height.saturating_sub(3));
+        let first = first.min(length.saturating_sub(height));
+        let window = first..(first + height).min(length);
+        if window.len() < length {
+            screen.caption(area, muted(format!("{} to {} of {length}", first + 1, window.end)));
+        }
+        window
+    }
+
+    fn scroll(&self) -> usize {
+        if self.is_focused { self.state.scroll } else { 0 }
+    }
+}
+
+fn forest(run: &RunView, estimates: impl IntoIterator<Item = Estimate>) -> Forest {
+    let reference = run.state.estimate().map_or(f64::NAN, |estimate| estimate.theta);
+    Forest::new(estimates.into_iter().map(|estimate| run.interval(estimate)), reference)
+}
+
+/// The figure and the picture of an estimate, with as many digits as the run's own.
+fn estimate_cells(
+    run: &RunView,
+    forest: Forest,
+    estimate: Option<Estimate>,
+    ink: Ink,
+) -> [Cell<'static>; 2] {
+    let Some(estimate) = estimate else { return [muted("…").into(), "".into()] };
+    let se = run.state.estimate().unwrap_or(estimate).se;
+    [
+        number_like(estimate.theta, se).into(),
+        forest.cell(estimate.theta, run.interval(estimate), None, ink),
+    ]
+}
+
+fn quality_cells(quality: Quality) -> [Cell<'static>; 2] {
+    [
+        Ink::Outcome.of(ratio(quality.r2_outcome)).into(),
+        Ink::Treatment.of(ratio(quality.r2_treatment)).into(),
+    ]
+}
+
+fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
+    let (run, folds) = (view.run, &view.run.state.live.folds);
+    let whose = if run.plan.learner.has_networks() { " · the networks' own" } else { "" };
+    let inside = view.pane(screen, area, plain("Folds") + muted(whose));
+    let forest = forest(run, folds.values().filter_map(|fold| fold.sums.estimate()));
+    let first = (view.state.fold + 1).saturating_sub(inside.height.saturating_sub(1).into());
+    let window = view.window(screen, area, fold_count(run), first);
+    let columns = [
+        Column::right("#"),
+        Column::right(if run.plan.learner.has_networks() { "epoch" } else { "" }).optional(2),
+        Column::right("R²y"),
+        Column::right("R²d"),
+        Column::right("corr"),
+        Column::left("history").between(7, 14).optional(1),
+        Column::right("effect"),
+        forest.column().optional(3),
+    ];
+    let row = |index: usize| {
+        let mut cells = vec![muted((index + 1).to_string()).into()];
+        let Some(fold) = folds.get(&index) else { return cells };
+        let (quality, is_chosen) = (fold.sums.quality(), index == view.state.fold);
+        cells.push(
+            muted(fold.curves.last().map(|curve| curve.epoch.to_string()).unwrap_or_default())
+                .into(),
+        );
+        cells.extend(quality_cells(quality));
+        cells.extend([
+            ratio(quality.correlation).into(),
+            Cell::picture(move |width| history(fold, width)),
+        ]);
+        cells.extend(estimate_cells(
+            run,
+            forest,
+            fold.sums.estimate(),
+            if is_chosen { Ink::Penalty } else { Ink::Accent },
+        ));
+        cells
+    };
+    let table = Table::new(columns, window.clone().map(row))
+        .cursor(view.state.fold.checked_sub(window.start));
+    for (index, line) in window.zip(table.draw(screen, inside)) {
+        screen.on_click(line, move |app| app.tabs.fit.fold = index);
+    }
+}
+
+fn history(fold: &FoldState, width: usize) -> Text {
+    let points = fold.correlation.points();
+    let x = Scale::over(points.iter().map(|point| point.0));
+    let y = Scale::over(points.iter().map(|point| point.1).chain([0.0])).padded(0.01);
+    let at =
+        |cell: usize| Plot::read(&points, x.value(cell as f64 / width as f64)).unwrap_or(f64::NAN);
+    Ink::Penalty.of(sparkline((0..width).map(|cell| 0.85 * y.share(at(cell)))))
+}
+
+/// The final learner's estimate in each fold, for the Checks tab.
+pub fn folds(run: &RunView, screen: &mut Screen, area: Rect) {
+    let folds = run.fit().map_or(&[][..], |fit| &fit.analysis.folds);
+    let forest = forest(run, folds.iter().filter_map(|fold| fold.estimate));
+    let columns = [
+        Column::right("fold"),
+        Column::right("rows").optional(2),
+        Column::right("R²y").optional(1),
+        Column::right("R²d").optional(1),
+        Column::right("effect"),
+        forest.column(),
+    ];
+    let rows = folds.iter().zip(1..).map(|(fold, number): (_, usize)| {
+        let labels = [muted(number.to_string()).into(), muted(count(fold.rows)).into()];
+        let cells = labels.into_iter().chain(quality_cells(fold.quality));
+        cells.chain(estimate_cells(run, forest, fold.estimate, Ink::Accent)).collect()
+    });
+    Table::new(columns, rows).draw(screen, area);
+}
+
+fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
+    let Some(fit) = view.run.fit() else {
+        let inside = view.pane(
+            screen,
+            area,
+            plain("Learners") + muted(format!(" · {}", view.run.state.live.stage)),
+        );
+        let learners: Vec<(&String, &f32)> = view.run.state.live.learners.iter().collect();
+        let window = view.window(screen, area, learners.len(), view.scroll());
+        let rows = learners[window].iter().map(|&(name, &done)| {
+            let (done, ink) = (f64::from(done), if done < 1.0 { Ink::Accent } else { Ink::Good });
+            let bar = Cell::picture(move |width| gauge(done, width, ink));
+            vec![name.as_str().into(), bar, muted(format!("{:.0}%", 100.0 * done)).into()]
+        });
+        let columns = [
+            Column::left("learner"),
+            Column::left("").between(4, u16::MAX),
+            Column::right("done").between(4, 4),
+        ];
+        return drop(Table::new(columns, rows).draw(screen, inside));
+    };
+    let inside = view.pane(screen, area, plain("Stack") + muted(" · weights, and θ̂ alone"));
+    let forest = forest(view.run, fit.members.iter().filter_map(|member| member.alone));
+    let names: Vec<String> = fit.nuisances.iter().map(|name| abbreviated(name)).collect();
+    let rank = |place: usize| if place < 2 { 0 } else { 1 };
+    let weights =
+        names.iter().enumerate().map(|(place, name)| Column::right(name).optional(rank(place)));
+    let errors = names.iter().map(|name| Column::right(&format!("R²{name}")).optional(2));
+    let columns = [Column::left("learner").between(6, 14)].into_iter().chain(weights).chain(errors);
+    let columns = columns.chain([Column::right("alone"), forest.column().optional(3)]);
+    let row = |member: &MemberFit| {
+        let weight = |&weight: &f64| {
+            if weight < 0.005 { muted("·") } else { plain(format!("{:.0}%", 100.0 * weight)) }
+        };
+        let figures =
+            member.weights.iter().map(weight).chain(member.r2.iter().map(|&r2| muted(ratio(r2))));
+        let cells = [plain(&member.name)].into_iter().chain(figures).map(Cell::from);
+        cells.chain(estimate_cells(view.run, forest, member.alone, Ink::Accent)).collect()
+    };
+    let window = view.window(screen, area, fit.members.len(), view.scroll());
+    Table::new(columns, fit.members[window].iter().map(row)).draw(screen, inside);
+}
+
+/// A nuisance's name as its letter, with the arm in which it is learned.
+fn abbreviated(name: &str) -> String {
+    let letters = [("outcome", 'y'), ("treatment", 'd')];
+    let letter = letters
+        .into_iter()
+        .find(|(word, _)| name.starts_with(word))
+        .map_or('z', |(_, letter)| letter);
+    let arm = match name.rsplit(' ').next() {
+        Some("untreated") => "0",
+        Some("treated") => "1",
+        _ => name.trim_start_matches(|c: char| !c.is_ascii_digit()),
+    };
+    format!("{letter}{arm}")
+}
+
+fn draw_groups(view: &View, screen: &mut Screen, area: Rect) {
+    let run = view.run;
+    let inside = view.pane(
+        screen,
+        area,
+        plain("Effect by ") + run.spec.data.groups.clone().unwrap_or_default(),
+    );
+    let Some(groups) = run.fit().and_then(|fit| fit.analysis.groups.as_ref()) else {
+        return screen.notice(inside, [muted("This comes when the fit is done.")]);
+    };
+    screen.corner(area, labelled("all equal:", p_phrase(groups.equality_p_value)));
+    screen.caption(area, muted("┄ joint band"));
+    let forest = Forest::new(groups.effects.iter().map(|group| group.joint_band), 0.0);
+    let labels =
+        groups.effects.iter().map(|group| screen.width(&plain(&group.label))).max().unwrap_or(0);
+    let columns = [
+        Column::left("group").between(labels.clamp(5, 12), labels),
+        Column::right("rows").optional(2),
+        Column::right("effect"),
+        Column::right("se").optional(1),
+        forest.column(),
+    ];
+    let window = view.window(screen, area, groups.effects.len(), view.scroll());
+    let rows = groups.effects[window].iter().map(|group| {
+        let estimate = group.estimate;
+        let figures = [
+            plain(&group.label),
+            muted(count(group.rows)),
+            plain(theta(estimate)),
+            muted(se(estimate)),
+        ];
+        let picture = forest.cell(
+            estimate.theta,
+            run.interval(estimate),
+            Some(group.joint_band),
+            Ink::Accent,
+        );
+        figures.into_iter().map(Cell::from).chain([picture]).collect()
+    });
+    Table::new(columns, rows).draw(screen, inside);
+}
+
+fn draw_repeats(view: &View, screen: &mut Screen, area: Rect) {
+    let (run, repeats) = (view.run, &view.run.state.repeats);
+    let inside = view.pane(screen, area, "Repeats");
+    if let Some(whole) = run.state.estimate().filter(|_| repeats.len() > 1) {
+        let Scale { low, high, .. } = Scale::over(repeats.values().map(|estimate| estimate.theta));
+        let spread = format!("{} to {}", number_like(low, whole.se), number_like(high, whole.se));
+        screen.corner(area, labelled("spread", spread));
+    }
+    let forest = forest(run, repeats.values().copied());
+    let window = view.window(screen, area, run.plan.repeats, view.scroll());
+    let row = |repeat: usize| {
+        let cells = estimate_cells(run, forest, repeats.get(&repeat).copied(), Ink::Accent);
+        [muted((repeat + 1).to_string()).into()].into_iter().chain(cells).collect()
+    };
+    Table::new([Column::right("split"), Column::right("effect"), forest.column()], window.map(row))
+        .draw(screen, inside);
+}
+
+fn draw_gammas(view: &View, screen: &mut Screen, area: Rect) {
+    let inside = view.pane(screen, area, plain("γ path") + muted(" · the networks' own"));
+    let points: Vec<&GammaPoint> = view.run.gammas(view.run.plan.penalty).collect();
+    if points.is_empty() {
+        return screen.notice(inside, [muted("The path follows the fit at γ = 0.")]);
+    }
+    let note = screen.fitting(
+        vec![
+            Ink::Good.of("★") + muted(" in use"),
+            muted("intervals at γ > 0 ignore the shrinkage"),
+        ],
+        " · ",
+        inside.width,
+    );
+    screen.caption(area, note);
+    let window = view.window(screen, area, points.len(), view.scroll());
+    gamma_table(view.run, &points, window).draw(screen, inside);
+}
+
+pub fn gamma_table(run: &RunView, points: &[&GammaPoint], window: Range<usize>) -> Table<'static> {
+    let reference = points.first().map_or(f64::NAN, |point| point.networks.theta);
+    let forest = Forest::new(points.iter().map(|point| run.interval(point.networks)), reference);
+    let has_stack = points.iter().any(|point| point.stack.is_some());
+    let columns = [
+        Column::right("γ"),
+        Column::right("networks"),
+        forest.column(),
+        Column::right(if has_stack { "stack" } else { "" }).optional(1),
+        Column::right("R²y").optional(2),
+        Column::right("R²d").optional(2),
+        Column::right("score").optional(3),
+    ];
+    let row = |point: &&GammaPoint| {
+        let is_chosen = run.chosen_gamma(point.penalty) == Some(point.gamma);
+        let (mark, ink) = if is_chosen { ("★ ", Ink::Good) } else { ("", Ink::Accent) };
+        let mut cells = vec![(ink.of(mark) + point.gamma.to_string()).into()];
+        cells.extend(estimate_cells(run, forest, Some(point.networks), ink));
+        cells.push(point.stack.map(theta).unwrap_or_default().into());
+        cells.extend(quality_cells(point.quality));
+        cells.push(muted(format!("{:.4}", point.score)).into());
+        cells
+    };
+    Table::new(columns, points[window].iter().map(row))
+}

@@ -1,0 +1,259 @@
+//! The Model tab: every setting, and the command that they amount to.
+
+mod settings;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::words::{labelled, with_keys};
+use super::{Tab, data};
+use crate::error::Result;
+use crate::spec::{Spec, Study};
+use crate::tui::look::Ink;
+use crate::tui::overlays::{Item, Overlay};
+use crate::tui::state::{Action, App, Group, Load};
+use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, strong};
+use settings::{SECTIONS, Setting, Values};
+
+pub static TAB: Tab = Tab {
+    name: "Model",
+    groups: &[&ACTIONS],
+    step: |app, by| app.tabs.model.cursor.step(by, settings::all().count()),
+    subject: data::subject,
+    draw,
+    lists_runs: |_| false,
+};
+
+#[derive(Default)]
+pub struct State {
+    cursor: Cursor,
+}
+
+static ACTIONS: Group = Group {
+    title: "Settings",
+    when: |_| true,
+    actions: &[
+        Action::new("r", "run", "Start the run", App::start),
+        Action::new("enter", "edit", "Change the setting", |app| edit(app, current(app))),
+        Action::new("right l", "choose", "Next choice", |app| cycle(app, 1))
+            .shown_as("←→")
+            .when(has_choices),
+        Action::new("left h", "", "Previous choice", |app| cycle(app, -1)).when(has_choices),
+        Action::new("d backspace", "default", "Go back to the default", |app| {
+            pick(app, current(app), "")
+        }),
+        Action::new("c", "copy", "Copy the command", |app| {
+            app.copy("the command", app.spec.command())
+        }),
+        Action::new("/", "find", "Find a setting by name", |app| {
+            let item = |setting: &'static Setting| {
+                Item::new(setting.name, setting.about, move |app| edit_setting(app, setting.name))
+            };
+            app.overlay = Some(Overlay::menu("Settings", settings::all().map(item).collect()));
+        }),
+    ],
+};
+
+fn current(app: &App) -> &'static Setting {
+    settings::all().nth(app.tabs.model.cursor.at).unwrap_or(&SECTIONS[0].1[0])
+}
+
+fn has_choices(app: &App) -> bool {
+    matches!(current(app).values, Values::OneOf(_)) && (current(app).applies)(&app.spec)
+}
+
+pub fn edit_setting(app: &mut App, name: &str) {
+    app.tabs.model.cursor.at = settings::all().position(|own| own.name == name).unwrap_or(0);
+    edit(app, current(app));
+}
+
+fn edit(app: &mut App, setting: &'static Setting) {
+    if !(setting.applies)(&app.spec) {
+        app.toast = Some(format!("The other settings leave no use for {}.", setting.name));
+    } else if let Values::OneOf(_) = setting.values {
+        let item =
+            |choice: String| Item::new(choice.clone(), "", move |app| pick(app, setting, &choice));
+        app.overlay =
+            Some(Overlay::menu(setting.name, choices(setting).into_iter().map(item).collect()));
+    } else {
+        let hint = format!(
+            "{} Values: {}. Empty for the default, {}.",
+            setting.about,
+            range(setting),
+            setting.default
+        );
+        let text = (setting.field.get)(&app.spec);
+        app.overlay = Some(Overlay::prompt(setting.name, hint, &text, move |app, text| {
+            set(app, setting, text)
+        }));
+    }
+}
+
+/// The default first.
+fn choices(setting: &Setting) -> Vec<String> {
+    let names = if let Values::OneOf(names) = setting.values { names() } else { Vec::new() };
+    [setting.default.into()]
+        .into_iter()
+        .chain(names.into_iter().filter(|name| name != setting.default))
+        .collect()
+}
+
+fn cycle(app: &mut App, by: isize) {
+    let setting = current(app);
+    let (choices, value) = (choices(setting), (setting.field.get)(&app.spec));
+    let index = choices.iter().position(|choice| *choice == value).unwrap_or(0) as isize;
+    pick(app, setting, &choices[(index + by).rem_euclid(choices.len() as isize) as usize]);
+}
+
+fn pick(app: &mut App, setting: &Setting, choice: &str) {
+    if let Err(error) = set(app, setting, choice) {
+        app.complain(&error);
+    }
+}
+
+/// Refuses a value that is wrong in itself. How it sits with the others shows as readiness.
+fn set(app: &mut App, setting: &Setting, text: &str) -> Result<()> {
+    // A preset brings defaults of its own, so under one the usual default is a real choice.
+    let is_overridden =
+        app.spec.method.preset.is_some() && ["penalty", "activation"].contains(&setting.name);
+    let text = if text == setting.default && !is_overridden { "" } else { text };
+    if !matches!(setting.values, Values::OneOf(_)) {
+        let mut alone = Spec::new(Default::default(), Default::default(), Some(Study::default()));
+        (setting.field.set)(&mut alone, text)?;
+        alone.check()?;
+    }
+    (setting.field.set)(&mut app.spec, text)?;
+    drop_what_does_not_apply(app);
+    Ok(())
+}
+
+pub fn drop_what_does_not_apply(app: &mut App) {
+    let mut dropped = Vec::new();
+    for setting in settings::all() {
+        let is_idle = !(setting.applies)(&app.spec) && !(setting.field.get)(&app.spec).is_empty();
+        if is_idle && (setting.field.set)(&mut app.spec, "").is_ok() {
+            dropped.push(setting.name);
+        }
+    }
+    if !dropped.is_empty() {
+        app.toast = Some(format!("No longer in use, so cleared: {}.", dropped.join(", ")));
+    }
+}
+
+/// Each setting's name and value, which is empty at its default.
+pub fn chosen_settings(spec: &Spec) -> impl Iterator<Item = (&'static str, String)> {
+    settings::all().map(|setting| (setting.name, (setting.field.get)(spec)))
+}
+
+fn range(setting: &Setting) -> String {
+    match setting.values {
+        Values::OneOf(_) => choices(setting).join("  "),
+        Values::Between(low, high) => format!("{low} to {high}"),
+        Values::Like(example) => example.into(),
+    }
+}
+
+fn value(spec: &Spec, setting: &Setting) -> Text {
+    let is_preset =
+        spec.method.preset.is_some() && SECTIONS[1].1.iter().any(|own| own.name == setting.name);
+    match (setting.field.get)(spec) {
+        _ if !(setting.applies)(spec) => muted("not in use"),
+        value if !value.is_empty() => Ink::Accent.of(value).bold() + Ink::Accent.of(" •"),
+        _ if is_preset => plain("the paper's"),
+        _ => plain(setting.default),
+    }
+}
+
+fn draw(app: &App, screen: &mut Screen, area: Rect) {
+    let width = area.width.saturating_sub(4);
+    let command = screen.wrap(muted("$ ") + strong(app.spec.command()), width);
+    let command_rows = command.len().clamp(1, (area.height / 5).max(1).into()) as u16;
+    let readiness = screen.wrap(readiness(app), width);
+    let readiness_rows = readiness.len().min(2) as u16;
+    let about_rows = if area.height >= 16 { 4 } else { 0 };
+    let list_rows = Constraint::Max(settings::all().count() as u16 + 2 * SECTIONS.len() as u16);
+    let [list, about, bottom] = Layout::vertical([
+        list_rows,
+        Constraint::Min(about_rows),
+        Constraint::Length(command_rows + readiness_rows + 2),
+    ])
+    .areas(area);
+    draw_list(app, screen, list);
+    draw_about(app, screen, about);
+    let inside = screen.pane(bottom, "The same from a script", false);
+    let rest = screen.lines(Rect { height: command_rows.min(inside.height), ..inside }, command);
+    screen.lines(Rect { height: readiness_rows, ..rest }.intersection(inside), readiness);
+}
+
+fn readiness(app: &App) -> Text {
+    match &app.readiness {
+        Load::Absent => with_keys("Open a table on {1} Data, or set simulate for a study."),
+        Load::Pending => muted("Checking…"),
+        Load::Failed(error) => Ink::Bad.of("✗ ").bold() + error.to_string(),
+        Load::Ready(_) => Ink::Good.of("✓ Ready").bold() + with_keys(". {r} starts it here."),
+    }
+}
+
+fn draw_about(app: &App, screen: &mut Screen, area: Rect) {
+    let setting = current(app);
+    let inside = screen.pane(area, setting.name, false);
+    screen.corner(area, labelled("default", setting.default));
+    let rest = screen.paragraph(inside, setting.about);
+    if rest.height >= 2 {
+        screen.paragraph(rest, labelled("Values:", range(setting)));
+    }
+}
+
+fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
+    let inside = screen.pane(area, "Settings", true);
+    let (cursor, total) = (&app.tabs.model.cursor, settings::all().count());
+    screen.corner(area, muted(format!("{} of {total}", cursor.at + 1)));
+    let window = cursor.window(total, inside.height.saturating_sub(1).into());
+    let is_spaced = usize::from(inside.height) >= total + SECTIONS.len();
+    let listed = SECTIONS.iter().flat_map(|(section, settings)| {
+        settings.iter().enumerate().map(move |(place, setting)| (section, place, setting))
+    });
+    let mut rows: Vec<(Option<usize>, Vec<Cell>)> = Vec::new();
+    for (index, (section, place, setting)) in
+        listed.enumerate().filter(|(index, _)| window.contains(index))
+    {
+        if is_spaced && place == 0 && index > 0 {
+            rows.push((None, Vec::new()));
+        }
+        let section = if place == 0 || index == window.start {
+            Ink::Accent.of(*section)
+        } else {
+            Text::default()
+        };
+        let name =
+            if (setting.applies)(&app.spec) { plain(setting.name) } else { muted(setting.name) };
+        let cells = [
+            section,
+            name,
+            value(&app.spec, setting),
+            muted(setting.default),
+            muted(range(setting)),
+            muted(setting.about),
+        ];
+        rows.push((Some(index), cells.map(Cell::from).into()));
+    }
+    let columns = [
+        Column::left("").between(8, 8).optional(1),
+        Column::left("setting").between(12, 12),
+        Column::left("value").between(14, 22),
+        Column::left("default").between(10, 10).optional(3),
+        Column::left("range").between(30, 41).optional(2),
+        Column::left("").between(70, u16::MAX).optional(4),
+    ];
+    let (indexes, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    let table = Table::new(columns, rows)
+        .cursor(indexes.iter().position(|&index| index == Some(cursor.at)));
+    for (index, line) in indexes.into_iter().zip(table.draw(screen, inside)) {
+        if let Some(index) = index {
+            screen.on_click(line, move |app| {
+                if std::mem::replace(&mut app.tabs.model.cursor.at, index) == index {
+                    edit(app, current(app));
+                }
+            });
+        }
+    }
+}

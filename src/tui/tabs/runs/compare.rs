@@ -1,0 +1,124 @@
+//! Runs side by side in a forest plot, with the settings in which they differ.
+
+use std::collections::BTreeSet;
+
+use ratatui::layout::Rect;
+
+use crate::report::{self, count};
+use crate::runs::Status;
+use crate::tui::look::Ink;
+use crate::tui::state::RunCard;
+use crate::tui::tabs::model::chosen_settings;
+use crate::tui::tabs::words::theta;
+use crate::tui::widgets::{Cell, Column, Forest, Screen, Table, Text, below, muted, plain};
+
+const LEVEL: f64 = 0.95;
+
+/// One run in words, over the forest of all that ask the same question.
+pub fn draw_one(card: &RunCard, all: &[RunCard], screen: &mut Screen, area: Rect) {
+    let width = area.width.saturating_sub(4);
+    let result = match (&card.status, &card.spec, card.estimate) {
+        (Status::Failed(error), ..) => Some(Ink::Bad.of("✗ ") + error.to_string()),
+        (Status::Done, Some(spec), Some(estimate)) => {
+            Some(plain(report::sentence(&card.description, spec.method.model, estimate)))
+        }
+        _ => None,
+    };
+    let command = card.spec.as_ref().map(|spec| muted(format!("$ {}", spec.command())));
+    let lines: Vec<Text> =
+        result.into_iter().chain(command).flat_map(|text| screen.wrap(text, width)).collect();
+    let asks =
+        |card: &RunCard| (card.description.treatment.clone(), card.description.outcome.clone());
+    let alike: Vec<&RunCard> = all
+        .iter()
+        .rev()
+        .filter(|other| other.estimate.is_some() && asks(other) == asks(card))
+        .collect();
+    let rows = lines.len().min(6) as u16 + 2;
+    let has_forest = alike.len() > 1 && area.height >= rows + 5;
+    let place = Rect { height: if has_forest { rows } else { area.height }, ..area };
+    let inside = screen.pane(place, format!("Run {}", card.id), false);
+    screen.lines(inside, lines);
+    let rest = below(area, place.height);
+    let newest = alike.len().saturating_sub(rest.height.saturating_sub(3).into());
+    draw(&alike[newest..], "Runs that ask the same", screen, rest);
+}
+
+pub fn draw(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
+    let inside = screen.pane(area, plain(title) + muted(" · 95% intervals"), false);
+    let forest =
+        Forest::new(cards.iter().filter_map(|card| Some(card.estimate?.interval(LEVEL))), 0.0);
+    let differences = differences(cards);
+    let widest = differences.iter().map(|text| screen.width(text)).max().unwrap_or(0).max(10);
+    let names = cards.iter().map(|card| card.name.as_ref().unwrap_or(&card.id));
+    let names = names.map(|name| screen.width(&plain(name))).max().unwrap_or(0).max(3);
+    let columns = [
+        Column::left("run").between(names.min(12), names),
+        Column::right("effect"),
+        Column::right("interval").optional(if inside.width < 100 { 2 } else { 1 }),
+        forest.column().between(20, u16::MAX),
+        Column::left("differs in").between(widest.min(inside.width / 3), widest),
+    ];
+    let rows = cards.iter().zip(differences).map(|(card, difference)| {
+        let figures =
+            card.estimate.map_or([muted("…").into(), "".into(), "".into()], |estimate| {
+                let ink =
+                    if matches!(card.status, Status::Done) { Ink::Accent } else { Ink::Muted };
+                let picture = forest.cell(estimate.theta, estimate.interval(LEVEL), None, ink);
+                [theta(estimate).into(), muted(report::interval(estimate, LEVEL)).into(), picture]
+            });
+        let name = Cell::from(card.name.as_ref().unwrap_or(&card.id).as_str());
+        [name].into_iter().chain(figures).chain([difference.into()]).collect()
+    });
+    Table::new(columns, rows).draw(screen, inside);
+    let is_coordinated = |card: &&RunCard| {
+        card.spec
+            .as_ref()
+            .and_then(|spec| spec.method.gamma.as_ref())
+            .is_some_and(|gammas| !gammas.contains(&0.0))
+    };
+    if cards.iter().any(is_coordinated) {
+        screen.caption(area, muted("an interval at γ > 0 ignores the penalty's shrinkage"));
+    }
+}
+
+/// Everything that decides a run's numbers, but for its features. Defaults are empty.
+fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
+    let (spec, about) = (card.spec.clone().unwrap_or_default(), &card.description);
+    let data = spec.data.clone();
+    let roles = [
+        ("table", about.table.clone()),
+        ("outcome", about.outcome.clone()),
+        ("treatment", about.treatment.clone()),
+        ("instruments", about.instruments.join(",")),
+        ("categorical", data.categorical.join(",")),
+        ("derive", data.derive.join("; ")),
+        ("cluster", data.cluster.unwrap_or_default()),
+        ("weights", data.weights.unwrap_or_default()),
+        ("groups", data.groups.unwrap_or_default()),
+        ("fold-column", data.fold_column.unwrap_or_default()),
+        ("n", count(about.rows)),
+    ];
+    chosen_settings(&spec).chain(roles).collect()
+}
+
+fn differences(cards: &[&RunCard]) -> Vec<Text> {
+    let settings: Vec<_> = cards.iter().map(|card| settings(card)).collect();
+    let features: Vec<BTreeSet<&String>> =
+        cards.iter().map(|card| card.description.features.iter().collect()).collect();
+    let varies = |place: usize| settings.iter().any(|other| other[place] != settings[0][place]);
+    let describe = |(own, own_features): (&Vec<(&str, String)>, &BTreeSet<&String>)| {
+        let differing = own
+            .iter()
+            .enumerate()
+            .filter(|(place, (_, value))| varies(*place) && !value.is_empty());
+        let settings =
+            differing.map(|(_, (name, value))| muted(format!("{name} ")) + value.as_str());
+        let extra =
+            own_features.iter().filter(|name| features.iter().any(|other| !other.contains(*name)));
+        let parts: Vec<Text> =
+            settings.chain(extra.take(50).map(|name| plain(format!("+{name}")))).collect();
+        if parts.is_empty() { muted("–") } else { Text::join(parts, ", ") }
+    };
+    settings.iter().zip(&features).map(describe).collect()
+}

@@ -1,0 +1,68 @@
+//! Phrases and figures that several tabs show alike.
+
+use crate::design::Description;
+use crate::infer::Estimate;
+use crate::report::{count, number_like};
+use crate::runs::Status;
+use crate::spec::Spec;
+use crate::tui::look::Ink;
+use crate::tui::widgets::{Text, muted, plain};
+
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// What a run asks: the effect of what on what.
+pub fn question(spec: &Spec, description: &Description) -> Text {
+    match &spec.study {
+        Some(study) => plain(format!("study of {}", study.design)),
+        None => effect_of(&description.treatment, &description.outcome),
+    }
+}
+
+pub fn effect_of(treatment: &str, outcome: &str) -> Text {
+    Ink::Treatment.of(treatment) + muted(" → ") + Ink::Outcome.of(outcome)
+}
+
+pub fn status(status: &Status) -> Text {
+    let ink = match status {
+        Status::Running => Ink::Accent,
+        Status::Done => Ink::Good,
+        Status::Queued | Status::Paused | Status::Stopped => Ink::Warn,
+        Status::Interrupted | Status::Failed(_) => Ink::Bad,
+    };
+    ink.of(status.to_string())
+}
+
+pub fn theta(estimate: Estimate) -> String {
+    number_like(estimate.theta, estimate.se)
+}
+
+pub fn se(estimate: Estimate) -> String {
+    number_like(estimate.se, estimate.se)
+}
+
+/// An R², a weight or a correlation.
+pub fn ratio(value: f64) -> String {
+    if value.abs() < 10.0 { format!("{value:.3}") } else { crate::report::number(value) }
+}
+
+pub fn labelled(label: &str, value: impl Into<Text>) -> Text {
+    muted(format!("{label} ")) + value
+}
+
+pub fn warning(text: &str) -> Text {
+    Ink::Warn.of("! ").bold() + text
+}
+
+pub fn verdict(passed: bool, text: &str) -> Text {
+    if passed { Ink::Good.of("✓ ") + text } else { warning(text) }
+}
+
+/// A sentence in which each `{key}` is picked out.
+pub fn with_keys(sentence: &str) -> Text {
+    let parts = sentence.split(['{', '}']).enumerate();
+    let part =
+        |(index, part)| if index % 2 == 1 { Ink::Accent.of(part).bold() } else { plain(part) };
+    parts.map(part).fold(Text::default(), |text, part| text + part)
+}

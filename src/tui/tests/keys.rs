@@ -1,0 +1,187 @@
+//! What keys do to the spec, and which work they ask for.
+
+use crossterm::event::{KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+
+use super::*;
+use crate::error::Error;
+use crate::spec::Penalty;
+use crate::tui::state::Control;
+
+impl Dashboard {
+    fn command(&self) -> String {
+        self.app.spec.command()
+    }
+
+    fn take<T>(&mut self, pick: impl Fn(Work) -> Option<T>) -> Vec<T> {
+        self.asked.drain(..).filter_map(pick).collect()
+    }
+
+    fn click(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen(120, 40);
+        let (line, row) = screen.lines().zip(0..).find(|(line, _)| line.contains(text)).unwrap();
+        let column = line[..line.find(text).unwrap()].width() as u16;
+        let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+        self.send(Message::Input(Event::Mouse(MouseEvent { kind, column, row, modifiers })))
+    }
+}
+
+#[test]
+fn each_role_has_a_key_and_shows_in_the_command() {
+    let mut dashboard = Dashboard::with_table(&["y", "d", "z", "x", "out", "c", "w", "g", "f"]);
+    dashboard.press("y j d j z j x K # j j c j w j b j F").press("f").answer("x > 1");
+    assert_eq!(
+        dashboard.command(),
+        "cdml fit clinic.csv --where 'x > 1' -y y -d d -z z -x x --keep x --categorical x \
+         --cluster c --weights w --fold-column f --groups g --model pliv"
+    );
+    assert_eq!(dashboard.press("R").command(), "cdml fit clinic.csv --where 'x > 1'");
+}
+
+#[test]
+fn a_column_gives_up_its_old_role_for_a_new_one() {
+    let mut dashboard = Dashboard::with_table(&["a", "b", "c"]);
+    assert_eq!(
+        dashboard.press("y j x y k d d G space").command(),
+        "cdml fit clinic.csv -y b --exclude c"
+    );
+}
+
+#[test]
+fn ranges_and_searches_choose_among_five_thousand_columns() {
+    let names: Vec<String> = (0..5000).map(|index| format!("v{index}")).collect();
+    let mut dashboard =
+        Dashboard::with_table(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    dashboard.press("y j d k v j j j x /").answer("v499").press("a");
+    let found = (4990..5000).map(|index| format!(",v{index}")).collect::<String>();
+    assert_eq!(dashboard.app.spec.data.features, [format!("v2,v3,v499{found}")]);
+    dashboard.press("esc g v G x").shows("5,000 of 5,000");
+    assert_eq!(dashboard.app.spec.data.features.join(",").split(',').count(), 4998);
+    assert!(dashboard.press("a").app.spec.data.features.is_empty());
+}
+
+#[test]
+fn a_derived_column_takes_a_role_and_loses_it_when_removed() {
+    let mut dashboard = Dashboard::with_table(&["a", "b"]);
+    dashboard
+        .press("n")
+        .answer("log(a)")
+        .shows("then the expression")
+        .answer("c=log(a)")
+        .press("y");
+    assert_eq!(dashboard.command(), "cdml fit clinic.csv --derive 'c=log(a)' -y c");
+    assert_eq!(dashboard.press("n").answer("").command(), "cdml fit clinic.csv");
+}
+
+#[test]
+fn a_late_verdict_on_an_older_choice_is_ignored() {
+    let mut dashboard = Dashboard::with_table(&made_up::COLUMNS);
+    let older = dashboard.press("y j d").app.spec.clone();
+    let newer = dashboard.press("j space").app.spec.clone();
+    dashboard.send(Message::Checked(older, Ok(made_up::description()))).shows("Checking");
+    dashboard.send(Message::Checked(newer, Err(Error::Input("weight leaks: use --keep".into()))));
+    dashboard.shows("weight leaks").shows("K keeps it").press("enter");
+    assert!(dashboard.take(|work| matches!(work, Work::Start(..)).then_some(())).is_empty());
+}
+
+#[test]
+fn a_setting_refuses_a_bad_value_and_is_cleared_once_it_has_no_use() {
+    let mut dashboard = Dashboard::with_table(&["a", "b"]);
+    dashboard.press("2 /").answer("gamma").answer("-1").shows("must be from 0").answer("0, 2");
+    assert_eq!(dashboard.command(), "cdml fit clinic.csv --gamma 0,2");
+    dashboard.press("/").answer("learner").answer("lasso").shows("cleared: gamma");
+    assert_eq!(dashboard.command(), "cdml fit clinic.csv --learner lasso");
+    assert_eq!(
+        dashboard.press("/").answer("preset").answer("paper").command(),
+        "cdml fit clinic.csv --preset paper"
+    );
+}
+
+#[test]
+fn another_sheet_reads_the_file_again_and_another_role_does_not() {
+    let mut dashboard = Dashboard::with_table(&["a", "b"]);
+    dashboard.asked.clear();
+    dashboard.press("y S").answer("2019");
+    let sheets =
+        dashboard.take(|work| if let Work::Open(data) = work { Some(data.sheet) } else { None });
+    assert_eq!(sheets, [Some("2019".into())]);
+}
+
+#[test]
+fn only_a_gamma_that_is_new_is_fitted_and_adopting_it_starts_a_run() {
+    let mut dashboard = Dashboard::at_work();
+    let what_if = |work| if let Work::WhatIf { gamma, .. } = work { Some(gamma) } else { None };
+    assert_eq!(
+        dashboard.press("4 right right right").shows("Training on").take(what_if),
+        [0.5, 2.0]
+    );
+    let answer = Ok(made_up::point(2.0));
+    dashboard.send(Message::Tried {
+        run: "7".into(),
+        gamma: 2.0,
+        penalty: Penalty::Covariance,
+        answer,
+    });
+    // The log has not caught up with the answer yet.
+    dashboard.send(Message::Followed("7".into(), Ok(Box::new(made_up::finished()))));
+    assert!(
+        dashboard.press("left right").shows("θ̂ = 5.16").shows("θ̂ = 8.30").take(what_if).is_empty()
+    );
+    let adopted = dashboard
+        .press("a")
+        .take(|work| if let Work::Adopt(_, spec) = work { spec.method.gamma } else { None });
+    assert_eq!(adopted, [vec![2.0]]);
+}
+
+#[test]
+fn a_run_is_deleted_only_after_a_yes() {
+    let mut dashboard = Dashboard::at_work();
+    let removed =
+        |work| if let Work::Control(id, Control::Remove) = work { Some(id) } else { None };
+    assert!(dashboard.press("6 j d enter d n d esc").take(removed).is_empty());
+    assert_eq!(dashboard.press("d").shows("Delete run 6").press("y").take(removed), ["6"]);
+}
+
+#[test]
+fn the_footer_and_the_palette_offer_only_what_works_now() {
+    let mut dashboard = Dashboard::at_work();
+    let footer =
+        |dashboard: &mut Dashboard| dashboard.screen(120, 40).lines().last().unwrap().to_owned();
+    assert!(
+        footer(&mut dashboard).contains("e export") && !footer(&mut dashboard).contains("pause")
+    );
+    dashboard.press(":").answer("pause").show(made_up::running());
+    assert!(
+        footer(&mut dashboard).contains("p pause") && !footer(&mut dashboard).contains("export")
+    );
+    let control = |work| if let Work::Control(_, control) = work { Some(control) } else { None };
+    assert_eq!(dashboard.press(":").answer("pause").take(control), [Control::Pause]);
+}
+
+#[test]
+fn clicks_choose_tabs_rows_and_footer_keys_and_a_key_release_does_nothing() {
+    let mut dashboard = Dashboard::at_work();
+    dashboard.click("1 Data").click("weight  ").click("space in/out");
+    let release = KeyEvent { kind: KeyEventKind::Release, ..key("space") };
+    assert_eq!(
+        dashboard.send(Message::Input(Event::Key(release))).app.spec.data.exclude,
+        ["weight"]
+    );
+}
+
+#[test]
+fn the_manual_lists_every_key() {
+    let manual = include_str!("../../../docs/dashboard.md");
+    let app = Dashboard::at_work().app;
+    let groups = crate::tui::tabs::TABS
+        .iter()
+        .flat_map(|tab| tab.groups.iter().copied())
+        .chain(app.groups());
+    for action in groups.flat_map(|group| group.actions) {
+        assert!(
+            manual.contains(&format!("`{}`", action.key())),
+            "{}: {}",
+            action.key(),
+            action.help
+        );
+    }
+}

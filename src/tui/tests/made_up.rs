@@ -1,0 +1,286 @@
+//! A table, events and results that no learner made, so that the screens depend on none.
+
+use crate::design::{Description, Levels};
+use crate::event::*;
+use crate::infer::*;
+use crate::numeric::Histogram;
+use crate::runs::Status;
+use crate::spec::{Penalty, Spec, Study};
+use crate::tui::state::{OpenTable, RunCard, RunView};
+
+pub const COLUMNS: [&str; 6] = ["recovery", "drug", "age", "weight", "ward", "年齢層"];
+
+/// Evenly spread over −1 to 1, in an order that looks random.
+fn wobble(index: usize) -> f64 {
+    (index * index * 7919 + index * 104_729).rem_euclid(1009) as f64 / 504.0 - 1.0
+}
+
+fn bell(index: usize) -> f64 {
+    (0..3).map(|part| wobble(3 * index + part)).sum()
+}
+
+pub fn table(names: &[&str]) -> OpenTable {
+    let cell = |row: usize, column: usize| match column % 6 {
+        1 => (row % 3 % 2).to_string(),
+        3 if row % 10 == 4 => String::new(),
+        4 => ["east", "west", "no\x1b[2Jrth"][row % 3].into(),
+        5 => ["若い", "高齢"][row % 2].into(),
+        _ => format!("{:.1}", 50.0 + 10.0 * bell(row + 300 * column)),
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("clinic.csv");
+    let mut writer = csv::Writer::from_path(&file).unwrap();
+    writer.write_record(names).unwrap();
+    for row in 0..60 {
+        writer.write_record((0..names.len()).map(|column| cell(row, column))).unwrap();
+    }
+    writer.flush().unwrap();
+    let table = crate::data::open(&crate::spec::DataSpec { file, ..Default::default() }).unwrap();
+    OpenTable { profiles: table.profiles(), table: table.into() }
+}
+
+pub fn description() -> Description {
+    Description {
+        table: "clinic.csv".into(),
+        outcome: "recovery".into(),
+        treatment: "drug".into(),
+        features: COLUMNS[2..].iter().map(|name| name.to_string()).collect(),
+        rows: 4000,
+        treatment_levels: Some(Levels { zero: "0".into(), one: "1".into() }),
+        notes: vec!["weight is missing in 10% of the rows".into()],
+        ..Description::default()
+    }
+}
+
+fn spec() -> Spec {
+    let data =
+        "file = '/data/clinic.csv'\noutcome = 'recovery'\ntreatment = 'drug'\ngroups = 'ward'";
+    Spec::from_toml(&format!("[data]\n{data}\n[method]\nrepeats = 3")).unwrap()
+}
+
+fn view(spec: Spec, events: impl IntoIterator<Item = Event>) -> RunView {
+    let mut state = RunState::new(&spec);
+    events.into_iter().for_each(|event| state.apply(event));
+    RunView {
+        id: "7".into(),
+        name: None,
+        plan: spec.check().unwrap(),
+        spec,
+        description: description(),
+        status: if state.is_done() { Status::Done } else { Status::Running },
+        state,
+        elapsed: 12.0,
+        seconds_left: Some(80.0),
+        troubles: Vec::new(),
+        answers: Vec::new(),
+    }
+}
+
+fn estimate(theta: f64) -> Estimate {
+    Estimate { theta, se: 1.25 }
+}
+
+pub fn training() -> Vec<Event> {
+    let mut events = Vec::new();
+    for (epoch, fold) in (1..=40).flat_map(|epoch| (0..5).map(move |fold| (epoch, fold))) {
+        let (early, late) = (4.0 / (3.0 + epoch as f32), epoch as f32 / 1000.0);
+        let losses = |drift: f32| Losses {
+            treatment: 0.8 + early / 5.0 + drift,
+            outcome: 0.6 + early / 2.0 + drift,
+            penalty: 0.1 + early / 9.0,
+        };
+        let (train, validation) = (losses(-late), losses(2.0 * late));
+        events.push(Event::Epoch(Epoch {
+            repeat: 0,
+            fold,
+            stage: Stage::Pilot,
+            gamma: 0.0,
+            epoch,
+            best: epoch.min(25),
+            train,
+            validation,
+        }));
+        let uv = 160.0 * (8.0 + 9.0 * f64::from(early) + 2.0 * wobble(fold));
+        let sums = FoldSums {
+            a: -160.0,
+            b: uv,
+            bb: 2e5,
+            vv: 160.0,
+            uv,
+            uu: 9e5,
+            dd: 190.0,
+            yy: 13e5,
+            ..FoldSums::default()
+        };
+        events.push(Event::Fold { repeat: 0, fold, sums });
+    }
+    let learners = [("networks", 0.4), ("lasso", 1.0), ("boost", 0.7)];
+    events.extend(learners.map(|(name, done)| Event::Learner {
+        repeat: 0,
+        name: name.into(),
+        done,
+    }));
+    events.push(Event::Progress { repeat: 0, stage: Stage::Pilot, done: 0.6 });
+    events
+}
+
+pub fn point(gamma: f64) -> GammaPoint {
+    let quality = Quality {
+        r2_outcome: 0.3 - gamma / 100.0,
+        r2_treatment: 0.15 - gamma / 500.0,
+        correlation: 0.07,
+    };
+    let (networks, stack) =
+        (estimate(8.6 / (1.0 + gamma / 3.0)), Some(estimate(8.5 - gamma / 10.0)));
+    GammaPoint {
+        gamma,
+        penalty: Penalty::Covariance,
+        networks,
+        stack,
+        quality,
+        score: 1.0 + gamma * (gamma - 0.6) / 900.0,
+    }
+}
+
+fn diagnostics() -> Diagnostics {
+    let spread = |centre: f64, width: f64, low, high| {
+        Histogram::new((0..2000).map(|i| centre + width * bell(i)), low, high, 40)
+    };
+    let topics =
+        [Topic::Linearity, Topic::Residuals, Topic::Overlap, Topic::Influence, Topic::Folds];
+    let verdicts =
+        ["one slope fits", "no heavy tails", "arms overlap", "a few rows drive θ̂", "folds agree"];
+    let check = |(topic, verdict): (Topic, &str)| {
+        Check {
+        topic,
+        passed: topic != Topic::Influence,
+        verdict: verdict.into(),
+        advice: "What the verdict means, at about the length that real advice has, and what to try next if it worries you.".into(),
+    }
+    };
+    Diagnostics {
+        scatter: (0..600)
+            .map(|i| [0.3 * bell(i), 2.5 * bell(i) + 5.0 * bell(i + 700)].map(|x| x as f32))
+            .collect(),
+        slope: 8.5,
+        treatment_residuals: spread(0.0, 0.3, -1.0, 1.0),
+        outcome_residuals: spread(0.0, 6.0, -20.0, 20.0),
+        overlap: Some(Overlap {
+            control: spread(0.35, 0.1, 0.0, 1.0),
+            treated: spread(0.55, 0.13, 0.0, 1.0),
+            clipped: 3,
+        }),
+        influential: (1..6)
+            .map(|i| Influence {
+                file_row: 37 * i,
+                shift: -0.4 / i as f64,
+                variance_share: 0.1 / i as f64,
+            })
+            .collect(),
+        checks: topics.into_iter().zip(verdicts).map(check).collect(),
+    }
+}
+
+pub fn result() -> Vec<Event> {
+    let quality = point(0.0).quality;
+    let group = |(label, theta): (&str, f64)| GroupEffect {
+        label: label.into(),
+        rows: 1333,
+        estimate: estimate(theta),
+        joint_band: [theta - 3.2, theta + 3.2],
+    };
+    let member = |(name, weight): (&str, f64)| MemberFit {
+        name: name.into(),
+        weights: vec![weight, (1.0 - weight) / 2.0],
+        r2: vec![0.1 + weight / 10.0, 0.3 - weight / 10.0],
+        alone: Some(estimate(7.0 + 3.0 * weight)),
+    };
+    let analysis = Analysis {
+        estimate: estimate(8.47),
+        rows: 4000,
+        folds: (0..5)
+            .map(|fold| FoldFit {
+                rows: 800,
+                estimate: Some(estimate(8.5 + wobble(fold))),
+                quality,
+            })
+            .collect(),
+        groups: Some(GroupEffects {
+            effects: [("east", 2.5), ("west", 9.0), ("north", 13.0)].map(group).into(),
+            equality_p_value: 0.004,
+        }),
+        sensitivity: Some(Sensitivity { sigma2: 2900.0, nu2: 5.0, robustness_value: 0.068 }),
+        diagnostics: diagnostics(),
+        ..Analysis::default()
+    };
+    let fit = FitResult {
+        level: 0.95,
+        analysis,
+        gamma: Some(ChosenGamma { value: 0.3, penalty: Penalty::Covariance, tuned: true }),
+        gamma_path: [0.0, 0.1, 0.3, 1.0, 3.0, 10.0].map(point).into(),
+        plain: estimate(8.5),
+        ols: Some(estimate(5.2)),
+        raw_gap: estimate(18.9),
+        nuisances: vec!["treatment".into(), "outcome".into()],
+        members: [("networks", 0.6), ("lasso", 0.0), ("boost", 0.4)].map(member).into(),
+        ..FitResult::default()
+    };
+    let repeats = (0..3)
+        .map(|repeat| Event::RepeatDone { repeat, estimate: estimate(8.2 + repeat as f64 / 4.0) });
+    let benchmark =
+        Benchmark { feature: "age".into(), c_y: 0.11, c_d: 0.02, without: estimate(11.0) };
+    repeats.chain([Event::Benchmark(benchmark), Event::Fitted(Box::new(fit))]).collect()
+}
+
+pub fn running() -> RunView {
+    view(spec(), training())
+}
+
+pub fn finished() -> RunView {
+    view(spec(), training().into_iter().chain(result()))
+}
+
+pub fn trials() -> Vec<Event> {
+    let fit = |bias: f64, index: usize| TrialFit {
+        estimate: Estimate { theta: 1.0 + bias + bell(index) / 10.0, se: 0.1 },
+        terms: Some(BiasTerms { correlated_errors: bias + 0.02, shrinkage: -0.02 }),
+    };
+    let trial = |index| Trial {
+        index,
+        truth: 1.0,
+        dml: fit(0.15, index),
+        cdml: fit(0.03, index + 90),
+        gamma: Some((index % 2) as f64),
+    };
+    (0..80).map(trial).map(Event::Trial).collect()
+}
+
+pub fn study() -> RunView {
+    view(Spec::new(Default::default(), Default::default(), Some(Study::default())), trials())
+}
+
+pub fn cards() -> Vec<RunCard> {
+    let card = |(id, status, method): (u64, Status, &str)| {
+        let mut spec = spec();
+        spec.method = toml::from_str(method).unwrap();
+        RunCard {
+            id: id.to_string(),
+            name: (id == 5).then(|| "baseline".into()),
+            spec: Some(spec),
+            description: description(),
+            progress: 0.4,
+            estimate: Some(estimate(3.0 + id as f64)),
+            status,
+            bytes: 400_000 * id,
+            created: format!("2026-03-0{id} 09:30"),
+        }
+    };
+    [
+        (7, Status::Running, ""),
+        (6, Status::Done, "learner = 'lasso'"),
+        (5, Status::Done, "folds = 10"),
+        (4, Status::Stopped, ""),
+    ]
+    .map(card)
+    .into()
+}

@@ -1,0 +1,117 @@
+//! Drives the dashboard's state with made-up messages, and reads its frames as text.
+
+mod keys;
+mod made_up;
+mod random;
+mod screens;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
+
+use super::look::{Depth, Glyphs, Themes};
+use super::state::{App, Effect, Message, RunView, Work, update};
+use super::{Start, view};
+use crate::spec::Spec;
+
+struct Dashboard {
+    app: App,
+    /// The work that has been asked for, and not yet looked at.
+    asked: Vec<Work>,
+}
+
+impl Dashboard {
+    fn new(start: Start) -> Self {
+        let app = App::new(start, Themes::built_in(Depth::Full), Glyphs::Braille, false);
+        let mut dashboard = Self { app, asked: Vec::new() };
+        dashboard.send(Message::Wake);
+        dashboard
+    }
+
+    /// With a table of these columns open, and no roles.
+    fn with_table(names: &[&str]) -> Self {
+        let mut spec = Spec::default();
+        spec.data.file = "clinic.csv".into();
+        let mut dashboard = Self::new(Start::Table(Box::new(spec.clone())));
+        dashboard.send(Message::Opened(spec.data, Ok(made_up::table(names))));
+        dashboard
+    }
+
+    fn show(&mut self, run: RunView) -> &mut Self {
+        self.app.attach(run.id.clone());
+        self.send(Message::Followed(run.id.clone(), Ok(Box::new(run))))
+    }
+
+    fn send(&mut self, message: Message) -> &mut Self {
+        for effect in update(&mut self.app, message) {
+            if let Effect::Work(work) = effect {
+                self.asked.push(work);
+            }
+        }
+        self
+    }
+
+    /// Presses the keys that are named, between spaces.
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for name in keys.split(' ') {
+            self.send(Message::Input(Event::Key(key(name))));
+        }
+        self
+    }
+
+    /// Replaces a prompt's text, and accepts it.
+    fn answer(&mut self, text: &str) -> &mut Self {
+        self.press("ctrl-u").send(Message::Input(Event::Paste(text.into()))).press("enter")
+    }
+
+    fn screen(&mut self, columns: u16, rows: u16) -> String {
+        let screen = view::draw(&self.app, Rect::new(0, 0, columns, rows));
+        let (buffer, targets) = (screen.buffer, screen.targets);
+        self.app.targets = targets;
+        let line = |y: u16| {
+            let (mut text, mut x) = (String::new(), 0);
+            while x < columns {
+                text += buffer[(x, y)].symbol();
+                x += buffer[(x, y)].symbol().width().max(1) as u16;
+            }
+            text.trim_end().to_owned()
+        };
+        (0..rows).map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    fn shows(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen(120, 40);
+        assert!(screen.contains(text), "no {text:?} in:\n{screen}");
+        self
+    }
+}
+
+fn key(name: &str) -> KeyEvent {
+    use KeyCode::*;
+    let named = [
+        Enter,
+        Esc,
+        Tab,
+        BackTab,
+        Up,
+        Down,
+        Left,
+        Right,
+        Home,
+        End,
+        PageUp,
+        PageDown,
+        Backspace,
+        Delete,
+        F(1),
+    ];
+    let characters = name.chars().last().into_iter().chain([' ']).map(Char);
+    let modifiers = [KeyModifiers::NONE, KeyModifiers::CONTROL, KeyModifiers::SHIFT];
+    let mut keys = named
+        .into_iter()
+        .chain(characters)
+        .flat_map(|code| modifiers.map(|held| KeyEvent::new(code, held)));
+    keys.find(|key| super::state::key_name(key) == name)
+        .unwrap_or_else(|| panic!("no key is named {name}"))
+}

@@ -1,0 +1,157 @@
+//! Aligned columns that shrink or vanish, least needed first, as the screen narrows.
+
+use ratatui::layout::Rect;
+
+use super::{Screen, Text, below, muted};
+use crate::tui::look::Ink;
+
+const GAP: u16 = 2;
+
+pub enum Cell<'a> {
+    Text(Text),
+    /// A picture that takes whatever width it is given.
+    Picture(Box<dyn Fn(usize) -> Text + 'a>),
+}
+
+impl<T: Into<Text>> From<T> for Cell<'_> {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub fn picture(draw: impl Fn(usize) -> Text + 'a) -> Self {
+        Self::Picture(Box::new(draw))
+    }
+}
+
+pub struct Column<'a> {
+    heading: Cell<'a>,
+    is_right: bool,
+    /// The width that it can be cut to, and the width that it can grow to.
+    limits: Option<(u16, u16)>,
+    /// The column with the highest rank vanishes first, and rank zero never does.
+    rank: u8,
+}
+
+impl<'a> Column<'a> {
+    pub fn left(heading: &str) -> Self {
+        Self::headed(muted(heading).into())
+    }
+
+    pub fn right(heading: &str) -> Self {
+        Self::left(heading).aligned_right()
+    }
+
+    pub fn aligned_right(self) -> Self {
+        Self { is_right: true, ..self }
+    }
+
+    pub fn headed(heading: Cell<'a>) -> Self {
+        Self { heading, is_right: false, limits: None, rank: 0 }
+    }
+
+    /// Takes a share of the spare width, whatever its cells hold.
+    pub fn between(self, least: u16, most: u16) -> Self {
+        Self { limits: Some((least, most.max(least))), ..self }
+    }
+
+    pub fn optional(self, rank: u8) -> Self {
+        Self { rank, ..self }
+    }
+}
+
+pub struct Table<'a> {
+    columns: Vec<Column<'a>>,
+    rows: Vec<Vec<Cell<'a>>>,
+    /// `Some` for a table with a cursor, which holds the cursor's row if that is in view.
+    cursor: Option<Option<usize>>,
+}
+
+impl<'a> Table<'a> {
+    /// Takes only the rows that are in view.
+    pub fn new(
+        columns: impl IntoIterator<Item = Column<'a>>,
+        rows: impl IntoIterator<Item = Vec<Cell<'a>>>,
+    ) -> Self {
+        Self {
+            columns: columns.into_iter().collect(),
+            rows: rows.into_iter().collect(),
+            cursor: None,
+        }
+    }
+
+    pub fn cursor(self, row: Option<usize>) -> Self {
+        Self { cursor: Some(row), ..self }
+    }
+
+    /// Returns the area of each row under the heading. A cursor is marked in the pane's padding.
+    pub fn draw(self, screen: &mut Screen, area: Rect) -> Vec<Rect> {
+        let widths = self.widths(screen, area.width);
+        let headings: Vec<&Cell> = self.columns.iter().map(|column| &column.heading).collect();
+        let rows = self.rows.iter().map(|row| row.iter().collect());
+        for (line, cells) in area.rows().zip([headings].into_iter().chain(rows)) {
+            let mut x = line.x;
+            for ((cell, column), &width) in cells.into_iter().zip(&self.columns).zip(&widths) {
+                let Some(width) = width else { continue };
+                let place = Rect { x, width, ..line }.intersection(line);
+                match cell {
+                    Cell::Text(text) if column.is_right => screen.line_right(place, text.clone()),
+                    Cell::Text(text) => screen.line(place, text.clone()),
+                    Cell::Picture(draw) => screen.line(place, draw(place.width.into())),
+                };
+                x = x.saturating_add(width).saturating_add(GAP);
+            }
+        }
+        let lines: Vec<Rect> = below(area, 1).rows().take(self.rows.len()).collect();
+        if let Some(&line) = self.cursor.flatten().and_then(|row| lines.get(row)) {
+            screen.select(line);
+        }
+        lines
+    }
+
+    fn widths(&self, screen: &Screen, room: u16) -> Vec<Option<u16>> {
+        let natural = |index: usize| {
+            let cells = self.rows.iter().filter_map(|row| row.get(index));
+            let cells = cells.chain([&self.columns[index].heading]);
+            let width =
+                |cell: &Cell| if let Cell::Text(text) = cell { screen.width(text) } else { 0 };
+            cells.map(width).max().unwrap_or(0).min(room)
+        };
+        let least = |(index, column): (usize, &Column)| {
+            Some(column.limits.map_or_else(|| natural(index), |(least, _)| least))
+        };
+        let mut widths: Vec<Option<u16>> = self.columns.iter().enumerate().map(least).collect();
+        let spare = |widths: &[Option<u16>]| {
+            i64::from(room + GAP)
+                - widths.iter().flatten().map(|&w| i64::from(w + GAP)).sum::<i64>()
+        };
+        while spare(&widths) < 0 {
+            let optional =
+                (0..widths.len()).filter(|&i| widths[i].is_some() && self.columns[i].rank > 0);
+            let Some(vanishing) = optional.max_by_key(|&i| self.columns[i].rank) else { break };
+            widths[vanishing] = None;
+        }
+        let mut spare = spare(&widths);
+        for _ in 0..spare {
+            for (width, column) in widths.iter_mut().zip(&self.columns) {
+                if let (Some(width), Some((_, most)), 1..) = (width, column.limits, spare)
+                    && *width < most
+                {
+                    *width += 1;
+                    spare -= 1;
+                }
+            }
+        }
+        widths
+    }
+}
+
+impl Screen<'_> {
+    /// Picks out a row inside a pane, by a mark as well as by colour.
+    pub fn select(&mut self, row: Rect) {
+        let padded = Rect { x: row.x.saturating_sub(1), width: row.width + 2, ..row };
+        self.put(padded.as_position(), '▸', Ink::Accent);
+        self.shade(padded, Ink::Selection);
+    }
+}
