@@ -80,7 +80,7 @@ pub fn definition(text: &str) -> Option<(String, &str)> {
 fn whole(input: &mut Input<'_>) -> ModalResult<Expression> {
     let depth = input.state;
     deepen(input)?;
-    let parsed = expression(preceded(multispace0, cut_err(operand)))
+    let parsed = expression(preceded(multispace0, operand))
         .prefix(preceded(multispace0, prefix))
         .postfix(preceded(multispace0, membership))
         .infix(preceded(multispace0, infix))
@@ -89,7 +89,7 @@ fn whole(input: &mut Input<'_>) -> ModalResult<Expression> {
     Ok(parsed)
 }
 
-/// Counts a bracket, or an operator that nests to the right.
+/// Counts a bracket, or an operator that nests.
 fn deepen(input: &mut Input<'_>) -> ModalResult<()> {
     input.state += 1;
     if input.state > DEEPEST { Err(ErrMode::Cut(ContextError::new())) } else { Ok(()) }
@@ -141,6 +141,7 @@ fn infix<'a>(input: &mut Input<'a>) -> ModalResult<Infix<Input<'a>, Expression, 
 
 fn membership<'a>(input: &mut Input<'a>) -> ModalResult<Postfix<Input<'a>, Expression, Error>> {
     fn among(input: &mut Input<'_>, value: Expression) -> ModalResult<Expression> {
+        deepen(input)?;
         let list = alt((list('(', ')'), list('[', ']')));
         Ok(Expression::In(Box::new(value), cut_err(preceded(multispace0, list)).parse_next(input)?))
     }
@@ -165,7 +166,8 @@ fn operand(input: &mut Input<'_>) -> ModalResult<Expression> {
 }
 
 fn named(input: &mut Input<'_>) -> ModalResult<Expression> {
-    let name = take_while(1.., is_in_name).parse_next(input)?.to_owned();
+    let name =
+        preceded(not(word("not")), take_while(1.., is_in_name)).parse_next(input)?.to_owned();
     Ok(match opt(preceded(multispace0, list('(', ')'))).parse_next(input)? {
         Some(arguments) => Expression::Call(name, arguments),
         None if name == "NA" => Expression::Number(f64::NAN),

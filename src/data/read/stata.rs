@@ -55,7 +55,10 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
         refuse!("{}: it is too short for {rows} rows of {width} columns", damaged());
     }
     limits::check_shape(rows as usize, width as usize, 0)?;
-    let records = reader.read_schema().and_then(|reader| reader.into_record_reader());
+    let records = reader.read_schema().and_then(|mut characteristics| {
+        characteristics.skip_to_end()?;
+        characteristics.into_record_reader()
+    });
     let columns = records.and_then(|records| columns(records, rows as usize)).or_input(damaged)?;
     Ok(frame::table(columns, rows as usize, options))
 }
