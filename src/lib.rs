@@ -20,3 +20,6 @@ mod tui;
 
 #[doc(hidden)]
 pub use cli::main;
+
+#[doc(hidden)]
+pub use learn::net::benchmark::Step as TrainingStep;

@@ -320,7 +320,7 @@ impl<'a> Repeat<'a> {
     }
 
     /// The networks of every fold, for each γ.
-    fn coordinate(
+    pub(super) fn coordinate(
         &self,
         plain: &Plain,
         gammas: &[f64],

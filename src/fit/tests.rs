@@ -1,1 +1,149 @@
 //! Properties of whole fits.
+
+use std::ops::ControlFlow;
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::*;
+use crate::design::Design;
+use crate::error::Error;
+use crate::event::{Event, FitResult, Stage};
+use crate::numeric::{Matrix, Stream};
+use crate::spec::{Learner, Method, Model, Penalty, Plan, Preset};
+
+/// D and Y share a curved cause, which biases OLS by about 0.7. The effect is one.
+fn confounded(rows: usize) -> Design {
+    let mut random = Stream::new(9).random();
+    let mut normal = || random.sample::<f64, _>(StandardNormal);
+    let features = Matrix::from_fn(rows, 4, |_, _| normal() as f32);
+    let x = |row: usize, j: usize| f64::from(features.row(row)[j]);
+    let d: Vec<f64> = (0..rows).map(|row| x(row, 0).powi(2) + x(row, 1) + normal()).collect();
+    let y = (0..rows).map(|row| d[row] + x(row, 0).powi(2) + (2.0 * x(row, 2)).sin() + normal()).collect();
+    Design::new(features, d, y)
+}
+
+fn plan(change: impl FnOnce(&mut Method)) -> Plan {
+    let mut method = Method::default();
+    change(&mut method);
+    method.check().unwrap()
+}
+
+fn silent() -> impl Host {
+    InMemory::new(|_| ControlFlow::Continue(()))
+}
+
+fn fit(design: &Design, plan: &Plan, threads: usize) -> FitResult {
+    Fitter::new(design, plan, Recorder::new(&silent()), threads).result().unwrap()
+}
+
+#[test]
+fn flexible_learners_recover_an_effect_that_ols_misses() {
+    let design = confounded(1500);
+    for learner in [Learner::Stack, Learner::Net, Learner::Boost, Learner::Forest] {
+        let result = fit(&design, &plan(|method| method.learner = Some(learner)), 2);
+        let estimate = result.analysis.estimate;
+        assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.04, "{learner}: {estimate:?}");
+        assert!(result.ols.unwrap().theta > 1.5);
+    }
+}
+
+#[test]
+fn one_seed_gives_one_result_on_any_number_of_threads() {
+    let (design, plan) = (confounded(300), plan(|method| method.repeats = Some(2)));
+    let alone = fit(&design, &plan, 1);
+    assert_eq!(alone, fit(&design, &plan, 3));
+    assert_eq!(alone, fit(&design, &plan, 12));
+    let mut reseeded = plan.clone();
+    reseeded.seed = 1;
+    assert_ne!(alone.analysis.estimate, fit(&design, &reseeded, 2).analysis.estimate);
+}
+
+#[test]
+fn a_folds_held_out_rows_never_reach_its_learners() {
+    for model in [Model::Plr, Model::Ate] {
+        let mut design = confounded(400);
+        design.treatment.iter_mut().for_each(|d| *d = f64::from(*d > 1.0));
+        design.folds = Some((0..400).map(|row| row % 4).collect());
+        let (plan, host) = (plan(|method| method.model = model), silent());
+        let by_fold = |design: &Design, fold: usize| {
+            let fitter = Fitter::new(design, &plan, Recorder::new(&host).detached(), 2);
+            let repeat = Repeat::new(&fitter, 0, 2).unwrap();
+            let mut plain = repeat.unlearned(if model == Model::Plr { 0.7 } else { 0.0 });
+            repeat.learn(&mut plain, Stage::Pilot, &[], |_, _| true).unwrap();
+            let coordinated = repeat.coordinate(&plain, &plan.gammas[plan.gammas.len().min(5)..], Penalty::Product).unwrap();
+            let nets = coordinated.iter().chain([&plain.nets]).flat_map(|nets| nets[fold].test.clone());
+            let members = plain.members.iter().flat_map(|column| column.targets.iter().flatten());
+            nets.chain(members.map(|values| values.iter().copied().skip(fold).step_by(4).collect())).collect::<Vec<Vec<f64>>>()
+        };
+        let mut changed = design.clone();
+        changed.outcome.iter_mut().step_by(4).for_each(|y| *y = 100.0 - 3.0 * *y);
+        changed.treatment.iter_mut().step_by(4).for_each(|d| *d = 1.0 - *d);
+        assert_eq!(by_fold(&design, 0), by_fold(&changed, 0));
+        assert_ne!(by_fold(&design, 1), by_fold(&changed, 1));
+    }
+}
+
+#[test]
+fn adding_a_multiple_of_the_treatment_to_the_outcome_adds_it_to_the_estimate() {
+    let (mut design, plan) = (confounded(500), plan(|method| method.gamma = Some(vec![0.0])));
+    let before = fit(&design, &plan, 2).analysis.estimate;
+    design.outcome.iter_mut().zip(&design.treatment).for_each(|(y, d)| *y += 50.0 * d);
+    let after = fit(&design, &plan, 2).analysis.estimate;
+    assert!((after.theta - before.theta - 50.0).abs() < 0.1 * before.se, "{before:?} then {after:?}");
+}
+
+#[test]
+fn a_large_gamma_pulls_the_networks_estimate_toward_zero_and_says_so() {
+    let plan = plan(|method| (method.learner, method.gamma) = (Some(Learner::Net), Some(vec![30.0])));
+    let result = fit(&confounded(1000), &plan, 2);
+    assert!(result.analysis.estimate.theta < result.plain.theta - 3.0 * result.plain.se);
+    assert_eq!(result.plain, result.gamma_path[0].networks);
+    assert!(result.analysis.warnings.iter().any(|warning| warning.contains("toward zero")));
+}
+
+#[test]
+fn a_what_if_equals_the_same_gamma_on_the_path_whatever_came_before() {
+    for preset in [None, Some(Preset::Paper)] {
+        let design = confounded(300);
+        let with_grid = |grid: &[f64]| plan(|method| (method.preset, method.gamma) = (preset, Some(grid.to_vec())));
+        let (short, host) = (with_grid(&[0.0]), silent());
+        Fitter::new(&design, &short, Recorder::new(&host), 2).result().unwrap();
+        let finished = Fitter::new(&design, &short, Recorder::new(&host).read_only(), 2);
+        finished.what_if(7.0, short.penalty).unwrap();
+        assert_eq!(finished.what_if(2.0, short.penalty).unwrap(), fit(&design, &with_grid(&[0.0, 2.0]), 2).gamma_path[1]);
+    }
+}
+
+#[test]
+fn a_fit_stopped_again_and_again_ends_as_one_that_was_not() {
+    let (design, plan) = (confounded(300), plan(|_| ()));
+    let stored = silent();
+    /// Stops after a while, and leaves its checkpoints in another host.
+    struct Brief<'a, H>(&'a dyn Host, H);
+    impl<H: Host> Host for Brief<'_, H> {
+        fn emit(&self, event: Event) {
+            self.1.emit(event);
+        }
+        fn proceed(&self) -> crate::error::Result<()> {
+            self.1.proceed()
+        }
+        fn save(&self, key: &str, bytes: &[u8]) -> crate::error::Result<()> {
+            self.0.save(key, bytes)
+        }
+        fn load(&self, key: &str) -> crate::error::Result<Option<Vec<u8>>> {
+            self.0.load(key)
+        }
+        fn discard(&self, key: &str) {
+            self.0.discard(key);
+        }
+    }
+    let mut attempts = (1..).map(|attempt| {
+        let mut events = 0..100 * attempt;
+        let host = Brief(&stored, InMemory::new(move |_| events.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))));
+        (attempt, Fitter::new(&design, &plan, Recorder::new(&host), 2).result())
+    });
+    let (attempts, resumed) = attempts.find(|(_, result)| !matches!(result, Err(Error::Stopped))).unwrap();
+    assert!(attempts > 2);
+    assert_eq!(resumed.unwrap(), fit(&design, &plan, 2));
+}

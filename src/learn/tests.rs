@@ -1,1 +1,69 @@
-//! Each learner on its own.
+//! Each learner on its own, against functions that are known.
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+use strum::VariantArray;
+
+use super::*;
+use crate::numeric::{Matrix, Stream, logistic};
+
+const TRAIN: u32 = 1500;
+const ROWS: usize = 2000;
+
+fn features() -> Features {
+    let mut random = Stream::new(3).random();
+    Features::new(Matrix::from_fn(ROWS, 6, |_, _| random.sample(StandardNormal)))
+}
+
+/// The member's mean squared distance from `truth`, on rows that it did not learn from.
+fn error(member: &Member, truth: impl Fn(&[f64]) -> f64, propensity: bool, weights: Option<&[f64]>) -> f64 {
+    let (features, mut random) = (features(), Stream::new(4).random());
+    let at = |row| truth(&features.matrix.row(row).iter().map(|&x| f64::from(x)).collect::<Vec<_>>());
+    let observe = |row: usize| match propensity {
+        true => f64::from(random.random_bool(at(row))),
+        // Rows of little weight follow another rule.
+        false if weights.is_some_and(|weights| weights[row] < 0.01) => -at(row),
+        false => at(row) + 0.5 * random.sample::<f64, _>(StandardNormal),
+    };
+    let target: Vec<f64> = (0..ROWS).map(observe).collect();
+    let test: Vec<u32> = (TRAIN..ROWS as u32).collect();
+    let train = (0..TRAIN).map(|row| (row, (row % 8) as u8));
+    let problem = Problem::new(&features, (train, &test), (&target, weights), propensity, Stream::new(0), &|| Ok(()));
+    let predictions = member.predict(&problem).unwrap();
+    test.iter().zip(predictions).map(|(&row, value)| (value - at(row as usize)).powi(2)).sum::<f64>() / test.len() as f64
+}
+
+fn every_member() -> impl Iterator<Item = &'static Member> {
+    Learner::VARIANTS.iter().flat_map(|&learner| members(learner))
+}
+
+#[test]
+fn every_learner_explains_most_of_a_line_and_follows_the_weights() {
+    let weights: Vec<f64> = (0..ROWS).map(|row| if row % 3 == 0 { 1e-4 } else { 1.5 }).collect();
+    for member in every_member() {
+        for weights in [None, Some(&weights[..])] {
+            let error = error(member, |x| 2.0 * x[0] - x[3], false, weights);
+            assert!(error < 0.25, "{} left {error} of a variance of 5", member.name);
+        }
+    }
+}
+
+#[test]
+fn every_learner_finds_a_propensity() {
+    for member in every_member() {
+        let error = error(member, |x| logistic(2.0 * x[1] - 1.0), true, None);
+        assert!(error < 0.012, "{} left {error} of a variance of 0.09", member.name);
+    }
+}
+
+#[test]
+fn splines_find_powers_and_threshold_interactions_almost_exactly() {
+    let truth = |x: &[f64]| x[0].powi(2) + x[1] * x[2] + if x[3] > 0.37 { 2.0 * x[4] } else { 0.0 };
+    let error = error(&splines::SPLINES, truth, false, None);
+    assert!(error < 0.03, "{error} of a variance of 4.4");
+}
+
+#[test]
+fn splines_make_nothing_of_noise() {
+    assert!(error(&splines::SPLINES, |_| 7.0, false, None) < 0.01);
+}

@@ -37,7 +37,7 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
         .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
     if linear_leaves {
         // No ridge, which would depend on the features' units. Clamping tames heavy tails instead.
-        settings = settings.linear_tree(LinearTree::new(0.0).map_err(failed)?.with_clamp(true));
+        settings = settings.linear_tree(LinearTree::new(knob("llam", 0.01)).map_err(failed)?.with_clamp(true));
     }
     let settings = settings.build().map_err(failed)?;
     let patience = NonZeroUsize::new(knob("tpat", 10.0) as usize).expect("positive");
