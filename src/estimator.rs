@@ -1,0 +1,119 @@
+//! The library's interface: one fit, in this process, with nothing written to disk.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+
+use crate::data::{self, DataFrame, Prepared};
+use crate::design::Description;
+use crate::error::Result;
+use crate::event::RunState;
+use crate::fit::InMemory;
+use crate::infer::Estimate;
+use crate::job::Job;
+use crate::report::{self, Report};
+use crate::spec::{DataSpec, Method, Plan, Spec};
+
+/// The rows to fit. Each kind gets the checks and the encoding that `cdml fit` gives a file.
+pub enum Table<'a> {
+    /// Named columns of equal length, with NaN for a missing value.
+    Columns(&'a [(&'a str, &'a [f64])]),
+    /// A polars frame.
+    Frame(DataFrame),
+    /// A file in any format that `cdml fit` reads.
+    File(&'a std::path::Path),
+}
+
+/// What to estimate, and how.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Estimator {
+    /// The columns' roles.
+    pub data: DataSpec,
+    /// The model, the learner and their settings.
+    pub method: Method,
+    /// Cores to use. Default: all. The result does not depend on it.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// How far a fit has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// From 0 to 1.
+    pub done: f64,
+    /// The provisional estimate, once there is one.
+    pub estimate: Option<Estimate>,
+}
+
+/// A finished fit. It prints as the summary of `cdml fit`.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    /// θ̂ and its standard error.
+    pub estimate: Estimate,
+    spec: Spec,
+    description: Description,
+    state: RunState,
+}
+
+impl Estimator {
+    /// The default fit, with every other usable column as a feature.
+    pub fn new(outcome: &str, treatment: &str) -> Self {
+        let data = DataSpec { outcome: outcome.into(), treatment: treatment.into(), ..DataSpec::default() };
+        Self { data, method: Method::default(), threads: None }
+    }
+
+    /// Fits the table.
+    pub fn fit(&self, table: Table) -> Result<Effect> {
+        self.fit_watched(table, |_| ControlFlow::Continue(()))
+    }
+
+    /// Fits the table, and calls `watch` as the work goes on. If it breaks, the fit ends with
+    /// [`Error::Stopped`](crate::Error::Stopped). The training threads wait for it, so keep it quick.
+    pub fn fit_watched(&self, table: Table, mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send) -> Result<Effect> {
+        let spec = Spec::new(self.data.clone(), self.method.clone(), None);
+        let Prepared { design, description } = self.prepare(table, &spec.check()?)?;
+        let mut state = RunState::new(&spec);
+        {
+            let host = InMemory::new(|event| {
+                state.apply(event);
+                watch(Progress { done: state.progress(), estimate: state.estimate() })
+            });
+            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+            let job = Job::new(&spec, &design, &host, threads.map_or(1, NonZeroUsize::get))?;
+            job.run(&(0..Job::units(&spec)).collect::<Vec<_>>())?;
+            job.finish()?;
+        }
+        Ok(Effect { estimate: state.estimate().expect("a finished fit has an estimate"), spec, description, state })
+    }
+
+    fn prepare(&self, table: Table, plan: &Plan) -> Result<Prepared> {
+        match table {
+            Table::Columns(columns) => data::prepare(&data::from_columns("columns", columns)?, &self.data, plan),
+            Table::Frame(frame) => data::prepare(&data::from_frame("frame", frame)?, &self.data, plan),
+            Table::File(path) => data::load(&DataSpec { file: path.into(), ..self.data.clone() }, plan),
+        }
+    }
+}
+
+impl Effect {
+    /// What to look into before trusting the estimate.
+    pub fn warnings(&self) -> Vec<String> {
+        self.report().warnings().into_iter().map(Into::into).collect()
+    }
+
+    /// Everything that `cdml fit --json` prints.
+    pub fn json(&self) -> serde_json::Value {
+        report::json(&self.report())
+    }
+
+    fn report(&self) -> Report<'_> {
+        Report { run: "in memory", name: None, spec: &self.spec, description: &self.description, state: &self.state }
+    }
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&report::summary(&self.report()))
+    }
+}
