@@ -1,4 +1,8 @@
 //! Estimates a treatment's effect from a table by Coordinated Double Machine Learning.
+//!
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
+#![deny(unsafe_code)]
 
 mod cli;
 #[cfg(test)]
@@ -6,6 +10,7 @@ mod coverage;
 mod data;
 mod design;
 mod error;
+mod estimator;
 mod event;
 mod fit;
 mod infer;
@@ -20,6 +25,12 @@ mod tui;
 
 #[doc(hidden)]
 pub use cli::main;
+
+pub use data::DataFrame;
+pub use error::{Error, Result};
+pub use estimator::{Effect, Estimator, Progress, Table};
+pub use infer::Estimate;
+pub use spec::{Activation, DataSpec, Learner, Method, Model, NetSettings, Penalty, Preset};
 
 #[doc(hidden)]
 pub use learn::net::benchmark::Step as TrainingStep;
