@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use cdml::TrainingStep;
 
-const SHAPES: [(usize, &[usize]); 4] = [(1000, &[10, 5, 2]), (256, &[20, 32, 32]), (256, &[10, 64, 64]), (1024, &[100, 128, 128])];
+const SHAPES: [(usize, &[usize]); 4] =
+    [(1000, &[10, 5, 2]), (256, &[20, 32, 32]), (256, &[10, 64, 64]), (1024, &[100, 128, 128])];
 const ROUNDS: usize = 7;
 
 fn microseconds(mut step: impl FnMut()) -> f64 {
@@ -27,7 +28,11 @@ fn main() {
     for (rows, widths) in SHAPES {
         let mut step = TrainingStep::new(rows, widths);
         let rounds = [(); ROUNDS].map(|()| {
-            [microseconds(|| step.run(false)), microseconds(|| step.run(true)), microseconds(|| step.run_products_alone())]
+            [
+                microseconds(|| step.run(false)),
+                microseconds(|| step.run(true)),
+                microseconds(|| step.run_products_alone()),
+            ]
         });
         let [fused, autograd, gemm] = [0, 1, 2].map(|side| {
             let mut times = rounds.map(|round| round[side]);

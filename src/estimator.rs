@@ -59,7 +59,11 @@ pub struct Effect {
 impl Estimator {
     /// The default fit, with every other usable column as a feature.
     pub fn new(outcome: &str, treatment: &str) -> Self {
-        let data = DataSpec { outcome: outcome.into(), treatment: treatment.into(), ..DataSpec::default() };
+        let data = DataSpec {
+            outcome: outcome.into(),
+            treatment: treatment.into(),
+            ..DataSpec::default()
+        };
         Self { data, method: Method::default(), threads: None }
     }
 
@@ -70,7 +74,11 @@ impl Estimator {
 
     /// Fits the table, and calls `watch` as the work goes on. If it breaks, the fit ends with
     /// [`Error::Stopped`](crate::Error::Stopped). The training threads wait for it, so keep it quick.
-    pub fn fit_watched(&self, table: Table, mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send) -> Result<Effect> {
+    pub fn fit_watched(
+        &self,
+        table: Table,
+        mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send,
+    ) -> Result<Effect> {
         let spec = Spec::new(self.data.clone(), self.method.clone(), None);
         let Prepared { design, description } = self.prepare(table, &spec.check()?)?;
         let mut state = RunState::new(&spec);
@@ -84,14 +92,25 @@ impl Estimator {
             job.run(&(0..Job::units(&spec)).collect::<Vec<_>>())?;
             job.finish()?;
         }
-        Ok(Effect { estimate: state.estimate().expect("a finished fit has an estimate"), spec, description, state })
+        Ok(Effect {
+            estimate: state.estimate().expect("a finished fit has an estimate"),
+            spec,
+            description,
+            state,
+        })
     }
 
     fn prepare(&self, table: Table, plan: &Plan) -> Result<Prepared> {
         match table {
-            Table::Columns(columns) => data::prepare(&data::from_columns("columns", columns)?, &self.data, plan),
-            Table::Frame(frame) => data::prepare(&data::from_frame("frame", frame)?, &self.data, plan),
-            Table::File(path) => data::load(&DataSpec { file: path.into(), ..self.data.clone() }, plan),
+            Table::Columns(columns) => {
+                data::prepare(&data::from_columns("columns", columns)?, &self.data, plan)
+            }
+            Table::Frame(frame) => {
+                data::prepare(&data::from_frame("frame", frame)?, &self.data, plan)
+            }
+            Table::File(path) => {
+                data::load(&DataSpec { file: path.into(), ..self.data.clone() }, plan)
+            }
         }
     }
 }
@@ -108,7 +127,13 @@ impl Effect {
     }
 
     fn report(&self) -> Report<'_> {
-        Report { run: "in memory", name: None, spec: &self.spec, description: &self.description, state: &self.state }
+        Report {
+            run: "in memory",
+            name: None,
+            spec: &self.spec,
+            description: &self.description,
+            state: &self.state,
+        }
     }
 }
 

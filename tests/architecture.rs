@@ -45,7 +45,10 @@ fn code(path: &Path) -> String {
     } else if path.extension().is_some_and(|extension| extension == "rs") {
         let text = std::fs::read_to_string(path).unwrap();
         let lines = text.lines().take_while(|line| *line != "mod tests {");
-        lines.filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
+        lines
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .flat_map(|line| [line, "\n"])
+            .collect()
     } else {
         String::new()
     }
@@ -53,23 +56,36 @@ fn code(path: &Path) -> String {
 
 fn modules() -> Vec<(String, String)> {
     let paths = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").read_dir().unwrap();
-    let named = |path: PathBuf| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path));
-    paths.map(|entry| named(entry.unwrap().path())).filter(|(name, _)| name != "lib" && name != "main").collect()
+    let named =
+        |path: PathBuf| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path));
+    paths
+        .map(|entry| named(entry.unwrap().path()))
+        .filter(|(name, _)| name != "lib" && name != "main")
+        .collect()
 }
 
 /// The top-level modules that code names, as `crate::a::b` or as `crate::{a, b::c}`.
 fn imports(code: &str) -> BTreeSet<&str> {
-    let word = |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let word =
+        |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
     let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
         Some(list) => list[..list.find(';').unwrap()].split(',').map(str::trim_start).collect(),
         None => vec![rest],
     });
-    paths.map(|path| &path[..word(path)]).filter(|name| LAYERS.iter().any(|(layer, _)| layer == name)).collect()
+    paths
+        .map(|path| &path[..word(path)])
+        .filter(|name| LAYERS.iter().any(|(layer, _)| layer == name))
+        .collect()
 }
 
 #[test]
 fn imports_run_one_way() {
-    let place = |name: &str| LAYERS.iter().position(|(layer, _)| *layer == name).unwrap_or_else(|| panic!("{name} has no layer"));
+    let place = |name: &str| {
+        LAYERS
+            .iter()
+            .position(|(layer, _)| *layer == name)
+            .unwrap_or_else(|| panic!("{name} has no layer"))
+    };
     let modules = modules();
     assert_eq!(modules.len(), LAYERS.len());
     for (module, code) in &modules {
@@ -85,6 +101,10 @@ fn each_large_library_stays_behind_one_module() {
     let modules = modules();
     for (library, owner) in SOLE_USERS {
         let users = modules.iter().filter(|(_, code)| code.contains(&format!("{library}::")));
-        assert_eq!(users.map(|(module, _)| module.as_str()).collect::<Vec<_>>(), [*owner], "{library}");
+        assert_eq!(
+            users.map(|(module, _)| module.as_str()).collect::<Vec<_>>(),
+            [*owner],
+            "{library}"
+        );
     }
 }

@@ -63,6 +63,12 @@ pub struct Column {
     pub targets: Vec<Option<Vec<f64>>>,
 }
 
+impl Column {
+    pub fn empty(name: &'static str, targets: usize) -> Self {
+        Self { name, targets: vec![None; targets] }
+    }
+}
+
 pub struct Blend {
     pub held_out: HeldOut,
     /// For each target, a weight for each column.

@@ -27,7 +27,7 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     pub fn new(design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Self {
         let features = Features::new(design.features.clone());
-        let members = learn::members(plan.learner).iter().collect();
+        let members = learn::members(plan.learner, design.rows());
         Self { design, plan, recorder, features, members, threads, baselines: OnceLock::new() }
     }
 

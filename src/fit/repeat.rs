@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::event::{Event, GammaPoint, MemberFit, Stage};
 use crate::infer::{self, HeldOut, Target};
 use crate::learn::net::Start;
-use crate::learn::{Member, Problem};
+use crate::learn::{LASSO, Member, Problem};
 use crate::numeric::{Stream, knob};
 use crate::spec::{Learner, Model, Penalty, Plan};
 
@@ -133,32 +133,40 @@ impl<'a> Repeat<'a> {
             && plan.learner != Learner::Linear;
         let first = if centres { self.fitter.baselines()?.pilot() } else { 0.0 };
         let mut plain = self.unlearned(first);
-        // The pilot only has to find β, which a stack's quick members do well enough.
-        let hurried = centres && plan.learner == Learner::Stack;
-        self.learn(&mut plain, Stage::Pilot, &[], |member, target| {
-            !(hurried && member.costly && target == OUTCOME)
-        })?;
         if !centres {
+            self.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true)?;
             return Ok(plain);
         }
+        // The pilot only has to find β, so quick learners take the outcome, or else the lasso does.
+        let members = plain.members.len();
+        if !plan.learner.has_networks() && self.fitter.members.iter().all(|member| member.costly) {
+            plain.members.push(Column::empty(LASSO.name, self.targets.len()));
+        }
+        let wanted = |place: usize, member: &Member, target| {
+            if target == OUTCOME { !member.costly } else { place < members }
+        };
+        self.learn(&mut plain, Stage::Pilot, &[], wanted)?;
         let beta = self
             .recorder
             .remember(&self.key("centre"), || Ok(self.better_centre(&plain).unwrap_or(first)))?;
+        plain.members.truncate(members);
         let mut earlier = Vec::new();
         if beta != first {
             earlier = std::mem::take(&mut plain.nets);
             plain.centred = Centred::new(&self.targets, beta);
             plain.members.iter_mut().for_each(|column| column.targets[OUTCOME] = None);
         }
-        self.learn(&mut plain, Stage::Refit, &earlier, |_, _| true)?;
+        self.learn(&mut plain, Stage::Refit, &earlier, |_, _, _| true)?;
         Ok(plain)
     }
 
+    /// The place past the learner's own members is the pilot's stand-in.
+    fn member(&self, place: usize) -> &'static Member {
+        self.fitter.members.get(place).unwrap_or(&&LASSO)
+    }
+
     pub(super) fn unlearned(&self, beta: f64) -> Plain<'a> {
-        let empty = |member: &&Member| Column {
-            name: member.name,
-            targets: vec![None; self.targets.len()],
-        };
+        let empty = |member: &&Member| Column::empty(member.name, self.targets.len());
         Plain {
             centred: Centred::new(&self.targets, beta),
             nets: Vec::new(),
@@ -201,7 +209,7 @@ impl<'a> Repeat<'a> {
         plain: &mut Plain,
         stage: Stage,
         earlier: &[NetFit],
-        wanted: impl Fn(&Member, usize) -> bool,
+        wanted: impl Fn(usize, &Member, usize) -> bool,
     ) -> Result<()> {
         let meter = Meter::new(self.recorder, self.index, stage, self.span(stage));
         let Plain { centred, members, .. } = &*plain;
@@ -224,7 +232,7 @@ impl<'a> Repeat<'a> {
         let jobs: Vec<(usize, usize)> = pairs
             .filter(|&(member, target)| {
                 members[member].targets[target].is_none()
-                    && wanted(self.fitter.members[member], target)
+                    && wanted(member, self.member(member), target)
             })
             .collect();
         let slots: Vec<Vec<OnceLock<Vec<f64>>>> =
@@ -238,7 +246,7 @@ impl<'a> Repeat<'a> {
         }
         let (jobs, meter, filled) = (&jobs, &meter, &slots);
         let in_order = places.into_iter().map(|(fold, job)| -> Task {
-            let (member, target) = (self.fitter.members[jobs[job].0], jobs[job].1);
+            let (member, target) = (self.member(jobs[job].0), jobs[job].1);
             let number = meter.enrol(member.name);
             Box::new(move || {
                 let predictions = self.predict(member, centred, fold, target)?;

@@ -19,7 +19,9 @@ fn confounded(rows: usize) -> Design {
     let features = Matrix::from_fn(rows, 4, |_, _| normal() as f32);
     let x = |row: usize, j: usize| f64::from(features.row(row)[j]);
     let d: Vec<f64> = (0..rows).map(|row| x(row, 0).powi(2) + x(row, 1) + normal()).collect();
-    let y = (0..rows).map(|row| d[row] + x(row, 0).powi(2) + (2.0 * x(row, 2)).sin() + normal()).collect();
+    let y = (0..rows)
+        .map(|row| d[row] + x(row, 0).powi(2) + (2.0 * x(row, 2)).sin() + normal())
+        .collect();
     Design::new(features, d, y)
 }
 
@@ -43,7 +45,10 @@ fn flexible_learners_recover_an_effect_that_ols_misses() {
     for learner in [Learner::Stack, Learner::Net, Learner::Boost, Learner::Forest] {
         let result = fit(&design, &plan(|method| method.learner = Some(learner)), 2);
         let estimate = result.analysis.estimate;
-        assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.04, "{learner}: {estimate:?}");
+        assert!(
+            (estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.04,
+            "{learner}: {estimate:?}"
+        );
         assert!(result.ols.unwrap().theta > 1.5);
     }
 }
@@ -70,11 +75,15 @@ fn a_folds_held_out_rows_never_reach_its_learners() {
             let fitter = Fitter::new(design, &plan, Recorder::new(&host).detached(), 2);
             let repeat = Repeat::new(&fitter, 0, 2).unwrap();
             let mut plain = repeat.unlearned(if model == Model::Plr { 0.7 } else { 0.0 });
-            repeat.learn(&mut plain, Stage::Pilot, &[], |_, _| true).unwrap();
-            let coordinated = repeat.coordinate(&plain, &plan.gammas[plan.gammas.len().min(5)..], Penalty::Product).unwrap();
-            let nets = coordinated.iter().chain([&plain.nets]).flat_map(|nets| nets[fold].test.clone());
+            repeat.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true).unwrap();
+            let coordinated = repeat
+                .coordinate(&plain, &plan.gammas[plan.gammas.len().min(5)..], Penalty::Product)
+                .unwrap();
+            let nets =
+                coordinated.iter().chain([&plain.nets]).flat_map(|nets| nets[fold].test.clone());
             let members = plain.members.iter().flat_map(|column| column.targets.iter().flatten());
-            nets.chain(members.map(|values| values.iter().copied().skip(fold).step_by(4).collect())).collect::<Vec<Vec<f64>>>()
+            nets.chain(members.map(|values| values.iter().copied().skip(fold).step_by(4).collect()))
+                .collect::<Vec<Vec<f64>>>()
         };
         let mut changed = design.clone();
         changed.outcome.iter_mut().step_by(4).for_each(|y| *y = 100.0 - 3.0 * *y);
@@ -90,12 +99,16 @@ fn adding_a_multiple_of_the_treatment_to_the_outcome_adds_it_to_the_estimate() {
     let before = fit(&design, &plan, 2).analysis.estimate;
     design.outcome.iter_mut().zip(&design.treatment).for_each(|(y, d)| *y += 50.0 * d);
     let after = fit(&design, &plan, 2).analysis.estimate;
-    assert!((after.theta - before.theta - 50.0).abs() < 0.1 * before.se, "{before:?} then {after:?}");
+    assert!(
+        (after.theta - before.theta - 50.0).abs() < 0.1 * before.se,
+        "{before:?} then {after:?}"
+    );
 }
 
 #[test]
 fn a_large_gamma_pulls_the_networks_estimate_toward_zero_and_says_so() {
-    let plan = plan(|method| (method.learner, method.gamma) = (Some(Learner::Net), Some(vec![30.0])));
+    let plan =
+        plan(|method| (method.learner, method.gamma) = (Some(Learner::Net), Some(vec![30.0])));
     let result = fit(&confounded(1000), &plan, 2);
     assert!(result.analysis.estimate.theta < result.plain.theta - 3.0 * result.plain.se);
     assert_eq!(result.plain, result.gamma_path[0].networks);
@@ -106,12 +119,17 @@ fn a_large_gamma_pulls_the_networks_estimate_toward_zero_and_says_so() {
 fn a_what_if_equals_the_same_gamma_on_the_path_whatever_came_before() {
     for preset in [None, Some(Preset::Paper)] {
         let design = confounded(300);
-        let with_grid = |grid: &[f64]| plan(|method| (method.preset, method.gamma) = (preset, Some(grid.to_vec())));
+        let with_grid = |grid: &[f64]| {
+            plan(|method| (method.preset, method.gamma) = (preset, Some(grid.to_vec())))
+        };
         let (short, host) = (with_grid(&[0.0]), silent());
         Fitter::new(&design, &short, Recorder::new(&host), 2).result().unwrap();
         let finished = Fitter::new(&design, &short, Recorder::new(&host).read_only(), 2);
         finished.what_if(7.0, short.penalty).unwrap();
-        assert_eq!(finished.what_if(2.0, short.penalty).unwrap(), fit(&design, &with_grid(&[0.0, 2.0]), 2).gamma_path[1]);
+        assert_eq!(
+            finished.what_if(2.0, short.penalty).unwrap(),
+            fit(&design, &with_grid(&[0.0, 2.0]), 2).gamma_path[1]
+        );
     }
 }
 
@@ -140,10 +158,16 @@ fn a_fit_stopped_again_and_again_ends_as_one_that_was_not() {
     }
     let mut attempts = (1..).map(|attempt| {
         let mut events = 0..100 * attempt;
-        let host = Brief(&stored, InMemory::new(move |_| events.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))));
+        let host = Brief(
+            &stored,
+            InMemory::new(move |_| {
+                events.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))
+            }),
+        );
         (attempt, Fitter::new(&design, &plan, Recorder::new(&host), 2).result())
     });
-    let (attempts, resumed) = attempts.find(|(_, result)| !matches!(result, Err(Error::Stopped))).unwrap();
+    let (attempts, resumed) =
+        attempts.find(|(_, result)| !matches!(result, Err(Error::Stopped))).unwrap();
     assert!(attempts > 2);
     assert_eq!(resumed.unwrap(), fit(&design, &plan, 2));
 }

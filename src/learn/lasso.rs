@@ -4,7 +4,7 @@ use super::regression::{Moments, Observations, Standardised, fit_and_predict};
 use super::{Member, Problem};
 use crate::error::Result;
 
-pub const LASSO: Member = Member { name: "lasso", fit, costly: false };
+pub const LASSO: Member = Member::new("lasso", fit);
 
 const INNER_FOLDS: usize = 4;
 /// Each penalty on the path is this share of the one before, down to 1e-4 of the first.

@@ -6,7 +6,7 @@ use super::{Member, Problem};
 use crate::design::Design;
 use crate::error::Result;
 
-pub const LINEAR: Member = Member { name: "linear", fit, costly: false };
+pub const LINEAR: Member = Member::new("linear", fit);
 
 fn fit(problem: &Problem) -> Result<Vec<f64>> {
     // A logit converges in under ten rounds unless the features separate the arms.

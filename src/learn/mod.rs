@@ -10,6 +10,7 @@ mod splines;
 mod stack;
 mod trees;
 
+pub use lasso::LASSO;
 pub use linear::partial_out;
 pub use problem::{Features, PARTS, Problem};
 pub use stack::stack_weights;
@@ -22,23 +23,36 @@ pub struct Member {
     pub name: &'static str,
     /// Predicts the problem's response on its test rows.
     fit: fn(&Problem) -> Result<Vec<f64>>,
-    /// Slow enough that a stack leaves it out of the pilot estimate.
+    /// Too slow to learn the outcome twice, so it sits out the pilot estimate.
     pub costly: bool,
+    /// It sits out longer tables, where it costs more than it adds.
+    longest_table: usize,
 }
 
 /// The members behind a `--learner`, slowest first, so that cores finish together.
-pub fn members(learner: Learner) -> &'static [Member] {
-    match learner {
-        Learner::Stack => &[trees::LINEAR_LEAVES, trees::BOOST, splines::SPLINES, lasso::LASSO],
+pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
+    let members: &[Member] = match learner {
+        Learner::Stack => &[
+            trees::LINEAR_LEAVES,
+            trees::BOOST,
+            splines::BOLD_SPLINES,
+            splines::SPLINES,
+            lasso::LASSO,
+        ],
         Learner::Net => &[],
         Learner::Linear => &[linear::LINEAR],
         Learner::Lasso => &[lasso::LASSO],
         Learner::Forest => &[trees::FOREST],
         Learner::Boost => &[trees::LINEAR_LEAVES, trees::BOOST],
-    }
+    };
+    members.iter().filter(|member| rows <= member.longest_table).collect()
 }
 
 impl Member {
+    const fn new(name: &'static str, fit: fn(&Problem) -> Result<Vec<f64>>) -> Self {
+        Self { name, fit, costly: false, longest_table: usize::MAX }
+    }
+
     /// Predictions for the problem's test rows, in the target's units.
     pub fn predict(&self, problem: &Problem) -> Result<Vec<f64>> {
         let standardised = if problem.is_trivial() {

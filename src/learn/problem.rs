@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::scale::Units;
 use super::trees::Binned;
 use crate::error::Result;
-use crate::numeric::{Matrix, Stream, weighted_mean};
+use crate::numeric::{Matrix, Stream, thin, weighted_mean};
 
 /// Training rows are dealt into this many parts. Part zero is for early stopping.
 pub const PARTS: usize = 8;
@@ -56,6 +56,15 @@ impl<'a> Problem<'a> {
         let values = train.iter().map(|&row| target[row as usize]);
         let units = if propensity { Units::OWN } else { Units::of(values) };
         Self { features, train, parts, test, target, weights, units, propensity, stream, proceed }
+    }
+
+    /// The same problem with at most this many training rows.
+    pub(super) fn thinned(&self, most: usize) -> Self {
+        Self {
+            train: thin(self.train.clone(), most),
+            parts: thin(self.parts.clone(), most),
+            ..*self
+        }
     }
 
     /// The standardised target.

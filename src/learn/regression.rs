@@ -1,6 +1,7 @@
 //! Least squares and logit on any expansion of the features, by way of cross-products.
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::traits::RealField;
 use faer::{Accum, Mat, MatRef, Par};
 
 use super::Problem;
@@ -43,18 +44,18 @@ impl Basis for Standardised<'_> {
     }
 }
 
-/// Adds `columns`ᵀ·`columns` to the lower triangle of `sums`.
-pub fn add_cross_products(sums: &mut Mat<f64>, columns: MatRef<'_, f64>) {
+/// Writes or adds `columns`ᵀ·`columns` to the lower triangle of `sums`.
+pub fn cross_products<T: RealField>(sums: &mut Mat<T>, how: Accum, columns: MatRef<'_, T>) {
     let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     matmul(
         sums.as_mut(),
         lower,
-        Accum::Add,
+        how,
         columns.transpose(),
         whole,
         columns,
         whole,
-        1.0,
+        T::one_impl(),
         Par::Seq,
     );
 }
@@ -88,7 +89,7 @@ impl Moments {
                     values.iter_mut().for_each(|value| *value *= root);
                 }
             }
-            add_cross_products(&mut sums, chunk.subcols(0, rows.len()).transpose());
+            cross_products(&mut sums, Accum::Add, chunk.subcols(0, rows.len()).transpose());
         }
         Self { sums, width }
     }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::net::vectorised;
 use crate::numeric::Matrix;
+use crate::numeric::vectorised;
 
 /// The map between a target's units and its standardised form.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

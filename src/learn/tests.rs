@@ -16,9 +16,15 @@ fn features() -> Features {
 }
 
 /// The member's mean squared distance from `truth`, on rows that it did not learn from.
-fn error(member: &Member, truth: impl Fn(&[f64]) -> f64, propensity: bool, weights: Option<&[f64]>) -> f64 {
+fn error(
+    member: &Member,
+    truth: impl Fn(&[f64]) -> f64,
+    propensity: bool,
+    weights: Option<&[f64]>,
+) -> f64 {
     let (features, mut random) = (features(), Stream::new(4).random());
-    let at = |row| truth(&features.matrix.row(row).iter().map(|&x| f64::from(x)).collect::<Vec<_>>());
+    let at =
+        |row| truth(&features.matrix.row(row).iter().map(|&x| f64::from(x)).collect::<Vec<_>>());
     let observe = |row: usize| match propensity {
         true => f64::from(random.random_bool(at(row))),
         // Rows of little weight follow another rule.
@@ -28,13 +34,24 @@ fn error(member: &Member, truth: impl Fn(&[f64]) -> f64, propensity: bool, weigh
     let target: Vec<f64> = (0..ROWS).map(observe).collect();
     let test: Vec<u32> = (TRAIN..ROWS as u32).collect();
     let train = (0..TRAIN).map(|row| (row, (row % 8) as u8));
-    let problem = Problem::new(&features, (train, &test), (&target, weights), propensity, Stream::new(0), &|| Ok(()));
+    let problem = Problem::new(
+        &features,
+        (train, &test),
+        (&target, weights),
+        propensity,
+        Stream::new(0),
+        &|| Ok(()),
+    );
     let predictions = member.predict(&problem).unwrap();
-    test.iter().zip(predictions).map(|(&row, value)| (value - at(row as usize)).powi(2)).sum::<f64>() / test.len() as f64
+    test.iter()
+        .zip(predictions)
+        .map(|(&row, value)| (value - at(row as usize)).powi(2))
+        .sum::<f64>()
+        / test.len() as f64
 }
 
 fn every_member() -> impl Iterator<Item = &'static Member> {
-    Learner::VARIANTS.iter().flat_map(|&learner| members(learner))
+    Learner::VARIANTS.iter().flat_map(|&learner| members(learner, ROWS))
 }
 
 #[test]

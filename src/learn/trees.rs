@@ -6,16 +6,21 @@ use std::ops::ControlFlow;
 use hessboost::config::{GrowPolicy, LinearTree, TrainingParamsBuilder};
 use hessboost::data::ViewCuts;
 use hessboost::prelude::{BoostedModel, DMatrix, Iterations, Trainer, TrainingParams, TreeMethod};
+use hessboost::training::RoundEval;
 
 use super::{Member, Problem};
 use crate::error::{Error, Result};
 use crate::numeric::{knob, thin};
 
 pub const BOOST: Member =
-    Member { name: "boost", fit: |problem| boost(problem, false), costly: true };
-pub const LINEAR_LEAVES: Member =
-    Member { name: "linear-leaves", fit: |problem| boost(problem, true), costly: true };
-pub const FOREST: Member = Member { name: "forest", fit: forest, costly: true };
+    Member { costly: true, ..Member::new("boost", |problem| boost(problem, false)) };
+/// They need fewer rows than plain leaves for a smooth curve, and take five times as long.
+pub const LINEAR_LEAVES: Member = Member {
+    costly: true,
+    longest_table: 30_000,
+    ..Member::new("linear-leaves", |problem| boost(problem, true))
+};
+pub const FOREST: Member = Member { costly: true, ..Member::new("forest", forest) };
 
 /// A view of the shared features, whose bins are found once for all folds.
 pub struct Binned(DMatrix);
@@ -30,29 +35,34 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
     let rows = train.n_rows() as f64;
     let mut settings = settings(problem)
         .eta(
-            if linear_leaves { knob("leta", 0.15) } else { knob("eta", 0.1) }
-                * (rows / 20_000.0).powf(0.25).clamp(1.0, 2.0),
+            if linear_leaves { knob("leta", 0.25) } else { knob("eta", 0.15) }
+                * (rows / 5_000.0).powf(0.25).clamp(1.0, 2.0),
         )
-        .max_depth(((rows.log2() / 2.0 - knob("dd", 1.5)).round() as usize).clamp(2, 7))
+        .max_depth(((rows.log2() / 2.0 - knob("dd", 2.5)).round() as usize).clamp(2, 6))
+        .subsample((knob("sub", 150_000.0) / rows).min(1.0))
         .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
     if linear_leaves {
-        // No ridge, which would depend on the features' units. Clamping tames heavy tails instead.
-        settings = settings.linear_tree(LinearTree::new(knob("llam", 0.01)).map_err(failed)?.with_clamp(true));
+        // The features span a range of one, whatever their units. Clamping tames heavy tails.
+        settings = settings.linear_tree(LinearTree::new(0.1).map_err(failed)?.with_clamp(true));
     }
     let settings = settings.build().map_err(failed)?;
-    let patience = NonZeroUsize::new(knob("tpat", 10.0) as usize).expect("positive");
-    let model = grow(
-        problem,
-        Trainer::new(&settings, &train, 1000)
-            .eval(&validation, "validation")
-            .early_stopping_rounds(patience),
-    )?;
+    // The crate's own rule would go on for any gain, however small, but it marks the best round.
+    let trainer = Trainer::new(&settings, &train, 1000)
+        .eval(&validation, "validation")
+        .early_stopping_rounds(NonZeroUsize::MAX);
+    let (mut mark, mut stalled) = (f64::INFINITY, 0);
+    let model = grow(problem, trainer, move |errors| {
+        (mark, stalled) =
+            if errors[0] < mark * (1.0 - 1e-3) { (errors[0], 0) } else { (mark, stalled + 1) };
+        stalled < 10
+    })?;
     predict(problem, &model)
 }
 
 fn forest(problem: &Problem) -> Result<Vec<f64>> {
     // Trees grow a few at a time, so that memory stays small and a stop is heard.
-    const GROVES: usize = 10;
+    #[allow(non_snake_case)]
+    let GROVES = knob("groves", 5.0) as usize;
     const TREES_IN_A_GROVE: usize = 10;
     let train = view(problem, &problem.train)?;
     let rows = train.n_rows() as f64;
@@ -63,13 +73,14 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
             .num_parallel_tree(TREES_IN_A_GROVE)
             .eta(1.0)
             .lambda(0.0)
-            .subsample(0.632)
-            .colsample_bynode(0.5)
+            .subsample(knob("fsub", 0.5).min(20_000.0 / rows))
+            .colsample_bynode(knob("fcol", 0.5))
             .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((4.0 * rows.sqrt()).min(2048.0) as usize);
-        let model = grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1))?;
+            .max_leaves((knob("fleaves", 2.0) * rows.sqrt()).min(1024.0) as usize);
+        let model =
+            grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1), |_| true)?;
         for (sum, value) in predictions.iter_mut().zip(predict(problem, &model)?) {
             *sum += value / GROVES as f64;
         }
@@ -110,10 +121,19 @@ fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {
     view.with_labels(&column(&|row| problem.response(row))).map_err(failed)
 }
 
-fn grow<'a>(problem: &'a Problem, trainer: Trainer<'a>) -> Result<BoostedModel> {
+/// `goes_on` sees each round's validation errors.
+fn grow<'a>(
+    problem: &'a Problem,
+    trainer: Trainer<'a>,
+    mut goes_on: impl FnMut(&[f64]) -> bool + Send + 'a,
+) -> Result<BoostedModel> {
     let proceed = problem.proceed;
-    let heed = move |_: hessboost::training::RoundEval| {
-        proceed().map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    let heed = move |round: RoundEval| {
+        if proceed().is_ok() && goes_on(round.values()) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
     let trained = trainer.on_round(heed).train().map_err(failed)?;
     // A model cut short by a stop must not pass for a finished one.

@@ -12,4 +12,5 @@ pub use matrix::Matrix;
 pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
 pub use solve::Gram;
-pub use vector::{dot, knob, logistic, thin};
+pub(crate) use vector::vectorised;
+pub use vector::{dispatch, dot, knob, logistic, thin};

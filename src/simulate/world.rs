@@ -159,7 +159,7 @@ fn imitate(design: &Design, plan: &Plan, recorder: Recorder, threads: usize) -> 
     let (features, stream) =
         (Features::new(design.features.clone()), Stream::new(plan.seed).named("outcome"));
     let parts = infer::split(design, plan.model, &held_out.rows, PARTS, stream);
-    let fits = run_each(threads, learn::members(Learner::Stack), |member| {
+    let fits = run_each(threads, &learn::members(Learner::Stack, design.rows()), |member| {
         let train = held_out.rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
         let values = (&rest[..], design.weights.as_deref());
         member.predict(&Problem::new(

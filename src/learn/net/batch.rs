@@ -1,7 +1,7 @@
 //! Rows gathered for the networks: scaled, imputed and laid out feature by feature.
 
-use super::vectorised;
 use crate::learn::scale::{Scaler, Units};
+use crate::numeric::vectorised;
 use crate::numeric::{Matrix, knob};
 
 /// What one network learns.

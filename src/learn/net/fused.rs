@@ -3,9 +3,10 @@
 use super::batch::Batch;
 use super::loss::{Assessment, Objective, Totals};
 use super::shape::Shape;
-use super::{Engine, products, vectorised};
+use super::{Engine, products};
 use crate::error::Result;
 use crate::numeric::dot;
+use crate::numeric::vectorised;
 use crate::spec::Activation;
 
 pub struct Fused {

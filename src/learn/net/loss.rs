@@ -5,8 +5,8 @@
 //! mean|vu|.
 
 use super::batch::Batch;
-use super::vectorised;
 use crate::numeric::dot;
+use crate::numeric::vectorised;
 use crate::spec::Penalty;
 
 #[derive(Clone, Copy, Debug)]

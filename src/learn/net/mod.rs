@@ -41,16 +41,5 @@ trait Engine: Send {
     ) -> Result<Totals>;
 }
 
-/// Runs a loop compiled for the widest SIMD that this processor has.
-macro_rules! vectorised {
-    ($body:expr) => {
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || $body,
-        )
-    };
-}
-pub(super) use vectorised;
-
 #[cfg(test)]
 mod tests;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::vectorised;
 use crate::numeric::dot;
+use crate::numeric::vectorised;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Rule {

@@ -57,10 +57,14 @@ fn combine(
     }
     let (matrix, by_source, by_result) = matrix;
     for (j, result) in results.chunks_exact_mut(rows).enumerate() {
-        result.fill(0.0);
         for (i, source) in sources.chunks_exact(rows).enumerate() {
-            let weight = matrix[i * by_source + j * by_result];
-            result.iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value);
+            let (weight, pairs) =
+                (matrix[i * by_source + j * by_result], result.iter_mut().zip(source));
+            if i == 0 {
+                pairs.for_each(|(sum, value)| *sum = weight * value);
+            } else {
+                pairs.for_each(|(sum, value)| *sum += weight * value);
+            }
         }
     }
 }

@@ -93,7 +93,7 @@ fn finish(training: &mut Training) -> crate::error::Result<Vec<Vec<f64>>> {
 fn the_whole_training_through_autograd_matches_the_fused_one() {
     let table = Table::new();
     let [fused, candle] = [false, true].map(|autograd| {
-        let change = |recipe: &mut Recipe| (recipe.autograd, recipe.epochs) = (autograd, 30);
+        let change = |recipe: &mut Recipe| (recipe.autograd, recipe.epochs) = (autograd, 60);
         let mut plain = table.training(Start::Fresh, 0.0, change);
         let first = finish(&mut plain).unwrap();
         let second =

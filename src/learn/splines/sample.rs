@@ -1,9 +1,10 @@
 //! The rows that terms are chosen on, laid out feature by feature.
 
-use super::term::{Shape, Term};
+use super::Temper;
+use super::term::Term;
 use crate::learn::Problem;
 use crate::learn::scale::Scaler;
-use crate::numeric::{dot, thin};
+use crate::numeric::{thin, vectorised};
 
 pub const BINS: usize = 32;
 /// Of more features than this, those most correlated with the response are searched.
@@ -15,6 +16,7 @@ pub struct Sample {
     pub response: Vec<f32>,
     /// Square roots of the sampling weights.
     pub roots: Vec<f32>,
+    pub temper: Temper,
 }
 
 pub struct Column {
@@ -22,10 +24,12 @@ pub struct Column {
     /// Rising. A value's bin is the number of knots below it.
     pub knots: Vec<f32>,
     pub bins: Vec<u8>,
+    /// Only for a feature with fewer than two knots.
+    pub squares: Vec<f32>,
 }
 
 impl Sample {
-    pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Self {
+    pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32], temper: Temper) -> Self {
         let matrix = &problem.features.matrix;
         let response: Vec<f32> = rows.iter().map(|&row| problem.response(row) as f32).collect();
         let mut searched: Vec<usize> =
@@ -57,6 +61,7 @@ impl Sample {
         Self {
             features,
             response,
+            temper,
             roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect(),
         }
     }
@@ -84,27 +89,15 @@ impl Sample {
 
     fn times(&self, mut product: Vec<f32>, term: &Term) -> Vec<f32> {
         for &factor in term.factors() {
-            product
-                .iter_mut()
-                .zip(self.values(factor.feature))
-                .for_each(|(value, &x)| *value *= factor.at(x));
+            vectorised!(factor.multiply(&mut product, self.values(factor.feature)));
         }
         product
-    }
-
-    /// Whether a term rests on enough rows to be more than the fit of a few outliers.
-    pub fn supports(term: &Term, column: &[f32]) -> bool {
-        let squares: Vec<f32> = column.iter().map(|value| value * value).collect();
-        let effective_rows = dot(column, column).powi(2) / dot(&squares, &squares);
-        static K: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| crate::numeric::knob("supp", 4.0) as f32);
-        matches!(term.factors(), [factor] if factor.shape == Shape::Line) || effective_rows >= *K
     }
 }
 
 impl Column {
     fn new(values: Vec<f32>) -> Self {
-        let mut sorted = thin(values.clone(), 4096);
+        let mut sorted = thin(values.clone(), 1024);
         sorted.sort_unstable_by(f32::total_cmp);
         // Knots crowd toward the tails, where curves bend most in few rows.
         let share =
@@ -117,10 +110,15 @@ impl Column {
         };
         let mut knots: Vec<f32> = (1..BINS).filter_map(after).collect();
         knots.dedup();
-        let bins = values
-            .iter()
-            .map(|&value| knots.iter().filter(|&&knot| knot < value).count() as u8)
-            .collect();
-        Self { values, knots, bins }
+        let mut bins = vec![0; values.len()];
+        vectorised!(for &knot in &knots {
+            bins.iter_mut().zip(&values).for_each(|(bin, &value)| *bin += u8::from(knot < value));
+        });
+        let squares = if knots.len() < 2 {
+            values.iter().map(|value| value * value).collect()
+        } else {
+            Vec::new()
+        };
+        Self { values, knots, bins, squares }
     }
 }

@@ -3,10 +3,11 @@
 use super::sample::{BINS, Column, Sample};
 use super::stepwise::Model;
 use super::term::{Factor, Shape, Term};
-use crate::numeric::knob;
+use crate::numeric::{dot, vectorised};
 
 /// Cells of the sample that one round may visit, which bounds the parents that it tries.
-const BUDGET: usize = 12_000_000;
+const BUDGET: usize = 1_000_000;
+const CANDIDATES: usize = 20;
 
 /// Remembers how promising each parent was, as in Friedman's Fast MARS (1993).
 #[derive(Default)]
@@ -17,22 +18,29 @@ pub struct Screen {
 impl Screen {
     pub fn candidates(&mut self, sample: &Sample, model: &Model) -> Vec<Term> {
         let noise = model.squared_error / sample.rows() as f64;
-        let mut found: Vec<(f64, Term)> = Vec::new();
+        let mut found: Vec<(f64, Term, Factor)> = Vec::new();
         for parent in self.parents(sample, model) {
             let values = sample.weighted_column(&parent);
-            let active =
-                values.iter().zip(&model.residual).enumerate().filter(|(_, (b, _))| **b != 0.0);
-            let rows: Vec<(u32, f32, f32)> =
-                active.map(|(row, (b, r))| (row as u32, b * r, b * b)).collect();
+            let pulls: Vec<f32> = values.iter().zip(&model.residual).map(|(b, r)| b * r).collect();
+            let squares: Vec<f32> = values.iter().map(|b| b * b).collect();
+            let active = (0..values.len()).filter(|&row| values[row] != 0.0);
+            let rows: Vec<(u32, [f32; 2])> =
+                active.map(|row| (row as u32, [pulls[row], squares[row]])).collect();
+            let totals = [&pulls, &squares].map(|values| values.iter().sum());
             let mut promise = 0.0_f64;
             for (feature, column) in sample.searched() {
-                for (gain, factor) in best_factors(&rows, feature, column) {
+                let bins = if column.knots.len() < 2 {
+                    totals_alone(column, [&pulls, &squares], totals)
+                } else {
+                    histogram(column, &rows)
+                };
+                for (gain, factor) in best_factors(&bins, feature, &column.knots) {
                     let term = parent.times(factor);
                     // The screen understates the gain of a term that resembles the model's own.
-                    let worth = gain / noise / term.price(sample.features.len());
+                    let worth = gain / noise / term.price(sample.features.len(), sample.temper);
                     promise = promise.max(worth);
                     if worth > 0.2 {
-                        found.push((worth, term));
+                        found.push((worth, parent.clone(), factor));
                     }
                 }
             }
@@ -40,16 +48,12 @@ impl Screen {
             self.promise.push((parent, promise));
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut candidates = Vec::new();
-        for (_, term) in found.into_iter().take(knob("cands", 24.0) as usize) {
-            // The screen scored the term beside its plainer relatives, so they come along.
-            let relatives: Vec<Term> = term
-                .splits()
-                .flat_map(|(factor, rest)| [rest.times(Factor::line(factor.feature)), rest])
-                .collect();
-            candidates.extend([term].into_iter().chain(relatives));
-        }
-        candidates
+        // The screen scored each term beside its plainer relatives, so they come along.
+        let with_relatives = |(_, parent, factor): (f64, Term, Factor)| {
+            [parent.times(factor), parent.times(Factor::line(factor.feature)), parent]
+        };
+        let best = found.into_iter().take(CANDIDATES).flat_map(with_relatives);
+        best.chain(model.terms.iter().flat_map(Term::splits).map(|(_, rest)| rest)).collect()
     }
 
     /// One, the model's terms, their sub-products and each feature: the most promising of them.
@@ -75,7 +79,7 @@ impl Screen {
                 .map_or(f64::MAX, |(_, promise)| *promise)
         };
         parents[1..].sort_by(|a, b| promise(b).total_cmp(&promise(a)));
-        parents.truncate((BUDGET / (sample.rows() * width)).clamp(8, 48));
+        parents.truncate((BUDGET / (sample.rows() * width)).clamp(12, 48));
         parents
     }
 }
@@ -83,20 +87,38 @@ impl Screen {
 /// Sums over rows of b·r, b·r·x, b², b²·x and b²·x², for a parent b and the residual r.
 type Sums = [f64; 5];
 
+/// A bin's sums, padded to one SIMD vector.
+type Bins = [[f32; 8]; BINS];
+
+fn histogram(column: &Column, rows: &[(u32, [f32; 2])]) -> Bins {
+    let mut bins = [[0.0; 8]; BINS];
+    vectorised!(for &(row, [pull, square]) in rows {
+        let (x, bin) = (column.values[row as usize], usize::from(column.bins[row as usize]) % BINS);
+        let more = [pull, pull * x, square, square * x, square * x * x, 0.0, 0.0, 0.0];
+        bins[bin] = std::array::from_fn(|lane| bins[bin][lane] + more[lane]);
+    });
+    bins
+}
+
+/// A feature without knots needs only totals, which dot products give several times faster.
+fn totals_alone(column: &Column, [pulls, squares]: [&[f32]; 2], [pull, square]: [f32; 2]) -> Bins {
+    let mut bins = [[0.0; 8]; BINS];
+    let (x, xx) = (&column.values[..], &column.squares[..]);
+    bins[0][..5].copy_from_slice(&vectorised!([
+        pull,
+        dot(pulls, x),
+        square,
+        dot(squares, x),
+        dot(squares, xx)
+    ]));
+    bins
+}
+
 /// The best line, hinge and step of one feature to multiply a parent by, each with the drop in
 /// squared error that it adds to the parent and, for a knot, to the parent times the line.
-fn best_factors(rows: &[(u32, f32, f32)], feature: usize, column: &Column) -> Vec<(f64, Factor)> {
-    let mut bins = [([0.0_f32; 4], 0.0_f32); BINS];
-    for &(row, pull, square) in rows {
-        let x = column.values[row as usize];
-        let (sums, second) = &mut bins[usize::from(column.bins[row as usize]) % BINS];
-        for (sum, value) in sums.iter_mut().zip([pull, pull * x, square, square * x]) {
-            *sum += value;
-        }
-        *second += square * x * x;
-    }
-    let add = |sums: Sums, ([a, b, c, d], e): ([f32; 4], f32)| -> Sums {
-        std::array::from_fn(|index| sums[index] + f64::from([a, b, c, d, e][index]))
+fn best_factors(bins: &Bins, feature: usize, knots: &[f32]) -> Vec<(f64, Factor)> {
+    let add = |sums: Sums, bin: [f32; 8]| -> Sums {
+        std::array::from_fn(|lane| sums[lane] + f64::from(bin[lane]))
     };
     let [pull, pull_x, mass, first, second] = bins.iter().copied().fold([0.0; 5], add);
     let centre = first / mass;
@@ -105,7 +127,7 @@ fn best_factors(rows: &[(u32, f32, f32)], feature: usize, column: &Column) -> Ve
         return Vec::new();
     }
     let mut best = vec![(line_pull * line_pull / spread, Factor::line(feature))];
-    if column.knots.len() < 2 {
+    if knots.len() < 2 {
         return best;
     }
     // For t = parent × factor: Σt·r, Σt², Σt·b and Σt·b·x.
@@ -117,7 +139,7 @@ fn best_factors(rows: &[(u32, f32, f32)], feature: usize, column: &Column) -> Ve
     };
     best.extend([(0.0, Factor::line(feature)); 2]);
     let mut above: Sums = [0.0; 5];
-    for (bin, &knot) in column.knots.iter().enumerate().rev() {
+    for (bin, &knot) in knots.iter().enumerate().rev() {
         above = add(above, bins[bin + 1]);
         let ([r, rx, m, mx, mxx], c) = (above, f64::from(knot));
         // Beside the line, either side of a knot gains the same. The smaller is the simpler.

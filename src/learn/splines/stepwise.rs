@@ -1,11 +1,12 @@
 //! Adding and dropping terms by exact least squares, and placing steps exactly.
 
-use faer::Mat;
+use faer::{Accum, Mat, MatRef};
 
+use super::Temper;
 use super::sample::Sample;
 use super::term::{Factor, Term};
-use crate::learn::regression::add_cross_products;
-use crate::numeric::dot;
+use crate::learn::regression::cross_products;
+use crate::numeric::{dot, vectorised};
 
 const MOST_TERMS: usize = 80;
 
@@ -15,13 +16,11 @@ pub struct Model {
     /// Times the roots of the weights.
     pub residual: Vec<f32>,
     pub squared_error: f64,
-    /// n·log(RSS) plus the terms' prices.
-    pub criterion: f64,
 }
 
 impl Model {
     pub fn empty(sample: &Sample) -> Self {
-        select(sample, Vec::new(), Vec::new())
+        select(sample, Vec::new(), Vec::new(), &sample.response)
     }
 
     /// The terms, with each step moved from its bin's edge to where the model errs least.
@@ -87,28 +86,49 @@ fn best_knot(values: &[f32], knot: f32, jumps: &[f32], residual: &[f32]) -> f32 
     best
 }
 
-/// Starts from `kept`, then adds or drops one term at a time while the criterion falls.
-pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model {
-    let (mut pool, mut columns) = (vec![Term::default()], vec![sample.roots.clone()]);
-    let mut starting = 1;
+/// How many times its price a term must earn, or `None` if it rests on too few rows. A term that
+/// lies where the noise is large finds large gains by chance.
+#[inline(always)]
+fn surcharge(column: &[f32], noise: &[f32], squares: &mut [f32]) -> Option<f64> {
+    squares.iter_mut().zip(column).for_each(|(square, value)| *square = value * value);
+    let mass = dot(column, column);
+    let effective_rows = mass * mass / dot(squares, squares);
+    (effective_rows >= 3.0).then(|| f64::from(dot(squares, noise) / mass).max(1.0))
+}
+
+/// Starts from `kept`, then adds or drops one term at a time while n·log(RSS) plus the terms'
+/// prices falls. `earlier` is the residual of the model before.
+pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: &[f32]) -> Model {
+    let rows = sample.rows();
+    let usual = dot(earlier, earlier) / rows as f32;
+    let noise: Vec<f32> = earlier.iter().map(|residual| residual * residual / usual).collect();
+    let (mut pool, mut prices, mut columns) =
+        (vec![Term::default()], vec![0.0], sample.roots.clone());
+    columns.reserve((kept.len() + candidates.len() + 1) * rows);
+    let (mut starting, mut squares) = (1, vec![0.0; rows]);
     for (is_kept, term) in kept
         .into_iter()
         .map(|term| (true, term))
         .chain(candidates.into_iter().map(|term| (false, term)))
     {
-        if !pool.contains(&term) {
-            let column = sample.weighted_column(&term);
-            if is_kept || Sample::supports(&term, &column) {
-                pool.push(term);
-                columns.push(column);
-                starting += usize::from(is_kept);
-            }
+        if pool.contains(&term) {
+            continue;
+        }
+        let column = sample.weighted_column(&term);
+        if let Some(surcharge) =
+            vectorised!(surcharge(&column, &noise, &mut squares)).or(term.is_line().then_some(1.0))
+        {
+            let surcharge = if sample.temper == Temper::Bold { 1.0 } else { surcharge };
+            prices.push(surcharge * term.price(sample.features.len(), sample.temper));
+            pool.push(term);
+            columns.extend(column);
+            starting += usize::from(is_kept);
         }
     }
     let mut residual: Vec<f32> =
         sample.response.iter().zip(&sample.roots).map(|(y, root)| y * root).collect();
-    columns.push(residual.clone());
-    let mut table = Sweep::new(&columns);
+    columns.extend(&residual);
+    let mut table = Sweep::new(MatRef::from_column_major_slice(&columns, rows, pool.len() + 1));
     for term in 0..starting {
         if table.error_after_toggling(term).is_some() {
             table.toggle(term);
@@ -116,9 +136,9 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
     }
 
     let rows = sample.rows() as f64;
-    let prices: Vec<f64> = pool.iter().map(|term| term.price(sample.features.len())).collect();
+
     // The floor stops the search once only rounding is left to explain.
-    let misfit = |error: f64| rows * error.max(1e-9 * rows).ln();
+    let misfit = |error: f64| rows * error.max(1e-6 * rows).ln();
     for _ in 0..4 * pool.len() {
         let size = table.inside.iter().filter(|&&inside| inside).count();
         let has_room = size <= MOST_TERMS.min(sample.rows() / 4);
@@ -142,7 +162,7 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
     for (&term, coefficient) in chosen.iter().zip(&coefficients) {
         residual
             .iter_mut()
-            .zip(&columns[term])
+            .zip(&columns[term * sample.rows()..])
             .for_each(|(residual, value)| *residual -= coefficient * value);
     }
     Model {
@@ -150,7 +170,6 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>) -> Model 
         coefficients: coefficients[1..].to_vec(),
         squared_error: dot(&residual, &residual).into(),
         residual,
-        criterion: misfit(table.error()) + chosen.iter().map(|&term| prices[term]).sum::<f64>(),
     }
 }
 
@@ -163,18 +182,21 @@ struct Sweep {
 }
 
 impl Sweep {
-    fn new(columns: &[Vec<f32>]) -> Self {
-        let (size, rows) = (columns.len(), columns[0].len());
-        let (mut lower, mut chunk) = (Mat::zeros(size, size), Mat::zeros(256, size));
-        for start in (0..rows).step_by(256) {
-            for (j, column) in columns.iter().enumerate() {
-                chunk
-                    .col_as_slice_mut(j)
-                    .iter_mut()
-                    .zip(&column[start..])
-                    .for_each(|(cell, &value)| *cell = value.into());
+    fn new(columns: MatRef<'_, f32>) -> Self {
+        // Short sums in `f32`, added up in `f64`, are twice as fast and exact enough to choose by.
+        const CHUNK: usize = 512;
+        let (rows, size) = columns.shape();
+        let (mut lower, mut part) = (Mat::<f64>::zeros(size, size), Mat::zeros(size, size));
+        for start in (0..rows).step_by(CHUNK) {
+            cross_products(
+                &mut part,
+                Accum::Replace,
+                columns.subrows(start, (rows - start).min(CHUNK)),
+            );
+            for j in 0..size {
+                let sums = lower.col_as_slice_mut(j).iter_mut().zip(part.col_as_slice(j));
+                sums.skip(j).for_each(|(sum, &more)| *sum += f64::from(more));
             }
-            add_cross_products(&mut lower, chunk.subrows(0, (rows - start).min(256)));
         }
         let cells = Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))]);
         Self {
@@ -195,7 +217,7 @@ impl Sweep {
     /// `None` for a term that those inside already span.
     fn error_after_toggling(&self, term: usize) -> Option<f64> {
         let pivot = self.cells[(term, term)];
-        (self.inside[term] || pivot > 1e-6 * self.squares[term])
+        (self.inside[term] || pivot > 1e-4 * self.squares[term])
             .then(|| self.error() - self.coefficient(term).powi(2) / pivot)
     }
 

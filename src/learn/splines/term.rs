@@ -1,6 +1,6 @@
 //! The products that a spline model sums.
 
-use crate::numeric::knob;
+use super::Temper;
 
 const MOST_FACTORS: usize = 3;
 
@@ -35,6 +35,21 @@ impl Factor {
             Shape::StepAbove => f32::from(x > self.knot),
             Shape::StepBelow => f32::from(x <= self.knot),
         }
+    }
+
+    /// One loop for each shape, so that each compiles to SIMD.
+    #[inline(always)]
+    pub fn multiply(self, product: &mut [f32], values: &[f32]) {
+        macro_rules! each_shape {
+            ($($shape:ident),*) => {
+                match self.shape {
+                    $(Shape::$shape => for (value, &x) in product.iter_mut().zip(values) {
+                        *value *= Self { shape: Shape::$shape, ..self }.at(x);
+                    })*
+                }
+            };
+        }
+        each_shape!(Line, HingeAbove, HingeBelow, StepAbove, StepBelow);
     }
 
     pub fn is_step(self) -> bool {
@@ -88,14 +103,14 @@ impl Term {
 
     /// The drop in n·log(RSS) that the term must earn. It grows with the log of the number of
     /// such terms, since the best of many is good by chance.
-    pub fn price(&self, features: usize) -> f64 {
-        static K: std::sync::LazyLock<[f64; 4]> = std::sync::LazyLock::new(|| {
-            [knob("p0", 2.0), knob("p1", 1.5), knob("p2", 3.0), knob("p3", 2.0)]
-        });
+    pub fn price(&self, features: usize, temper: Temper) -> f64 {
         let knots = self.0.iter().filter(|factor| factor.shape != Shape::Line).count();
-        let choice = K[1] * (features as f64).ln();
-        K[0] + choice
-            + (self.0.len().max(1) - 1) as f64 * (K[3] + choice / 2.0)
-            + K[2] * knots as f64
+        let (choice, product) = match temper {
+            Temper::Cautious => (2.0 * (features as f64).ln(), 2.0),
+            Temper::Bold => ((features as f64).ln(), 1.0),
+        };
+        2.0 + choice
+            + (self.0.len().max(1) - 1) as f64 * (product + choice / 2.0)
+            + 3.0 * knots as f64
     }
 }
