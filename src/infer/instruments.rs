@@ -70,10 +70,8 @@ impl Relevance {
                  them one at a time"
             }
         };
-        // Rounded down, so that 9.97 never reads as "10.0, under 10".
-        let shown = (f * 10.0).floor() / 10.0;
         let warning = format!(
-            "Weak instruments: the first-stage F is {shown:.1}, under {WEAK_F}, so the usual \
+            "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the usual \
              interval cannot be trusted. {advice}."
         );
         (FirstStage { f, anderson_rubin }, Some(warning))

@@ -12,12 +12,11 @@ mod words;
 pub use export::{Format, export};
 pub use json::{gamma_json, json};
 pub use numbers::{
-    bytes, confidence_set, count, duration, interval, number, number_like, p_phrase, p_value,
-    percent,
+    bytes, confidence_set, count, duration, interval, number, number_like, p_phrase, percent,
 };
 pub use rows::{write_predictions, write_table};
 pub use summary::{gamma_summary, summary};
-pub use words::{GAMMA_CAVEAT, printable, robustness_sentence, sentence};
+pub use words::{GAMMA_CAVEAT, counted, printable, robustness_sentence, sentence};
 
 use crate::design::Description;
 use crate::event::RunState;

@@ -79,9 +79,10 @@ fn section(grid: &Grid) -> String {
 
 /// Breaks at spaces only, so that names and flags can be copied whole.
 fn paragraph(text: &str, indent: &str) -> String {
+    let hanging = if text.starts_with("! ") { format!("{indent}  ") } else { indent.into() };
     let options = textwrap::Options::new(WIDTH)
         .initial_indent(indent)
-        .subsequent_indent(indent)
+        .subsequent_indent(&hanging)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::fill(text, options) + "\n"

@@ -89,7 +89,7 @@ pub(super) fn gamma_phrase(gamma: f64) -> String {
 }
 
 /// Such as `1 fold` or `5 folds`.
-pub(super) fn counted(n: usize, noun: &str) -> String {
+pub fn counted(n: usize, noun: &str) -> String {
     format!("{} {noun}{}", super::count(n), if n == 1 { "" } else { "s" })
 }
 

@@ -2,7 +2,7 @@
 
 use super::percent;
 use crate::infer::estimator::Solved;
-use crate::infer::{Check, Influence, Topic};
+use crate::infer::{Check, Influence, Topic, models};
 
 const LISTED: usize = 10;
 /// With this many rows' worth of variance, even very unequal rows give a normal estimate.
@@ -39,14 +39,21 @@ pub fn examine(solved: &Solved) -> (Vec<Influence>, Check) {
     };
     // With normal residuals the top 1% give about a fifth, and by chance more in a small table.
     let check = if share > 0.4 + 4.0 / (rows as f64).sqrt() && effective_rows < ENOUGH_ROWS {
+        let (suspects, remedy) = match models::of(solved.model).arm(sample.design) {
+            Some(_) => ("errors and extreme propensities", "a larger --clip"),
+            None => ("errors", "a logged outcome"),
+        };
         Topic::Influence.fail(
             finding,
-            "The estimate and its standard error lean on a few rows. Check the most influential \
-             for errors, and see whether the result holds with --where or a logged outcome.",
+            format!(
+                "The estimate and its standard error lean on a few rows. Check the most \
+                 influential for {suspects}, and see whether the result holds without them \
+                 (--where) or with {remedy}."
+            ),
         )
     } else {
         Topic::Influence.pass(
-            "no few rows dominate",
+            "no rows dominate",
             format!("Here {finding} of the estimate, which the interval can bear."),
         )
     };

@@ -73,7 +73,12 @@ pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>,
         warnings.push(format!("Heavy clipping: {advice}"));
         faults.push(Topic::Overlap.fail("heavy clipping", advice));
     }
-    let sound = || Topic::Overlap.pass("the arms overlap", format!("Only {finding}."));
+    let sound = || {
+        Topic::Overlap.pass(
+            "the arms overlap",
+            format!("{} of {whose} have some like them in the other arm.", percent(1.0 - extreme)),
+        )
+    };
     (Some(overlap), faults.into_iter().next().unwrap_or_else(sound))
 }
 

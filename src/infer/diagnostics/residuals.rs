@@ -6,12 +6,14 @@ use crate::infer::sample::Terms;
 use crate::infer::{Check, Topic};
 use crate::numeric::{Histogram, quantile};
 
+type Residual = fn(&Terms) -> f64;
+
 const BINS: usize = 40;
 /// A normal law has 3, an exponential one 9.
 const HEAVY_KURTOSIS: f64 = 30.0;
 
 /// Counts all rows, over the range that holds the middle 99% of `shown`.
-pub fn histogram(solved: &Solved, shown: &[Terms], residual: fn(&Terms) -> f64) -> Histogram {
+pub fn histogram(solved: &Solved, shown: &[Terms], residual: Residual) -> Histogram {
     let mut sorted: Vec<f64> = shown.iter().map(residual).collect();
     sorted.sort_by(f64::total_cmp);
     let (low, high) = (quantile(&sorted, 0.005), quantile(&sorted, 0.995));
@@ -22,9 +24,10 @@ pub fn histogram(solved: &Solved, shown: &[Terms], residual: fn(&Terms) -> f64) 
 
 pub fn check(solved: &Solved) -> Check {
     let (sample, quality) = (solved.sample, solved.sums.quality());
-    let sides: [(&str, &[f64], f64, fn(Terms) -> f64); 2] = [
-        ("outcome", &sample.design.outcome, quality.r2_outcome, |terms| terms.u),
-        ("treatment", &sample.design.treatment, quality.r2_treatment, |terms| terms.v),
+    let (u, v): (Residual, Residual) = (|terms| terms.u, |terms| terms.v);
+    let sides = [
+        ("outcome", &sample.design.outcome, quality.r2_outcome, u),
+        ("treatment", &sample.design.treatment, quality.r2_treatment, v),
     ];
     // Even a sound learner scores a little under zero when there is nothing to learn.
     let poorest = -0.1 - 20.0 / sample.rows.len() as f64;
@@ -38,7 +41,7 @@ pub fn check(solved: &Solved) -> Check {
         );
     }
     for (name, values, _, residual) in sides {
-        let square = |i| residual((solved.terms)(i)).powi(2);
+        let square = |i| residual(&(solved.terms)(i)).powi(2);
         let variance = sample.mean(square);
         let kurtosis = sample.mean(|i| (square(i) / variance).powi(2));
         if kurtosis > HEAVY_KURTOSIS && !is_binary(values) {

@@ -64,7 +64,7 @@ fn fitted(report: &Report, result: &FitResult) -> Result<Markup> {
         p.faint { (fit::set_up(report, result)) }
         div.result {
             strong { "θ = " (estimate_line(result.analysis.estimate, result.level)) }
-            @for sentence in fit::reading(report, result) { p { (sentence) } }
+            @for sentence in fit::reading(report, result) { p { (prose(&sentence)) } }
         }
         (warnings(report))
         (section(Some(fit::comparison(result)), plots::alternatives(result)?))
@@ -78,7 +78,7 @@ fn fitted(report: &Report, result: &FitResult) -> Result<Markup> {
             @for each in &result.analysis.diagnostics.checks { (check(report, result, each)?) }
         }
         (section(Some(fit::data(report)), None))
-        section { h2 { "Methods" } p { (printable(&methods::paragraph(report, result))) } }
+        section { h2 { "Methods" } p { (prose(&methods::paragraph(report, result))) } }
     })
 }
 
@@ -90,8 +90,18 @@ fn studied(report: &Report, result: &StudyResult) -> Result<Markup> {
     })
 }
 
+/// Sets flags as code, which also keeps a line from breaking after their dashes.
+fn prose(text: &str) -> Markup {
+    html! {
+        @for word in printable(text).split_inclusive(' ') {
+            @let flag = word.trim_end_matches([' ', '.', ',', ';']);
+            @if word.starts_with("--") { code { (flag) } (word[flag.len()..]) } @else { (word) }
+        }
+    }
+}
+
 fn warnings(report: &Report) -> Markup {
-    html! { @for warning in report.warnings() { p.warning { b { "Warning. " } (printable(warning)) } } }
+    html! { @for warning in report.warnings() { p.warning { b { "Warning. " } (prose(warning)) } } }
 }
 
 fn check(report: &Report, result: &FitResult, check: &Check) -> Result<Markup> {
@@ -107,7 +117,7 @@ fn check(report: &Report, result: &FitResult, check: &Check) -> Result<Markup> {
         h3.failed[!check.passed] {
             (if check.passed { "✓ " } else { "! " }) (capitalised(&check.verdict))
         }
-        p { (check.advice) }
+        p { (prose(&check.advice)) }
         @if let Some(grid) = grid { (table(&grid)) }
         @if let Some(figures) = figures { div.figures { (figures) } }
     })
@@ -119,7 +129,7 @@ fn section(grid: Option<Grid>, figures: Option<Markup>) -> Markup {
             section {
                 h2 { (grid.title) }
                 @if !grid.blocks.is_empty() { (table(&grid)) }
-                @for note in &grid.notes { p { (note) } }
+                @for note in &grid.notes { p { (prose(note)) } }
                 @if let Some(figures) = figures { div.figures { (figures) } }
             }
         }

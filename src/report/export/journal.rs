@@ -4,9 +4,7 @@ use crate::event::{Accuracy, FitResult, StudyResult};
 use crate::infer::{self, Estimate};
 use crate::report::Report;
 use crate::report::grid::{Cell, Grid};
-use crate::report::numbers::{
-    confidence_set, count, fixed, interval, number, number_like, percent,
-};
+use crate::report::numbers::{confidence_set, count, interval, number, number_like, percent};
 use crate::report::sections::{fit, study};
 use crate::report::words::{GAMMA_CAVEAT, listed};
 
@@ -15,7 +13,10 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
     let fits = Columns::of(reports, |report| report.state.fit.as_ref());
     let groups = fits.iter().flat_map(|fits| fits.runs.iter().enumerate());
     let groups = groups.filter_map(|(index, (report, result))| {
-        let grid = fit::groups(report, result)?;
+        let mut grid = fit::groups(report, result)?;
+        if fit::is_coordinated(result) {
+            grid.note(GAMMA_CAVEAT);
+        }
         Some(Grid { title: format!("{}, column ({})", grid.title, index + 1), ..grid })
     });
     let groups: Vec<Grid> = groups.collect();
@@ -121,7 +122,7 @@ fn settings(table: &mut Columns<FitResult>) {
         let instruments = &report.description.instruments;
         (!instruments.is_empty()).then(|| listed(instruments, 3))
     });
-    table.row("First-stage F", |_, fit| Some(fixed(fit.analysis.first_stage.as_ref()?.f, 2)));
+    table.row("First-stage F", |_, fit| Some(fit::f_statistic(fit.analysis.first_stage.as_ref()?)));
     table.row("Robustness value", |_, fit| {
         Some(percent(fit.analysis.sensitivity?.robustness_value))
     });
@@ -154,8 +155,8 @@ fn notes(table: &mut Columns<FitResult>) {
     for (index, (report, _)) in table.runs.iter().enumerate() {
         for warning in report.warnings() {
             // The rest of a warning is advice to the author, not to a reader of the table.
-            let fault = warning.split_inclusive(". ").next().unwrap_or_default();
-            table.grid.note(format!("Column ({}): {}", index + 1, fault.trim_end()));
+            let fault = warning.split(". ").next().unwrap_or_default();
+            table.grid.note(format!("Column ({}): {}.", index + 1, fault.trim_end_matches('.')));
         }
     }
 }
@@ -166,7 +167,8 @@ fn study_table(mut table: Columns<StudyResult>) -> Grid {
     table.row("True θ", |_, study| Some(number(study.truth)));
     table.row("Trials", |_, study| Some(count(study.trials)));
     table.row("Level", |_, study| Some(percent(study.level)));
-    let figures: [(&str, fn(&Accuracy) -> String); 3] = [
+    type Figure = fn(&Accuracy) -> String;
+    let figures: [(&str, Figure); 3] = [
         ("bias", |of| study::with_error(of.bias)),
         ("RMSE", |of| study::with_error(of.rmse)),
         ("coverage", |of| study::coverage(of.coverage)),

@@ -4,9 +4,9 @@ use crate::report::grid::{Cell, Grid};
 
 /// What fits on one page, beside the column that names the rows.
 const MOST_COLUMNS: usize = 5;
-const MOST_ROWS: usize = 36;
+const MOST_ROWS: usize = 32;
 /// Characters in a line of `\small` text across an article's page, less a margin.
-const LINE: usize = 84;
+const LINE: usize = 96;
 
 /// LaTeX turns `\@nodocument` into `\relax` at `\begin{document}`, which tells the two uses apart.
 const OPENING: &str = r"% Compile this file alone, or \input it into a paper. It needs no packages.
@@ -106,7 +106,9 @@ fn cell(cell: &Cell, column: usize, longest: usize) -> String {
     }
     let word = |word: &str| {
         let letters: Vec<char> = word.chars().collect();
-        let pieces = letters.chunks(longest - 2).map(|piece| escape(&String::from_iter(piece)));
+        let pieces = letters
+            .chunks(if letters.len() > longest { 4 } else { longest })
+            .map(|piece| escape(&String::from_iter(piece)));
         pieces.collect::<Vec<_>>().join("\\allowbreak{}")
     };
     let words: Vec<String> = cell.text.split(' ').map(word).collect();

@@ -9,10 +9,9 @@ pub fn write(tables: &[Grid]) -> String {
 }
 
 fn table(grid: &Grid) -> String {
-    let mut rows =
-        grid.aligned(|cell| format!("{:3}", escape(&(cell.text.clone() + &cell.marks()))));
+    let mut rows = grid.aligned(|cell| escape(&(cell.text.clone() + &cell.marks())));
     let rule = rows[0].iter().enumerate().map(|(column, heading)| {
-        let dashes = "-".repeat(heading.width().saturating_sub(1));
+        let dashes = "-".repeat(heading.width().saturating_sub(1).max(1));
         if column == 0 { format!(":{dashes}") } else { format!("{dashes}:") }
     });
     rows.insert(1, rule.collect());

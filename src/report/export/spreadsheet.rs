@@ -15,6 +15,9 @@ const KEYS: &str = "run name table outcome treatment instruments model learner t
     paired_difference_se paired_error_difference paired_error_difference_se coordinated_share \
     features seed gamma_caveat warnings";
 
+/// The keys that come first within a nested object.
+const LEADING: [&str; 6] = ["column", "group", "feature", "theta", "se", "ci"];
+
 pub fn write(reports: &[Report]) -> Result<String> {
     let runs: Vec<Value> = reports.iter().map(json).collect();
     let mut lines: Vec<Vec<String>> = Vec::new();
@@ -42,6 +45,9 @@ fn flatten(path: &str, value: &Value, put: &mut dyn FnMut(&str, String)) {
         Value::String(text) => put(path, spreadsheet_text(text).into()),
         Value::Bool(_) | Value::Number(_) => put(path, value.to_string()),
         Value::Object(entries) => {
+            let mut entries: Vec<_> = entries.iter().collect();
+            entries
+                .sort_by_key(|(key, _)| LEADING.iter().take_while(|first| *first != key).count());
             entries.iter().for_each(|(key, value)| flatten(&format!("{path}.{key}"), value, put));
         }
         Value::Array(items) => match &items[..] {

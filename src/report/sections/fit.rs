@@ -2,7 +2,7 @@
 
 use super::{estimate_cells, estimate_headings};
 use crate::event::FitResult;
-use crate::infer::{self, ConfidenceSet, Estimate};
+use crate::infer::{self, ConfidenceSet, Estimate, FirstStage};
 use crate::report::Report;
 use crate::report::grid::Grid;
 use crate::report::numbers::{confidence_set, count, fixed, number_like, p_phrase, percent};
@@ -81,6 +81,13 @@ pub fn comparison(fit: &FitResult) -> Grid {
     grid
 }
 
+pub fn f_statistic(stage: &FirstStage) -> String {
+    match stage.f {
+        f if f > 1e6 => "over 1,000,000".into(),
+        f => fixed(f, if f < 100.0 { 2 } else { 0 }),
+    }
+}
+
 pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
     let stage = fit.analysis.first_stage.as_ref()?;
     let mut grid = Grid::new("First stage");
@@ -88,7 +95,7 @@ pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
     grid.note(format!(
         "The robust F statistic of {} is {}: {strength}.",
         listed(&report.description.instruments, MOST_NAMES),
-        fixed(stage.f, 2)
+        f_statistic(stage)
     ));
     if let Some(set) = stage.anderson_rubin {
         grid.note(format!(
@@ -118,9 +125,6 @@ pub fn groups(report: &Report, fit: &FitResult) -> Option<Grid> {
         "The joint bands hold for all groups at once. Test of equal effects: {}.",
         p_phrase(groups.equality_p_value)
     ));
-    if is_coordinated(fit) {
-        grid.note(GAMMA_CAVEAT);
-    }
     Some(grid)
 }
 
@@ -146,8 +150,8 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
         ]);
     }
     grid.note(
-        "Each benchmark gives what a feature explains of each, the estimate without it, and how far \
-         a hidden confounder as strong could move the estimate.",
+        "A benchmark gives the share of each that a feature explains, the estimate without the \
+         feature, and how far a hidden confounder as strong could move the estimate.",
     );
     Some(grid)
 }
@@ -160,7 +164,7 @@ pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
         "Propensities were not clipped.".into()
     } else {
         format!(
-            "{} of {} propensities were clipped to within {clip} of 0 and 1.",
+            "{} of {} propensities were within {clip} of 0 or 1, and were clipped.",
             count(overlap.clipped),
             count(fit.analysis.rows)
         )

@@ -6,7 +6,7 @@ use crate::event::FitResult;
 use crate::infer::Estimate;
 use crate::report::{Report, number_like};
 
-const STEPS: u32 = 100;
+const STEPS: u32 = 200;
 
 pub fn contours(report: &Report, fit: &FitResult) -> Figures {
     let Some(sensitivity) = fit.analysis.sensitivity else { return Ok(None) };
@@ -25,7 +25,7 @@ pub fn contours(report: &Report, fit: &FitResult) -> Figures {
             c_ds.filter(|&c_d| c_y(c_d) <= reach).map(|c_d| in_percent(c_d, c_y(c_d))).collect();
         let ink = if lost == 1.0 { Ink::Orange } else { Ink::Grey };
         let label = |&at| Shape::Text(at, number_like((1.0 - lost) * theta, 10.0 * se));
-        marks.extend(curve.iter().rfind(|at| at.0 < 85.0 * reach).map(|at| (label(at), ink, "")));
+        marks.extend(curve.iter().find(|(c_d, c_y)| c_d >= c_y).map(|at| (label(at), ink, "")));
         marks.push((Shape::Line(curve), ink, ""));
     }
     marks.push((Shape::Dots(vec![in_percent(value, value)]), Ink::Orange, ""));

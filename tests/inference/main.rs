@@ -1,0 +1,8 @@
+//! The real binary's estimates against published ones, and its reports in every format.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod exports;
+mod models;
+mod published;
+mod table;

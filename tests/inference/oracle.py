@@ -1,0 +1,233 @@
+"""Checks cdml's last stage against DoubleML and statsmodels, given cdml's folds and predictions.
+
+Usage: python tests/inference/oracle.py PATH_TO_CDML
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import doubleml as dml  # type: ignore[import-untyped]
+import numpy as np
+import pandas as pd  # type: ignore[import-untyped]
+import statsmodels.api as sm  # type: ignore[import-untyped]
+from doubleml.utils import (  # type: ignore[import-untyped]
+    DMLDummyClassifier,
+    DMLDummyRegressor,
+    PSProcessorConfig,
+)
+from numpy.typing import ArrayLike
+
+FEATURES = ["x1", "x2", "x3"]
+FOLDS = 5
+CLIP = 0.05
+
+# DoubleML's name for each column of predictions.
+ARMS = {"ml_m": "treatment", "ml_g0": "outcome_if_untreated", "ml_g1": "outcome_if_treated"}
+NUISANCES = {
+    "plr": {"ml_l": "outcome", "ml_m": "treatment"},
+    "ate": ARMS,
+    "att": ARMS,
+    "pliv": {"ml_l": "outcome", "ml_r": "treatment"},
+    "late": {
+        "ml_m": "instrument",
+        "ml_g0": "outcome_if_z_0",
+        "ml_g1": "outcome_if_z_1",
+        "ml_r0": "treatment_if_z_0",
+        "ml_r1": "treatment_if_z_1",
+    },
+}
+
+
+def simulate(rows: int = 1500) -> pd.DataFrame:
+    """Sixty clusters, which the folds divide, with propensities extreme enough to be clipped."""
+    random = np.random.default_rng(0)
+    x1, x2, x3, hidden, z1, z2, noise = random.normal(size=(7, rows))
+    firm = random.integers(60, size=rows)
+    region = random.choice(["east", "north", "west"], size=rows)
+    offer = random.random(rows) < 1 / (1 + np.exp(-1.5 * x1))
+    treated = 2 * offer + x2 + hidden > 1
+    dose = np.sin(x1) + x2 + z1 + 0.5 * z2 + hidden
+    shock = random.normal(size=60)[firm] + (1 + np.abs(x3)) * noise
+    y = (1 + (region == "west")) * treated + 0.5 * dose + x1 * x2 + hidden + shock
+    return pd.DataFrame(
+        {"y": y, "x1": x1, "x2": x2, "x3": x3, "z1": z1 + x3, "z2": z2, "dose": dose}
+        | {"treated": 1 * treated, "offer": 1 * offer, "firm": firm, "region": region}
+        | {"coin": random.integers(2, size=rows), "weight": random.uniform(1, 9, size=rows)}
+    )
+
+
+@dataclass
+class Fit:
+    """One run of cdml."""
+
+    table: pd.DataFrame
+    result: dict[str, Any]
+    predictions: pd.DataFrame
+
+    def peer(self, repeat: int = 1) -> Any:
+        """DoubleML's model, fitted to one repeat's folds and predictions."""
+        model, instruments = self.result["model"], self.result["instruments"]
+        treatment, cluster = self.result["treatment"], self.result["cluster"]
+        data = dml.DoubleMLData(
+            self.table,
+            "y",
+            treatment,
+            x_cols=FEATURES,
+            z_cols=instruments or None,
+            cluster_cols=cluster,
+        )
+        mean, chance = DMLDummyRegressor(), DMLDummyClassifier()
+        shared = {"n_folds": FOLDS, "draw_sample_splitting": False}
+        clipped = shared | {"ps_processor_config": PSProcessorConfig(clipping_threshold=CLIP)}
+        names = dict(NUISANCES[model])
+        if model == "plr":
+            peer = dml.DoubleMLPLR(data, mean, mean, **shared)
+        elif model == "pliv":
+            peer = dml.DoubleMLPLIV(data, mean, mean, mean, **shared)
+            several = {f"ml_m_{z}": f"instrument_{j}" for j, z in enumerate(instruments, 1)}
+            names |= several if len(instruments) > 1 else {"ml_m": "instrument"}
+        elif model == "late":
+            peer = dml.DoubleMLIIVM(data, mean, chance, chance, **clipped)
+        else:
+            score = {"ate": "ATE", "att": "ATTE"}[model]
+            peer = dml.DoubleMLIRM(data, mean, chance, score=score, **clipped)
+
+        ours = self.predictions[self.predictions["repeat"] == repeat]
+        held_out = [ours["fold"].to_numpy() == fold for fold in range(1, FOLDS + 1)]
+        splits = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
+        if cluster:
+            ids = self.table[cluster].to_numpy()
+            whole = [([np.unique(ids[train])], [np.unique(ids[test])]) for train, test in splits]
+            peer.set_sample_splitting([splits], [whole])
+        else:
+            peer.set_sample_splitting(splits)
+        columns = {key: ours[[f"predicted_{name}"]].to_numpy() for key, name in names.items()}
+        return peer.fit(external_predictions={treatment: columns})
+
+
+class Oracle:
+    def __init__(self, binary: Path, folder: Path) -> None:
+        self.binary, self.folder, self.table = binary, folder, simulate()
+        self.table.to_csv(folder / "table.csv", index=False)
+        self.failures = 0
+
+    def fit(self, flags: str) -> Fit:
+        out = self.folder / "predictions.csv"
+        out.unlink(missing_ok=True)
+        command = [str(self.binary), "fit", "table.csv", "-y", "y", "-x", ",".join(FEATURES)]
+        command += ["--clip", str(CLIP), "--json", "--predictions", str(out), *flags.split()]
+        home = os.environ | {"CDML_HOME": str(self.folder / "home")}
+        done = subprocess.run(command, cwd=self.folder, env=home, capture_output=True, check=False)
+        if done.returncode:
+            sys.exit(f"{flags}: {done.stderr.decode()}")
+        print(flags)
+        predictions = pd.read_csv(out)
+        return Fit(self.table, json.loads(done.stdout), predictions)
+
+    def agree(self, what: str, ours: ArrayLike, theirs: ArrayLike, within: float = 1e-8) -> None:
+        left, right = (np.ravel(np.asarray(side, dtype=float)) for side in (ours, theirs))
+        gap = np.max(np.abs(left / right - 1)) if left.shape == right.shape else np.inf
+        self.failures += not gap <= within
+        print(f"  {'ok' if gap <= within else 'FAILED':6} {what}: relative gap {gap:.0e}")
+
+    def models(self) -> None:
+        for flags in [
+            "-d dose",
+            "-d dose --learner net --gamma 1",
+            "-d treated --model ate",
+            "-d treated --model att",
+            "-d dose --model pliv -z z1",
+            "-d dose --model pliv -z z1,z2",
+            "-d treated --model late -z offer",
+            "-d dose --cluster firm",
+            "-d treated --model ate --cluster firm",
+            "-d dose --model pliv -z z1 --cluster firm",
+        ]:
+            fit = self.fit(f"{flags} --level 0.9")
+            ours, peer = fit.result, fit.peer()
+            self.agree("estimate, se", [ours["theta"], ours["se"]], [peer.coef, peer.se])
+            self.agree("interval", ours["ci"], peer.confint(level=0.9))
+            if ours["sensitivity"]:
+                self.sensitivity(ours["sensitivity"], peer)
+
+    def sensitivity(self, ours: dict[str, Any], peer: Any) -> None:
+        scales = [peer.sensitivity_elements[name] for name in ("sigma2", "nu2")]
+        self.agree("σ², ν²", [ours["sigma2"], ours["nu2"]], scales)
+        theirs = peer.sensitivity_analysis().sensitivity_params["rv"]
+        self.agree("robustness value", ours["robustness_value"], theirs, within=1e-4)
+
+    def repeats(self) -> None:
+        fit = self.fit("-d treated --model ate --learner boost --repeats 3")
+        peers = [fit.peer(repeat) for repeat in (1, 2, 3)]
+        ours = [[repeat["theta"], repeat["se"]] for repeat in fit.result["repeats"]]
+        self.agree("each repeat", ours, [[peer.coef, peer.se] for peer in peers])
+
+    def groups(self) -> None:
+        dummies = pd.get_dummies(self.table["region"])
+        for flags in ["-d dose", "-d treated --model ate"]:
+            fit = self.fit(f"{flags} --groups region")
+            effects = {each["group"]: each for each in fit.result["groups"]["effects"]}
+            ours = [[effects[name]["theta"], effects[name]["se"]] for name in dummies]
+            self.agree("group effects", ours, fit.peer().gate(dummies).summary[["coef", "std err"]])
+
+    def weights_and_clusters(self) -> None:
+        """DoubleML has neither sampling weights nor clustered group effects."""
+        fit = self.fit("-d dose --weights weight --cluster firm --groups region")
+        v, u = fit.predictions["treatment_residual"], fit.predictions["outcome_residual"]
+        whole = self.regress(u, v)
+        self.agree(
+            "estimate, se", [fit.result["theta"], fit.result["se"]], [whole.params, whole.bse]
+        )
+        groups = fit.result["groups"]
+        effects = groups["effects"]
+        slopes = [v * (self.table["region"] == each["group"]) for each in effects]
+        apart = self.regress(u, np.column_stack(slopes))
+        ours = [[each[key] for each in effects] for key in ("theta", "se")]
+        self.agree("group effects", ours, [apart.params, apart.bse])
+        equal = apart.wald_test([[1, -1, 0], [0, 1, -1]], use_f=False, scalar=True)
+        self.agree("test of equality", groups["equality_p_value"], equal.pvalue)
+
+        fit = self.fit("-d dose --model pliv -z z1,z2 --weights weight --cluster firm")
+        predicted = fit.predictions[["predicted_instrument_1", "predicted_instrument_2"]]
+        z = self.table[["z1", "z2"]].to_numpy() - predicted.to_numpy()
+        first = self.regress(fit.predictions["treatment_residual"], sm.add_constant(z))
+        theirs = first.wald_test(np.eye(3)[1:], use_f=True, scalar=True).statistic
+        self.agree("first-stage F", fit.result["first_stage"]["f"], theirs)
+
+    def regress(self, outcome: ArrayLike, regressors: ArrayLike) -> Any:
+        clusters = {"groups": self.table["firm"], "use_correction": False}
+        model = sm.WLS(outcome, regressors, weights=self.table["weight"])
+        return model.fit(cov_type="cluster", cov_kwds=clusters)
+
+    def weak_instrument(self) -> None:
+        # A low level keeps the set of a useless instrument from being the whole line.
+        fit = self.fit("-d treated --model late -z coin --learner linear --level 0.5")
+        pieces = fit.result["first_stage"]["anderson_rubin"]
+        ours = [end for piece in pieces for end in piece if end is not None]
+        theirs = np.ravel(fit.peer().robust_confset(level=0.5))
+        self.agree("Anderson-Rubin set", ours, theirs[np.isfinite(theirs)])
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        oracle = Oracle(Path(sys.argv[1]).resolve(), Path(folder))
+        oracle.models()
+        oracle.repeats()
+        oracle.groups()
+        oracle.weights_and_clusters()
+        oracle.weak_instrument()
+    if oracle.failures:
+        sys.exit(f"{oracle.failures} figures differ")
+    print(f"All figures agree with DoubleML {dml.__version__} and statsmodels.")
+
+
+if __name__ == "__main__":
+    main()
