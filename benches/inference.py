@@ -58,7 +58,7 @@ def seconds(binary: Path, arguments: str, folder: str) -> float:
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    binary, rows = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 500_000
+    binary, rows = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 200_000
     with tempfile.TemporaryDirectory() as folder:
         simulate(rows).to_parquet(f"{folder}/table.parquet")
         rounds = [

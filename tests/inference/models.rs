@@ -83,7 +83,8 @@ fn the_predictions_file_gives_back_the_estimate() {
     let mut file = csv::Reader::from_path(sandbox.path("out.csv")).unwrap();
     let rows: Vec<std::collections::HashMap<String, f64>> =
         file.deserialize().map(Result::unwrap).collect();
-    let with_v = |key: &str| rows.iter().map(|row| row["treatment_residual"] * row[key]).sum::<f64>();
+    let with_v =
+        |key: &str| rows.iter().map(|row| row["treatment_residual"] * row[key]).sum::<f64>();
     let slope = with_v("outcome_residual") / with_v("treatment_residual");
     assert_eq!(rows.len(), 600);
     assert!((slope - number(&result["theta"])).abs() < 1e-12);
