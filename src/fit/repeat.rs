@@ -15,7 +15,7 @@ use crate::event::{Event, GammaPoint, MemberFit, Stage};
 use crate::infer::{self, HeldOut, Target};
 use crate::learn::net::Start;
 use crate::learn::{LASSO, Member, Problem};
-use crate::numeric::{Stream, knob};
+use crate::numeric::{Stream};
 use crate::spec::{Learner, Model, Penalty, Plan};
 
 pub struct Repeat<'a> {
@@ -179,7 +179,7 @@ impl<'a> Repeat<'a> {
         let held_out = self.stacked(plain, &plain.nets, |_, _| ()).0;
         let estimate = infer::estimate(self.design, self.plan, &held_out).ok()?;
         let distance = (estimate.theta - plain.centred.beta).abs() / estimate.se;
-        (distance > if self.plan.model == Model::Pliv { 2.0 } else { knob("close", 0.5) })
+        (distance > if self.plan.model == Model::Pliv { 2.0 } else { 0.5 })
             .then_some(estimate.theta)
     }
 

@@ -6,7 +6,7 @@
 use super::Repeat;
 use super::blend::{Centred, OUTCOME, TREATMENT};
 use super::networks::NetFit;
-use crate::numeric::{knob, mean, variance, weighted_mean};
+use crate::numeric::{mean, variance, weighted_mean};
 
 /// One γ's weighted squared error on each B row of every fold.
 pub struct Scores(pub Vec<f64>);
@@ -59,7 +59,7 @@ impl Scores {
 
     fn clearly_beats(&self, plain: &Self) -> bool {
         let gains: Vec<f64> = plain.0.iter().zip(&self.0).map(|(plain, own)| plain - own).collect();
-        mean(&gains) > knob("ses", 1.0) * (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt()
+        mean(&gains) >  (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt()
     }
 }
 

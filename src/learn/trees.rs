@@ -10,7 +10,7 @@ use hessboost::training::RoundEval;
 
 use super::{Member, Problem};
 use crate::error::{Error, Result};
-use crate::numeric::{knob, thin};
+use crate::numeric::{thin};
 
 pub const BOOST: Member =
     Member { costly: true, ..Member::new("boost", |problem| boost(problem, false)) };
@@ -35,11 +35,11 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
     let rows = train.n_rows() as f64;
     let mut settings = settings(problem)
         .eta(
-            if linear_leaves { knob("leta", 0.25) } else { knob("eta", 0.15) }
+            if linear_leaves { 0.25 } else { 0.15 }
                 * (rows / 5_000.0).powf(0.25).clamp(1.0, 2.0),
         )
-        .max_depth(((rows.log2() / 2.0 - knob("dd", 2.5)).round() as usize).clamp(2, 6))
-        .subsample((knob("sub", 150_000.0) / rows).min(1.0))
+        .max_depth(((rows.log2() / 2.0 - 2.5).round() as usize).clamp(2, 6))
+        .subsample((150_000.0 / rows).min(1.0))
         .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
     if linear_leaves {
         // The features span a range of one, whatever their units. Clamping tames heavy tails.
@@ -61,8 +61,7 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
 
 fn forest(problem: &Problem) -> Result<Vec<f64>> {
     // Trees grow a few at a time, so that memory stays small and a stop is heard.
-    #[allow(non_snake_case)]
-    let GROVES = knob("groves", 5.0) as usize;
+    const GROVES: usize = 5;
     const TREES_IN_A_GROVE: usize = 10;
     let train = view(problem, &problem.train)?;
     let rows = train.n_rows() as f64;
@@ -73,12 +72,12 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
             .num_parallel_tree(TREES_IN_A_GROVE)
             .eta(1.0)
             .lambda(0.0)
-            .subsample(knob("fsub", 0.5).min(20_000.0 / rows))
-            .colsample_bynode(knob("fcol", 0.5))
+            .subsample((20_000.0 / rows).min(0.5))
+            .colsample_bynode(0.5)
             .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((knob("fleaves", 2.0) * rows.sqrt()).min(1024.0) as usize);
+            .max_leaves((2.0 * rows.sqrt()).min(1024.0) as usize);
         let model =
             grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1), |_| true)?;
         for (sum, value) in predictions.iter_mut().zip(predict(problem, &model)?) {
@@ -91,7 +90,7 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
 fn settings(problem: &Problem) -> TrainingParamsBuilder {
     TrainingParams::builder()
         .tree_method(TreeMethod::Hist)
-        .max_bin(knob("bins", 64.0) as usize)
+        .max_bin(64)
         .seed(problem.stream.seed())
 }
 

@@ -13,4 +13,4 @@ pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
 pub use solve::Gram;
 pub(crate) use vector::vectorised;
-pub use vector::{dispatch, dot, knob, logistic, thin};
+pub use vector::{dispatch, dot, logistic, thin};

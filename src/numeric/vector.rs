@@ -35,9 +35,7 @@ pub fn thin<T: Copy>(items: Vec<T>, most: usize) -> Vec<T> {
     }
 }
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).map_or(default, |text| text.parse().unwrap())
-}
+
 
 /// Runs a loop compiled for the widest SIMD that this processor has. What it calls gains only if
 /// it is `#[inline(always)]`.

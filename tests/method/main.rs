@@ -64,7 +64,7 @@ fn a_diverging_network_is_reported_and_no_estimate_is_printed() {
 fn a_study_finds_the_bias_that_the_theorem_predicts_for_a_linear_learner() {
     let study = Sandbox::new().json(&["simulate", "regimes", "--learner", "linear", "--trials", "40"]);
     let dml = &study["dml"];
-    let predicted = number(&dml["terms"]["correlated_errors"]) + number(&dml["terms"]["shrinkage"]);
+    let predicted = number(&dml["bias_terms"]["correlated_errors"]) + number(&dml["bias_terms"]["shrinkage"]);
     assert!(predicted > 0.1, "{study}");
     assert!((number(&dml["bias"]) - predicted).abs() < 0.01, "{study}");
 }

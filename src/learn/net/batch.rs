@@ -2,7 +2,7 @@
 
 use crate::learn::scale::{Scaler, Units};
 use crate::numeric::vectorised;
-use crate::numeric::{Matrix, knob};
+use crate::numeric::{Matrix};
 
 /// What one network learns.
 #[derive(Clone, Copy)]
@@ -91,7 +91,7 @@ impl<'a> Lessons<'a> {
             heads,
             weights,
             scales: (0..features.columns()).map(scale).collect(),
-            limit: if as_given { f32::INFINITY } else { knob("limit", 6.0) as f32 },
+            limit: if as_given { f32::INFINITY } else { 6.0 },
         }
     }
 

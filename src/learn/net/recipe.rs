@@ -1,7 +1,6 @@
 //! The networks' settings, with defaults that follow the table's size.
 
 use super::optimiser::Rule;
-use crate::numeric::knob;
 use crate::spec::{Activation, Plan};
 
 /// On a long table an epoch is this many random rows, so that stopping stays prompt.
@@ -47,14 +46,14 @@ impl Recipe {
             }
         } else {
             Self {
-                hidden: vec![knob("h1", 32.0) as usize, knob("h2", 32.0) as usize],
+                hidden: vec![32, 32],
                 activation: Activation::Smooth,
                 rule: Rule::AdamW { memory: (2 * steps).clamp(20, 200) as f32 },
-                rate: knob("rate", 0.015) as f32,
-                weight_decay: (knob("wd", 250.0) as f32 / rows as f32).min(1.0),
+                rate: 0.015,
+                weight_decay: (250.0 / rows as f32).min(1.0),
                 batch_size,
                 epochs: 500,
-                patience: (knob("pat", 200.0) as usize / steps).clamp(6, 20),
+                patience: (200 / steps).clamp(6, 20),
                 autograd: false,
             }
         };
@@ -76,7 +75,7 @@ impl Recipe {
     /// Gentler and shorter, for weights that start near their goal.
     pub fn for_fine_tuning(self) -> Self {
         Self {
-            rate: self.rate * knob("ft", 0.3) as f32,
+            rate: self.rate * 0.3,
             patience: self.patience.div_ceil(2),
             ..self
         }

@@ -66,11 +66,7 @@ impl Shape {
             for (index, layer) in self.layers.iter().enumerate() {
                 let scale = if index + 1 == self.layers.len() {
                     output_scale
-                } else if output_scale == 1.0 {
-                    1.0
-                } else {
-                    crate::numeric::knob("init", 1.0) as f32
-                };
+                } else { 1.0 };
                 let reach = scale / (layer.inputs.max(1) as f32).sqrt();
                 let count = (layer.inputs + 1) * layer.outputs;
                 weights.extend((0..count).map(|_| reach * random.random_range(-1.0..1.0)));

@@ -5,7 +5,6 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
-use crate::numeric::knob;
 
 /// Follows the validation loss of networks that stop together. At γ = 0 the loss is a sum of
 /// separate parts, so each network has a watch of its own; otherwise one watch sees the whole loss.
@@ -35,7 +34,7 @@ impl Watch {
             if !recipe.is_the_papers()
                 && self
                     .stalled
-                    .is_multiple_of(recipe.patience.div_ceil(2).min(knob("slow", 10.0) as usize))
+                    .is_multiple_of(recipe.patience.div_ceil(2).min(10))
             {
                 self.rate = (self.rate / 2.0).max(recipe.rate / 64.0);
             }

@@ -21,7 +21,7 @@ pub const SPLINES: Member =
     Member { costly: true, ..Member::new("splines", |problem| fit(problem, Temper::Cautious)) };
 pub const BOLD_SPLINES: Member = Member {
     costly: true,
-    longest_table: 30_000,
+    longest_table: 5000,
     ..Member::new("bold-splines", |problem| fit(problem, Temper::Bold))
 };
 
