@@ -15,7 +15,7 @@ use crate::event::{Event, GammaPoint, MemberFit, Stage};
 use crate::infer::{self, HeldOut, Target};
 use crate::learn::net::Start;
 use crate::learn::{LASSO, Member, Problem};
-use crate::numeric::{Stream};
+use crate::numeric::Stream;
 use crate::spec::{Learner, Model, Penalty, Plan};
 
 pub struct Repeat<'a> {

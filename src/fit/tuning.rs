@@ -59,7 +59,7 @@ impl Scores {
 
     fn clearly_beats(&self, plain: &Self) -> bool {
         let gains: Vec<f64> = plain.0.iter().zip(&self.0).map(|(plain, own)| plain - own).collect();
-        mean(&gains) >  (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt()
+        mean(&gains) > (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt()
     }
 }
 

@@ -10,7 +10,7 @@ use hessboost::training::RoundEval;
 
 use super::{Member, Problem};
 use crate::error::{Error, Result};
-use crate::numeric::{thin};
+use crate::numeric::thin;
 
 pub const BOOST: Member =
     Member { costly: true, ..Member::new("boost", |problem| boost(problem, false)) };
@@ -34,10 +34,7 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
     let validation = view(problem, &thin(problem.rows_where(|part| part == 0), 20_000))?;
     let rows = train.n_rows() as f64;
     let mut settings = settings(problem)
-        .eta(
-            if linear_leaves { 0.25 } else { 0.15 }
-                * (rows / 5_000.0).powf(0.25).clamp(1.0, 2.0),
-        )
+        .eta(if linear_leaves { 0.25 } else { 0.15 } * (rows / 5_000.0).powf(0.25).clamp(1.0, 2.0))
         .max_depth(((rows.log2() / 2.0 - 2.5).round() as usize).clamp(2, 6))
         .subsample((150_000.0 / rows).min(1.0))
         .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
@@ -88,10 +85,7 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
 }
 
 fn settings(problem: &Problem) -> TrainingParamsBuilder {
-    TrainingParams::builder()
-        .tree_method(TreeMethod::Hist)
-        .max_bin(64)
-        .seed(problem.stream.seed())
+    TrainingParams::builder().tree_method(TreeMethod::Hist).max_bin(64).seed(problem.stream.seed())
 }
 
 fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {

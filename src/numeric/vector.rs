@@ -35,8 +35,6 @@ pub fn thin<T: Copy>(items: Vec<T>, most: usize) -> Vec<T> {
     }
 }
 
-
-
 /// Runs a loop compiled for the widest SIMD that this processor has. What it calls gains only if
 /// it is `#[inline(always)]`.
 macro_rules! vectorised {

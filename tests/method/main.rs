@@ -33,26 +33,40 @@ fn a_change_of_units_changes_only_the_units() {
     for (file, dollars, years) in [("given.csv", 1.0, 0.0), ("changed.csv", 1234.5, 1.7e9)] {
         let mut text = header.join(",");
         for line in sample.lines().skip(1).step_by(6) {
-            let convert = |(name, cell): (&&str, &str)| match (*name, cell.parse::<f64>().unwrap()) {
+            let convert = |(name, cell): (&&str, &str)| match (*name, cell.parse::<f64>().unwrap())
+            {
                 ("inc" | "nettfa", value) => (value * dollars).to_string(),
                 ("age", value) => (value + years).to_string(),
                 _ => cell.into(),
             };
-            write!(text, "\n{}", header.iter().zip(line.split(',')).map(convert).collect::<Vec<_>>().join(",")).unwrap();
+            write!(
+                text,
+                "\n{}",
+                header.iter().zip(line.split(',')).map(convert).collect::<Vec<_>>().join(",")
+            )
+            .unwrap();
         }
         sandbox.write(file, text);
     }
     for learner in ["stack", "net", "linear", "lasso", "forest", "boost"] {
         let flags = format!("-y nettfa -d e401k --exclude p401k --learner {learner}");
         let [given, changed] = ["given.csv", "changed.csv"].map(|file| fit(&sandbox, file, &flags));
-        let allowed = if learner == "linear" { 1e-6 * number(&given["theta"]) } else { 0.1 * number(&given["se"]) };
-        assert!((number(&changed["theta"]) / 1234.5 - number(&given["theta"])).abs() < allowed, "{learner}");
+        let allowed = if learner == "linear" {
+            1e-6 * number(&given["theta"])
+        } else {
+            0.1 * number(&given["se"])
+        };
+        assert!(
+            (number(&changed["theta"]) / 1234.5 - number(&given["theta"])).abs() < allowed,
+            "{learner}"
+        );
     }
 }
 
 #[test]
 fn a_diverging_network_is_reported_and_no_estimate_is_printed() {
-    let flags = "--learner net --rate 10 --weight-decay 0 --layers 64,64,64,64,64,64,64,64 --where age<30";
+    let flags =
+        "--learner net --rate 10 --weight-decay 0 --layers 64,64,64,64,64,64,64,64 --where age<30";
     let arguments = format!("fit sample:401k {flags}");
     let output = Sandbox::new().output(&arguments.split(' ').collect::<Vec<_>>());
     assert_eq!(output.status.code(), Some(1));
@@ -62,9 +76,11 @@ fn a_diverging_network_is_reported_and_no_estimate_is_printed() {
 
 #[test]
 fn a_study_finds_the_bias_that_the_theorem_predicts_for_a_linear_learner() {
-    let study = Sandbox::new().json(&["simulate", "regimes", "--learner", "linear", "--trials", "40"]);
+    let study =
+        Sandbox::new().json(&["simulate", "regimes", "--learner", "linear", "--trials", "40"]);
     let dml = &study["dml"];
-    let predicted = number(&dml["bias_terms"]["correlated_errors"]) + number(&dml["bias_terms"]["shrinkage"]);
+    let predicted =
+        number(&dml["bias_terms"]["correlated_errors"]) + number(&dml["bias_terms"]["shrinkage"]);
     assert!(predicted > 0.1, "{study}");
     assert!((number(&dml["bias"]) - predicted).abs() < 0.01, "{study}");
 }
@@ -90,9 +106,14 @@ fn the_sipp_table_gives_the_published_effect() {
 #[test]
 #[ignore = "needs ../shared"]
 fn intervals_cover_on_outcomes_simulated_over_small_real_tables() {
-    for (file, roles) in [("AJR.csv", "-y GDP -d Exprop --exclude Mort,logMort"), ("GrowthData.csv", "-y Outcome -d gdpsh465")] {
+    for (file, roles) in [
+        ("AJR.csv", "-y GDP -d Exprop --exclude Mort,logMort"),
+        ("GrowthData.csv", "-y Outcome -d gdpsh465"),
+    ] {
         let (path, flags) = (shared("data").join(file), format!("{roles} --trials 200"));
-        let arguments = [&["simulate", path.to_str().unwrap()], &flags.split(' ').collect::<Vec<_>>()[..]].concat();
+        let arguments =
+            [&["simulate", path.to_str().unwrap()], &flags.split(' ').collect::<Vec<_>>()[..]]
+                .concat();
         let study = Sandbox::new().json(&arguments);
         assert!(number(&study["cdml"]["coverage"]) >= 0.88, "{file}: {study}");
     }

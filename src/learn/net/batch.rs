@@ -1,8 +1,8 @@
 //! Rows gathered for the networks: scaled, imputed and laid out feature by feature.
 
 use crate::learn::scale::{Scaler, Units};
+use crate::numeric::Matrix;
 use crate::numeric::vectorised;
-use crate::numeric::{Matrix};
 
 /// What one network learns.
 #[derive(Clone, Copy)]

@@ -74,10 +74,6 @@ impl Recipe {
 
     /// Gentler and shorter, for weights that start near their goal.
     pub fn for_fine_tuning(self) -> Self {
-        Self {
-            rate: self.rate * 0.3,
-            patience: self.patience.div_ceil(2),
-            ..self
-        }
+        Self { rate: self.rate * 0.3, patience: self.patience.div_ceil(2), ..self }
     }
 }

@@ -64,9 +64,7 @@ impl Shape {
         let mut weights = Vec::with_capacity(self.networks * self.size());
         for _ in 0..self.networks {
             for (index, layer) in self.layers.iter().enumerate() {
-                let scale = if index + 1 == self.layers.len() {
-                    output_scale
-                } else { 1.0 };
+                let scale = if index + 1 == self.layers.len() { output_scale } else { 1.0 };
                 let reach = scale / (layer.inputs.max(1) as f32).sqrt();
                 let count = (layer.inputs + 1) * layer.outputs;
                 weights.extend((0..count).map(|_| reach * random.random_range(-1.0..1.0)));

@@ -32,9 +32,7 @@ impl Watch {
         } else {
             self.stalled += 1;
             if !recipe.is_the_papers()
-                && self
-                    .stalled
-                    .is_multiple_of(recipe.patience.div_ceil(2).min(10))
+                && self.stalled.is_multiple_of(recipe.patience.div_ceil(2).min(10))
             {
                 self.rate = (self.rate / 2.0).max(recipe.rate / 64.0);
             }
