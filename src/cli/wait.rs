@@ -55,7 +55,11 @@ pub fn for_result(run: &Run, interrupt: Option<&Interrupt>) -> Result<Follower> 
     let id = run.id();
     let next = format!("Its work is kept, and `cdml resume {id}` carries on with it.");
     match &seen.status {
-        Status::Done => Ok(seen),
+        Status::Done => {
+            // What follows may need the worker's memory, or delete its folder.
+            run.await_worker();
+            Ok(seen)
+        }
         _ if is_interrupted() => {
             console::tell(&format!("Run {id} is stopped. {next}"));
             Err(Error::Stopped)

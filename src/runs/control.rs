@@ -84,14 +84,21 @@ impl Run {
         let answer = worker.stdout.take().and_then(|out| BufReader::new(out).lines().next()?.ok());
         // A command that waits for the result parks between looks, and need not sleep past the end.
         let starter = thread::current();
-        thread::spawn(move || {
+        *self.reaper.lock().unwrap() = Some(thread::spawn(move || {
             worker.wait().ok();
             starter.unpark();
-        });
+        }));
         match answer {
             Some(complaint) if complaint.is_empty() => Ok(()),
             Some(complaint) => Err(Error::Failure(complaint)),
             None => Err(Error::Failure(format!("the worker died: see {}", output.display()))),
+        }
+    }
+
+    /// Waits for the end of the worker that this handle started, if it started one.
+    pub fn await_worker(&self) {
+        if let Some(reaper) = self.reaper.lock().unwrap().take() {
+            reaper.join().ok();
         }
     }
 

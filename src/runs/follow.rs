@@ -84,3 +84,25 @@ impl Follower {
         has_news || before != (self.status.clone(), self.troubles.len(), self.elapsed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use crate::runs::Store;
+
+    #[test]
+    fn the_logs_of_the_first_format_give_their_curves_and_trials() {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+        let follow = |id| Store::at(&fixtures).unwrap().run(id).unwrap().follow().unwrap();
+        let fit = follow("1");
+        assert!(fit.elapsed > 0.0);
+        assert_eq!(fit.state.live.folds.len(), 2);
+        for fold in fit.state.live.folds.values() {
+            assert!(fold.sums.estimate().is_some());
+            assert_eq!(fold.curves.last().unwrap().gamma, 1.0);
+            assert!(fold.curves.iter().all(|curve| curve.validation[1].points().len() > 1));
+        }
+        assert_eq!(follow("3").state.trials.len(), 3);
+    }
+}

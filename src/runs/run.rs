@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 
 use super::{Store, files, snapshot};
 use crate::data::Prepared;
@@ -27,11 +28,14 @@ pub struct Run {
     pub(super) folder: PathBuf,
     /// A new run's lock, which passes to its first worker so that the run never looks dead.
     pub(super) claim: Arc<Mutex<Option<File>>>,
+    /// Ends with the worker that this handle started.
+    pub(super) reaper: Arc<Mutex<Option<JoinHandle<()>>>>,
 }
 
 impl Run {
     pub(super) fn new(store: &Store, id: String) -> Self {
-        Self { folder: store.runs().join(&id), store: store.clone(), id, claim: Arc::default() }
+        let (claim, reaper) = Default::default();
+        Self { folder: store.runs().join(&id), store: store.clone(), id, claim, reaper }
     }
 
     pub fn id(&self) -> &str {

@@ -19,7 +19,8 @@ pub struct Source {
 impl Source {
     /// `None` for what cannot be read twice, such as a pipe.
     pub fn of(path: &Path) -> Option<Self> {
-        let file = fs::metadata(path).ok().filter(|file| file.is_file())?;
+        let is_inherited = ["-", "/dev/stdin", "/dev/fd"].iter().any(|name| path.starts_with(name));
+        let file = fs::metadata(path).ok().filter(|file| file.is_file() && !is_inherited)?;
         let fingerprint = fingerprint_file(path).ok()?;
         Some(Self { bytes: file.len(), changed: (file.ctime(), file.ctime_nsec()), fingerprint })
     }

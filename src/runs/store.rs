@@ -138,7 +138,7 @@ impl Store {
         let mut spec = spec.clone();
         let file = &mut spec.data.file;
         let (rows, source) = std::thread::scope(|scope| {
-            let source = scope.spawn(|| (file != Path::new("-")).then(|| Source::of(file))?);
+            let source = scope.spawn(|| Source::of(file));
             let rows = snapshot::store(&prepared.design, &draft.path(ROWS), &self.snapshots());
             (rows, source.join().ok().flatten())
         });

@@ -1,15 +1,20 @@
 //! Slurm's own commands, and what they print.
 
-use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result, refuse};
 
-/// The whole job script. Paths reach it as arguments, so no shell ever parses them.
-const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
+/// The whole job script. Paths reach it as arguments, so no shell ever parses them. It opens its
+/// own output, because Slurm would read `%` and `\` anywhere in that path as a pattern.
+const SCRIPT: &str = r#"#!/bin/sh
+folder=$1
+shift
+exec "$@" >>"$folder/$SLURM_ARRAY_TASK_ID.out" 2>&1
+"#;
 
 /// The states that squeue(1) gives a job which will not run again.
 const ENDED: [&str; 10] = [
@@ -68,13 +73,14 @@ fn parse_array_limit(config: &str) -> Option<usize> {
     Some(size.min(tasks.unwrap_or(size)))
 }
 
-/// Submits a command as a batch job, and returns the job's id.
-pub fn submit(options: Vec<OsString>, job: &Command) -> Result<String> {
+/// Submits a command as a job array whose output goes into a folder, and returns the array's id.
+pub fn submit(options: &[String], folder: &Path, job: &Command) -> Result<String> {
     let unwritable = || "cannot write a job script".into();
     let mut script = tempfile::NamedTempFile::new().or_failure(unwritable)?;
     script.write_all(SCRIPT.as_bytes()).or_failure(unwritable)?;
     let mut sbatch = Command::new("sbatch");
-    sbatch.args(options).arg("--parsable").arg(script.path());
+    sbatch.args(options).args(["--parsable", "--output=/dev/null", "--chdir=/"]);
+    sbatch.arg(script.path()).arg(folder);
     let answer = call(sbatch.arg(job.get_program()).args(job.get_args()))?;
     Ok(answer.trim().split(';').next().unwrap_or_default().to_owned())
 }

@@ -5,7 +5,6 @@ mod listings;
 mod standing;
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
@@ -65,19 +64,15 @@ pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOpti
     let mut array = Array { name, id: None, elements: deal(&missing, most) };
     let mut launch = Launch::create(run, placement, Some(array.clone()))?;
 
-    let mut arguments: Vec<OsString> = options.sbatch.iter().map(OsString::from).collect();
-    arguments.extend(placement.threads.map(|threads| format!("--cpus-per-task={threads}").into()));
-    let own = [
-        &format!("--array=0-{}", array.elements.len() - 1),
-        &format!("--job-name={}", array.name),
-        "--nodes=1",
-        "--ntasks=1",
-        "--output=%a.out",
-        "--open-mode=append",
-        "--chdir",
-    ];
-    arguments.extend(own.map(OsString::from).into_iter().chain([launch.folder.clone().into()]));
-    match client::submit(arguments, &launch.command(run)?) {
+    let mut arguments = options.sbatch.clone();
+    arguments.extend(placement.threads.map(|threads| format!("--cpus-per-task={threads}")));
+    arguments.extend([
+        format!("--array=0-{}", array.elements.len() - 1),
+        format!("--job-name={}", array.name),
+        "--nodes=1".into(),
+        "--ntasks=1".into(),
+    ]);
+    match client::submit(&arguments, &launch.folder, &launch.command(run)?) {
         Ok(id) => {
             array.id = Some(id);
             launch.array = Some(array);

@@ -35,7 +35,13 @@ pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<Strin
             if is_made_up || state == Some("COMPLETED") || noted() == Some(WorkerState::Finished) {
                 continue;
             }
-            let error = noted().and_then(WorkerState::into_error);
+            let error = match noted() {
+                None if state == Some("FAILED") => Some(Error::Failure(format!(
+                    "a job could not begin: compute nodes must see the cdml program, and {}",
+                    launch.folder.display()
+                ))),
+                noted => noted.and_then(WorkerState::into_error),
+            };
             let cause = error.as_ref().map(Error::to_string).or(state.map(str::to_lowercase));
             troubles.push(format!(
                 "Slurm job {}_{element} ended before its work was done ({})",

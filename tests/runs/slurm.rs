@@ -1,0 +1,144 @@
+//! Runs on a real Slurm cluster of two one-core nodes, which these tests take in turn.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+use crate::common::Sandbox;
+use crate::support::*;
+
+fn cluster() -> MutexGuard<'static, ()> {
+    static CLUSTER: Mutex<()> = Mutex::new(());
+    CLUSTER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn slurm(command: &str) -> String {
+    let words = words(command, "");
+    let output = Command::new(words[0]).args(&words[1..]).output().unwrap();
+    assert!(output.status.success(), "{command}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn array(sandbox: &Sandbox, id: &str, launch: usize) -> Value {
+    let path = folder(sandbox, id).join(format!("launches/{launch}/launch.json"));
+    serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["array"].take()
+}
+
+/// The distinct values of squeue's fields over an array's elements.
+fn fields(array: &Value, format: &str) -> BTreeSet<String> {
+    let name = array["name"].as_str().unwrap();
+    let listing =
+        slurm(&format!("squeue --noheader --array --states=all --name={name} --format={format}"));
+    listing.lines().map(String::from).collect()
+}
+
+#[test]
+fn without_sbatch_cdml_says_so_and_leaves_no_run() {
+    let sandbox = sandbox();
+    let output =
+        sandbox.command(&words(QUICK, "--slurm")).env("PATH", sandbox.path("")).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("sbatch"));
+    assert!(!sandbox.path("home").exists());
+    assert!(sandbox.refusal(&words(QUICK, "--partition main")).contains("need --slurm"));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_fit_and_a_study_give_their_local_results_on_both_nodes() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    for command in [FULL, "simulate curved --trials 60 --rows 100 --folds 2 --learner net"] {
+        let local = numbers(sandbox.json(&words(command, "")));
+        let options = "--slurm --partition main --account lab --time 7 --mem 1M --jobs 2 --sbatch=--comment=hi";
+        let remote = sandbox.json(&words(command, options));
+        let array = array(&sandbox, remote["run"].as_str().unwrap(), 1);
+        assert_eq!(numbers(remote), local);
+        assert_eq!(fields(&array, "%K").len(), 2);
+        assert_eq!(fields(&array, "%N").len(), 2);
+        assert_eq!(fields(&array, "%P,%a,%l,%m,%k"), ["main,lab,7:00,1M,hi".into()].into());
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn an_element_cancelled_by_hand_is_reported_and_made_up_by_resume() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    let command = FULL.replace("--repeats 2", "--repeats 3");
+    let local = numbers(sandbox.json(&words(&command, "")));
+    // A pause keeps the elements in mid-course, so that the cancelled one is surely unfinished.
+    let id = detach(&sandbox, &command, "--slurm --sbatch=--hold");
+    assert_eq!(listed(&sandbox, &id)["state"], "queued");
+    sandbox.run(&["pause", &id]);
+    let first = array(&sandbox, &id, 1);
+    let job = first["id"].as_str().unwrap();
+    slurm(&format!("scontrol release {job}"));
+    wait_until("the second element", || folder(&sandbox, &id).join("launches/1/1.json").exists());
+    slurm(&format!("scancel {job}_1"));
+    fs::remove_file(folder(&sandbox, &id).join("pause")).unwrap();
+
+    let watched = sandbox.output(&["attach", &id]);
+    let told = String::from_utf8_lossy(&watched.stderr);
+    assert_eq!(watched.status.code(), Some(1), "{told}");
+    assert!(
+        told.contains(&format!("job {job}_1 ended before its work was done (cancelled)")),
+        "{told}"
+    );
+    assert_eq!(listed(&sandbox, &id)["state"], "interrupted");
+
+    sandbox.run(&["resume", &id, "--detach"]);
+    let second = array(&sandbox, &id, 2);
+    assert_eq!(second["elements"], json!([[1]]));
+    assert_eq!(listed(&sandbox, &id)["warnings"], json!([]));
+    slurm(&format!("scontrol release {}", second["id"].as_str().unwrap()));
+    assert_eq!(numbers(sandbox.json(&["resume", &id])), local);
+    assert_eq!(count(&folder(&sandbox, &id).join("launches")), 2);
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn stop_cancels_the_jobs_and_resume_never_doubles_a_live_one() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    let id = detach(&sandbox, ENDLESS, "--repeats 4 --slurm");
+    wait_for_state(&sandbox, &id, "running");
+    let first = array(&sandbox, &id, 1);
+    slurm(&format!("scancel {}_3", first["id"].as_str().unwrap()));
+    assert!(sandbox.refusal(&["resume", &id, "--local"]).contains("cdml stop"));
+    sandbox.run(&["resume", &id, "--detach"]);
+    let second = array(&sandbox, &id, 2);
+    assert_eq!(second["elements"], json!([[3]]));
+    sandbox.run(&["stop", &id]);
+    assert_eq!(listed(&sandbox, &id)["state"], "stopped");
+    assert!([first, second].iter().all(|array| fields(array, "%T") == ["CANCELLED".into()].into()));
+    sandbox.run(&["resume", &id, "--local", "--detach"]);
+    assert_eq!(listed(&sandbox, &id)["state"], "running");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn odd_names_of_files_folders_and_columns_stay_text() {
+    let (_turn, sandbox) = (cluster(), Sandbox::new());
+    let odd = |name: &str| format!("{name} it's $(touch ran) `touch ran` %a \\ ;");
+    let (file, outcome, home) =
+        (odd("\"table\"") + ".csv", odd("y"), sandbox.path(&odd("\"home\"")));
+    sandbox.write(&file, table(400).replace("nettfa", &outcome));
+    let theta = |more: &str| {
+        let rest = words("-d e401k --exclude p401k --learner linear --repeats 2 --json", more);
+        let mut fit = sandbox.command(&[&["fit", &file, "-y", &outcome], &rest[..]].concat());
+        let output = fit.env("CDML_HOME", &home).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["theta"].as_f64().unwrap()
+    };
+    assert_eq!(theta("--slurm"), theta(""));
+    assert!(contents(&sandbox.path("")).iter().all(|(path, _)| !path.ends_with("ran")));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn what_sbatch_refuses_is_passed_on_and_leaves_no_run() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    assert!(sandbox.refusal(&words(QUICK, "--slurm --partition nowhere")).contains("nowhere"));
+    assert_eq!(sandbox.json(&["runs"]), json!([]));
+}
