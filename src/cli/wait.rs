@@ -69,7 +69,8 @@ pub fn for_result(run: &Run, interrupt: Option<&Interrupt>) -> Result<Follower> 
         }
         Status::Failed(refusal) => Err(refusal.clone()),
         Status::Interrupted => Err(Error::Failure(format!(
-            "run {id} was interrupted: a worker was killed, or its machine went down. {next}"
+            "run {id} was interrupted: a worker was killed, ran out of memory or time, or lost its \
+             machine.\n{next}"
         ))),
         status => Err(Error::Failure(format!("run {id} was {status}. {next}"))),
     }

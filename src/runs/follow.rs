@@ -11,7 +11,7 @@ pub struct Follower {
     pub record: Record,
     pub state: RunState,
     pub status: Status,
-    /// Slurm jobs that ended before their work was done.
+    /// Slurm jobs that are held back, or that ended before their work was done.
     pub troubles: Vec<String>,
     /// Seconds of work, without pauses and time in a queue.
     pub elapsed: f64,
@@ -61,7 +61,7 @@ impl Follower {
     }
 
     fn catch_up(&mut self, freshness: Freshness) -> bool {
-        let before = (self.status.clone(), self.troubles.len(), self.elapsed);
+        let before = (self.status.clone(), self.troubles.clone(), self.elapsed);
         // A worker logs, stores its result and ends. Looking in the opposite order misses nothing.
         let mut result = None;
         if self.status != Status::Done {
@@ -81,7 +81,7 @@ impl Follower {
         let progress = self.state.progress();
         let can_tell = self.status == Status::Running && progress > 0.0 && self.elapsed > 0.0;
         self.seconds_left = can_tell.then(|| self.elapsed * (1.0 - progress) / progress);
-        has_news || before != (self.status.clone(), self.troubles.len(), self.elapsed)
+        has_news || before != (self.status.clone(), self.troubles.clone(), self.elapsed)
     }
 }
 

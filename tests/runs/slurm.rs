@@ -91,8 +91,10 @@ fn an_element_cancelled_by_hand_is_reported_and_made_up_by_resume() {
     sandbox.run(&["resume", &id, "--detach"]);
     let second = array(&sandbox, &id, 2);
     assert_eq!(second["elements"], json!([[1]]));
-    assert_eq!(listed(&sandbox, &id)["warnings"], json!([]));
-    slurm(&format!("scontrol release {}", second["id"].as_str().unwrap()));
+    let job = second["id"].as_str().unwrap();
+    let warnings = listed(&sandbox, &id)["warnings"].take();
+    assert_eq!(warnings, json!([format!("Slurm holds back job {job} (JobHeldUser)")]));
+    slurm(&format!("scontrol release {job}"));
     assert_eq!(numbers(sandbox.json(&["resume", &id])), local);
     assert_eq!(count(&folder(&sandbox, &id).join("launches")), 2);
 }

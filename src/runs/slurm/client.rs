@@ -11,6 +11,7 @@ use crate::error::{Context, Error, Result, refuse};
 /// The whole job script. Paths reach it as arguments, so no shell ever parses them. It opens its
 /// own output, because Slurm would read `%` and `\` anywhere in that path as a pattern.
 const SCRIPT: &str = r#"#!/bin/sh
+umask 077
 folder=$1
 shift
 exec "$@" >>"$folder/$SLURM_ARRAY_TASK_ID.out" 2>&1
@@ -35,11 +36,18 @@ const ENDED: [&str; 10] = [
 pub struct Listing {
     pub element: usize,
     pub state: String,
+    pub reason: String,
 }
 
 impl Listing {
     pub fn is_live(&self) -> bool {
         !ENDED.contains(&self.state.as_str())
+    }
+
+    /// Why a job waits, unless it only waits for its turn. Slurm accepts jobs that can never start.
+    pub fn obstacle(&self) -> Option<&str> {
+        let is_routine = ["None", "Priority", "Resources"].contains(&self.reason.as_str());
+        (self.state == "PENDING" && !is_routine).then_some(&self.reason)
     }
 }
 
@@ -87,10 +95,11 @@ pub fn submit(options: &[String], folder: &Path, job: &Command) -> Result<String
 
 /// Jobs are found by name, because an id that Slurm has forgotten is an error, and may be reused.
 pub fn list(name: &str) -> Result<Vec<Listing>> {
-    let options = ["--noheader", "--all", "--array", "--states=all", "--format=%K %T"];
+    let options = ["--noheader", "--all", "--array", "--states=all", "--format=%K %T %r"];
     let listing = |line: &str| {
-        let (element, state) = line.trim().split_once(' ')?;
-        Some(Listing { element: element.parse().ok()?, state: state.into() })
+        let mut fields = line.trim().splitn(3, ' ');
+        let element = fields.next()?.parse().ok()?;
+        Some(Listing { element, state: fields.next()?.into(), reason: fields.next()?.into() })
     };
     Ok(call(selecting("squeue", name).args(options))?.lines().filter_map(listing).collect())
 }

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::client::Listing;
 use super::listings::{self, Freshness};
 use crate::error::Error;
 use crate::runs::Status;
 use crate::runs::launch::{Launch, WorkerState};
 
-/// The status of a run whose last launch is an array, and its elements that ended unfinished.
+/// The status of a run whose last launch is an array, and its jobs that are held back or ended
+/// unfinished.
 pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<String>) {
     let (mut is_live, mut is_working, mut failure, mut troubles) = (false, false, None, Vec::new());
     let mut sent_again = BTreeSet::<usize>::new();
@@ -18,6 +20,9 @@ pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<Strin
             Some(Err(unknown)) => return (Status::Failed(unknown), troubles),
             None => return (Status::Queued, troubles),
         };
+        let id = array.id.as_ref().unwrap_or(&array.name);
+        let obstacles: BTreeSet<_> = listings.iter().filter_map(Listing::obstacle).collect();
+        troubles.extend(obstacles.iter().map(|why| format!("Slurm holds back job {id} ({why})")));
         let listings: BTreeMap<_, _> = listings.iter().map(|of| (of.element, of)).collect();
         for (element, units) in array.elements.iter().enumerate() {
             let listing = listings.get(&element);
@@ -27,7 +32,7 @@ pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<Strin
                 is_live = true;
                 // The note may be newer than the listing.
                 is_working =
-                    is_working || state != Some("PENDING") || noted() == Some(WorkerState::Working);
+                    is_working || state != Some("PENDING") || matches!(noted(), Some(WorkerState::Working | WorkerState::Finished));
                 continue;
             }
             let is_made_up =
@@ -44,8 +49,7 @@ pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<Strin
             };
             let cause = error.as_ref().map(Error::to_string).or(state.map(str::to_lowercase));
             troubles.push(format!(
-                "Slurm job {}_{element} ended before its work was done ({})",
-                array.id.as_ref().unwrap_or(&array.name),
+                "Slurm job {id}_{element} ended before its work was done ({})",
                 cause.as_deref().unwrap_or("cancelled or killed")
             ));
             failure = failure.or(error);
