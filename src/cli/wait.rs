@@ -53,7 +53,7 @@ pub fn for_result(run: &Run, interrupt: Option<&Interrupt>) -> Result<Follower> 
         seen.poll()?;
     }
     let id = run.id();
-    let next = format!("Its work is kept, and `cdml resume {id}` carries on with it.");
+    let next = format!("Its work is kept, and `cdml resume {id}` takes it up again.");
     match &seen.status {
         Status::Done => {
             // What follows may need the worker's memory, or delete its folder.

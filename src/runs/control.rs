@@ -46,9 +46,7 @@ impl Run {
 
     fn launch_with(&self, claim: Option<File>, placement: &Placement) -> Result<()> {
         let record = self.record()?;
-        if claim.is_none() && self.requests().stop {
-            self.await_stop()?;
-        }
+        self.await_stop()?;
         self.withdraw(Request::Pause)?;
         let claim =
             claim.map_or_else(|| lock::try_take(&self.path(LOCK)), |claim| Ok(Some(claim)))?;
@@ -115,16 +113,16 @@ impl Run {
         slurm::cancel(self)
     }
 
-    /// Waits for the workers that were asked to stop.
+    /// Waits for the workers that were asked to stop, unless someone resumes the run first.
     pub fn await_stop(&self) -> Result<()> {
         let began = Instant::now();
-        loop {
+        while self.requests().stop {
             let pause = if lock::is_held(&self.path(LOCK)) {
                 Duration::from_millis(5)
             } else if slurm::has_jobs(self)? {
                 Duration::from_secs(1)
             } else {
-                return Ok(());
+                break;
             };
             if began.elapsed() > LONGEST_STOP {
                 let id = self.id();
@@ -132,6 +130,7 @@ impl Run {
             }
             thread::sleep(pause);
         }
+        Ok(())
     }
 
     /// Stops the run and deletes it. A damaged run can be removed, but not one of a newer format.

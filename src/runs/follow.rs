@@ -1,11 +1,16 @@
 //! A view of a run that keeps up with its workers by reading the folder.
 
+use std::time::{Duration, Instant};
+
 use super::log::{Detail, Reader};
 use super::run::LOGS;
 use super::slurm::Freshness;
 use super::{Record, Run, Status};
 use crate::error::{Error, Result};
 use crate::event::RunState;
+
+/// A look at a run on a cluster can open a thousand files on a shared server.
+const BETWEEN_CLUSTER_LOOKS: Duration = Duration::from_secs(1);
 
 pub struct Follower {
     pub record: Record,
@@ -18,6 +23,7 @@ pub struct Follower {
     pub seconds_left: Option<f64>,
     run: Run,
     logs: Reader,
+    next_look: Instant,
 }
 
 impl Run {
@@ -37,6 +43,7 @@ impl Run {
             seconds_left: None,
             run: self.clone(),
             logs: Reader::new(self.path(LOGS), detail),
+            next_look: Instant::now(),
         };
         match self.result().filter(|_| detail == Detail::Progress) {
             Some(result) => {
@@ -52,7 +59,13 @@ impl Run {
 impl Follower {
     /// Takes in what is new, and says whether there was any. Never waits for a worker or Slurm.
     pub fn poll(&mut self) -> Result<bool> {
+        if Instant::now() < self.next_look {
+            return Ok(false);
+        }
         let changed = self.catch_up(Freshness::AtHand);
+        if self.status != Status::Done && self.run.placement().slurm.is_some() {
+            self.next_look = Instant::now() + BETWEEN_CLUSTER_LOOKS;
+        }
         let name = self.run.name();
         if !self.run.folder.exists() {
             return Err(Error::Failure(format!("run {} has been removed", self.run.id())));

@@ -59,11 +59,14 @@ fn many_resumes_at_once_start_one_worker() {
     let sandbox = sandbox();
     let id = detach(&sandbox, ENDLESS, "");
     kill(&sandbox, &id);
-    let resumes: Vec<Child> =
-        (0..8).map(|_| spawn(&sandbox, &["resume", &id, "--detach"])).collect();
-    assert!(resumes.into_iter().all(|mut resume| resume.wait().unwrap().success()));
-    assert_eq!(count(&folder(&sandbox, &id).join("launches")), 2);
-    assert_eq!(listed(&sandbox, &id)["state"], "running");
+    for launches in 2..=4 {
+        let resume = |_| spawn(&sandbox, &["resume", &id, "--detach"]);
+        let resumes: Vec<Child> = (0..8).map(resume).collect();
+        assert!(resumes.into_iter().all(|mut resume| resume.wait().unwrap().success()));
+        assert_eq!(count(&folder(&sandbox, &id).join("launches")), launches);
+        assert_eq!(listed(&sandbox, &id)["state"], "running");
+        sandbox.run(&["stop", &id]);
+    }
 }
 
 #[test]

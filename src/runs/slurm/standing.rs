@@ -31,8 +31,9 @@ pub fn standing(launches: &[Launch], freshness: Freshness) -> (Status, Vec<Strin
             if listing.is_some_and(|listing| listing.is_live()) {
                 is_live = true;
                 // The note may be newer than the listing.
-                is_working =
-                    is_working || state != Some("PENDING") || matches!(noted(), Some(WorkerState::Working | WorkerState::Finished));
+                is_working = is_working
+                    || state != Some("PENDING")
+                    || matches!(noted(), Some(WorkerState::Working | WorkerState::Finished));
                 continue;
             }
             let is_made_up =
