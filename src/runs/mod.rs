@@ -10,6 +10,7 @@ mod host;
 mod launch;
 mod lock;
 mod log;
+mod memory;
 mod output;
 mod queue;
 mod record;

@@ -11,7 +11,7 @@ use super::host::FolderHost;
 use super::log::Detail;
 use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS, RECORD, ROWS};
 use super::source::Source;
-use super::{Record, Run, Status, lock, snapshot};
+use super::{Record, Run, Status, lock, memory, snapshot};
 use crate::data::{self, Prepared};
 use crate::design::{Description, Design};
 use crate::error::{Context, Error, Result, refuse};
@@ -110,7 +110,7 @@ impl Store {
     /// Makes a run that is ready to start, or refuses and leaves nothing. Reads the rows unless
     /// they are given, and frees them, so that only the worker will hold them.
     pub fn create(&self, spec: &Spec, prepared: Option<Prepared>) -> Result<Run> {
-        let prepared = &prepared.map_or_else(|| prepare(spec), Ok)?;
+        let prepared = prepared.map_or_else(|| prepare(spec), Ok)?;
         let mut draft = Run::new(self, DRAFT.into());
         Job::new(spec, &prepared.design, &FolderHost::new(&draft, &AtomicBool::new(false)), 1)?;
 
@@ -122,7 +122,9 @@ impl Store {
         let folder =
             tempfile::Builder::new().prefix(DRAFT).disable_cleanup(true).make_in(&runs, make);
         draft.folder = folder.writing(&runs)?.path().into();
-        let run = self.fill(&draft, spec, prepared);
+        let run = self.fill(&draft, spec, &prepared);
+        drop(prepared);
+        memory::release_freed();
         if run.is_err() {
             fs::remove_dir_all(&draft.folder).ok();
             snapshot::clear_unused(&self.snapshots());
