@@ -33,4 +33,4 @@ pub use infer::Estimate;
 pub use spec::{Activation, DataSpec, Learner, Method, Model, NetSettings, Penalty, Preset};
 
 #[doc(hidden)]
-pub use learn::net::benchmark::Step as TrainingStep;
+pub use {data::encoded_cells, learn::net::benchmark::Step as TrainingStep};

@@ -15,10 +15,10 @@ const FILE_BYTES: u64 = 64_000_000_000;
 pub const ROW_BYTES: usize = 16_000_000;
 pub const ENCODED_FEATURES: usize = 20_000;
 
-/// Tables of mostly zeros shrink about a hundredfold. Deflate's own ceiling is 1,032.
-const EXPANSION: u64 = 300;
+/// Real tables shrink by a factor of three to thirty.
+const EXPANSION: u64 = 100;
 /// Below this size, an archive may expand by any factor.
-const SMALL: u64 = 64_000_000;
+const SMALL: u64 = 100_000_000;
 
 /// The machine's memory, or less under a control group or `ulimit`.
 static MEMORY: LazyLock<u64> = LazyLock::new(|| {

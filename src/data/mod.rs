@@ -18,7 +18,7 @@ pub use samples::{SAMPLES, Sample};
 pub use table::{Kind, Profile, Table, select};
 
 use crate::error::Result;
-use crate::spec::{DataSpec, Plan};
+use crate::spec::{DataSpec, Method, Plan};
 
 /// Applies the spec's new columns, filter and roles to a table, which stays as it is.
 pub fn prepare(table: &Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
@@ -28,4 +28,12 @@ pub fn prepare(table: &Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> 
 /// Opens and prepares a table, freeing each of its columns as soon as it is encoded.
 pub fn load(spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
     prepare::prepare(open(spec)?, spec, plan)
+}
+
+/// For the reading benchmark: loads a file with the columns `y` and `d`, and counts the cells of
+/// its encoded features.
+pub fn encoded_cells(file: &std::path::Path) -> Result<usize> {
+    let (outcome, treatment) = ("y".into(), "d".into());
+    let spec = DataSpec { file: file.into(), outcome, treatment, ..DataSpec::default() };
+    Ok(load(&spec, &Method::default().check()?)?.design.features.values().len())
 }

@@ -21,18 +21,21 @@ pub fn check(features: &Encoded, treatment: &Variable) -> Result<()> {
     if width > WIDEST || values.len() < 2 * width + 20 {
         return Ok(());
     }
-    let cell = |row: usize, at: usize| match matrix.row(row).get(at) {
-        Some(value) if value.is_nan() => 0.0,
-        Some(&value) => f64::from(value),
-        None => 1.0,
-    };
-    let (centre, spread) = (mean(values), variance(values));
     let sample: Vec<usize> = spread_rows(values.len(), 2000).collect();
-    let x = Mat::from_fn(sample.len(), width + 1, |i, at| cell(sample[i], at));
-    let mut gram = Mat::zeros(width + 1, width + 1);
+    let raw = |row: usize, at: usize| {
+        Some(matrix.row(row)[at]).filter(|v| !v.is_nan()).map_or(0.0, f64::from)
+    };
+    let average = |value: &dyn Fn(usize) -> f64| {
+        mean(&sample.iter().map(|&row| value(row)).collect::<Vec<_>>())
+    };
+    let centres: Vec<f64> = (0..width).map(|at| average(&|row| raw(row, at))).collect();
+    let cell = |row: usize, at: usize| raw(row, at) - centres[at];
+    let (centre, spread) = (average(&|row| values[row]), variance(values));
+    let x = Mat::from_fn(sample.len(), width, |i, at| cell(sample[i], at));
+    let mut gram = Mat::zeros(width, width);
     matmul(&mut gram, Accum::Replace, x.transpose(), &x, 1.0, Par::Seq);
     let moment = |at| sample.iter().map(|&row| cell(row, at) * (values[row] - centre)).sum();
-    let slopes = Gram::new(gram.as_ref()).solve(&(0..=width).map(moment).collect::<Vec<f64>>());
+    let slopes = Gram::new(gram.as_ref()).solve(&(0..width).map(moment).collect::<Vec<f64>>());
 
     let mut allowed = UNEXPLAINED * spread * values.len() as f64;
     for (row, value) in values.iter().enumerate() {

@@ -170,13 +170,12 @@ pub fn check(
     let columns: Vec<Result<_>> = candidates.par_iter().map(typed_column).collect();
     let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
     let originals = copies::Originals::new(table, variables);
+    let arms = overlap::Arms::new(variables);
     let verdict = |(candidate, column): (&Candidate, &Arc<Column>)| match candidate.standing {
         Standing::Kept => (None, None),
         Standing::Named => (originals.copied_by(column), None),
         Standing::Automatic => match originals.copied_by(column) {
-            None => {
-                (None, variables.iter().find_map(|variable| overlap::settled_by(column, variable)))
-            }
+            None => (None, arms.settled_by(column)),
             copy => (copy, None),
         },
     };

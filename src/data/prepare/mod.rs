@@ -146,6 +146,8 @@ fn drop_incomplete_rows(table: &mut Table, roles: &Roles, about: &mut Descriptio
 /// the period of a panel.
 fn spread_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> + Clone {
     let count = count.min(rows);
-    let jitter = move |at: usize| (at.wrapping_mul(2_654_435_761) >> 12) % (rows / count);
-    (0..count).map(move |at| at * rows / count + jitter(at))
+    (0..count).map(move |at| {
+        let (start, end) = (at * rows / count, (at + 1) * rows / count);
+        start + (at.wrapping_mul(2_654_435_761) >> 12) % (end - start)
+    })
 }

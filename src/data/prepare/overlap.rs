@@ -1,5 +1,6 @@
 //! Finds a feature that leaves no doubt about a binary treatment or instrument in many rows.
 
+use super::spread_rows;
 use super::variable::{Part, Variable};
 use crate::data::cells::quoted;
 use crate::data::table::{Categories, Column, Style, Values};
@@ -8,42 +9,82 @@ use crate::data::table::{Categories, Column, Style, Values};
 const SHARE: f64 = 0.2;
 /// The rows of the other arm that would be expected where there are none.
 const EXPECTED: f64 = 20.0;
+/// The rows of each arm that a feature is first tried on.
+const SAMPLE: usize = 500;
 
-/// Where a feature settles the variable, as the rest of a sentence about the feature.
-pub fn settled_by(feature: &Column, variable: &Variable) -> Option<String> {
-    let levels = variable.levels.as_ref().filter(|_| variable.part != Part::Outcome)?;
-    [(1.0, &levels.one), (0.0, &levels.zero)].into_iter().find_map(|(level, label)| {
-        let arm = Arm::new(&variable.values, level);
-        let (place, rows) = match &feature.values {
-            Values::Numbers(values, style) => arm.in_gaps(values).or_else(|| arm.in_tail(values, style))?,
-            Values::Text(levels, _) => arm.in_levels(&levels.clone().with_gaps_as_level())?,
-            Values::Unusable(_) => return None,
-        };
-        Some(format!(
-            "settles the {} {}: all {rows} rows where it is {place} have {}, which is {:.0}% of the rows that do",
-            variable.part,
-            quoted(&variable.name),
-            quoted(label),
-            100.0 * rows as f64 / arm.size as f64
-        ))
-    })
-}
+/// The arms of the binary treatment and instruments.
+pub struct Arms<'a>(Vec<Arm<'a>>);
 
-/// The rows at one level of the variable.
+/// The rows at one level of a variable.
 struct Arm<'a> {
-    variable: &'a [f64],
+    variable: &'a Variable,
     level: f64,
+    label: &'a str,
     size: usize,
+    /// Some rows of this arm, and some of the other.
+    samples: [Vec<usize>; 2],
 }
 
-impl<'a> Arm<'a> {
-    fn new(variable: &'a [f64], level: f64) -> Self {
-        Self { variable, level, size: variable.iter().filter(|&&value| value == level).count() }
+impl<'a> Arms<'a> {
+    pub fn new(variables: &[&'a Variable]) -> Self {
+        let mut arms = Vec::new();
+        for &variable in variables.iter().filter(|variable| variable.part != Part::Outcome) {
+            let Some(levels) = &variable.levels else { continue };
+            let [(ones, first), (zeros, second)] = [1.0, 0.0].map(|level| {
+                let rows = 0..variable.values.len();
+                let rows: Vec<usize> = rows.filter(|&row| variable.values[row] == level).collect();
+                (rows.len(), spread_rows(rows.len(), SAMPLE).map(|at| rows[at]).collect::<Vec<_>>())
+            });
+            let samples = [first.clone(), second.clone()];
+            arms.push(Arm { variable, level: 1.0, label: &levels.one, size: ones, samples });
+            arms.push(Arm {
+                variable,
+                level: 0.0,
+                label: &levels.zero,
+                size: zeros,
+                samples: [second, first],
+            });
+        }
+        Self(arms)
+    }
+
+    /// Where a feature settles a variable, as the rest of a sentence about the feature.
+    pub fn settled_by(&self, feature: &Column) -> Option<String> {
+        self.0.iter().find_map(|arm| {
+            let (place, rows) = match &feature.values {
+                Values::Numbers(values, style) if arm.stands_apart(values) => {
+                    arm.in_gaps(values).or_else(|| arm.in_tail(values, style))?
+                }
+                Values::Text(levels, _) => arm.in_levels(&levels.clone().with_gaps_as_level())?,
+                _ => return None,
+            };
+            Some(format!(
+                "settles the {} {}: all {rows} rows where it is {place} have {}, and they are {:.0}% of the rows that do",
+                arm.variable.part,
+                quoted(&arm.variable.name),
+                quoted(arm.label),
+                100.0 * rows as f64 / arm.size as f64
+            ))
+        })
+    }
+}
+
+impl Arm<'_> {
+    /// Whether, in the samples, enough of this arm has values of a kind that the other lacks.
+    fn stands_apart(&self, feature: &[f64]) -> bool {
+        let [own, other] = self.samples.each_ref().map(|rows| rows.iter().map(|&row| feature[row]));
+        let (low, high) =
+            (other.clone().fold(f64::MAX, f64::min), other.clone().fold(f64::MIN, f64::max));
+        let other_has_gaps = other.clone().any(f64::is_nan);
+        let is_apart = |value: &f64| {
+            if value.is_nan() { !other_has_gaps } else { !(low..=high).contains(value) }
+        };
+        own.filter(is_apart).count() as f64 >= SHARE / 2.0 * self.samples[0].len() as f64
     }
 
     /// The other arm's share of the rows, once `pure` rows of this arm are set aside.
     fn rate(&self, pure: usize) -> f64 {
-        (self.variable.len() - self.size) as f64 / (self.variable.len() - pure) as f64
+        (self.variable.values.len() - self.size) as f64 / (self.variable.values.len() - pure) as f64
     }
 
     fn is_telling(&self, pure: usize) -> bool {
@@ -54,7 +95,10 @@ impl<'a> Arm<'a> {
 
     /// Each row's feature, and whether the row is in this arm.
     fn rows<T: Copy>(&self, feature: &[T]) -> impl Iterator<Item = (T, bool)> {
-        feature.iter().zip(self.variable).map(|(&feature, &value)| (feature, value == self.level))
+        feature
+            .iter()
+            .zip(&self.variable.values)
+            .map(|(&feature, &value)| (feature, value == self.level))
     }
 
     fn in_gaps(&self, feature: &[f64]) -> Option<(String, usize)> {

@@ -103,13 +103,17 @@ fn text(typed: &Typed) -> PolarsResult<Values> {
     Ok(Values::Text(cells.str()?.iter().map(Option::unwrap_or_default).collect(), None))
 }
 
-pub(super) fn floats(typed: &Typed) -> PolarsResult<Vec<f64>> {
-    let mut values = Vec::with_capacity(typed.len());
+fn floats(typed: &Typed) -> PolarsResult<Vec<f64>> {
+    // Past 32 MB glibc maps a block by itself, and so gives it back to the system when it is freed.
+    // Long columns would otherwise stay resident beside the matrix that replaces them.
+    let mut values =
+        Vec::with_capacity(typed.len().max(if typed.len() > 50_000 { 1 << 22 } else { 0 }));
     for chunk in typed.cast(&DataType::Float64)?.f64()?.downcast_iter() {
         match chunk.validity() {
             None => values.extend_from_slice(chunk.values()),
             Some(_) => values.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
         }
     }
+    values.shrink_to_fit();
     Ok(values)
 }

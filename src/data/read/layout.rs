@@ -4,6 +4,7 @@ use polars::prelude::PlHashSet;
 
 use crate::data::cells::{date, number, quoted, words};
 use crate::data::table::{Column, Style, Table, Values};
+use crate::numeric::median;
 
 /// How many filled rows the header is looked for in.
 pub const HEAD_ROWS: usize = 200;
@@ -57,22 +58,22 @@ impl Layout {
         let across = |row: usize, kind| {
             numeric.iter().filter(|&&at| grid[row].get(at) == Some(&kind)).count()
         };
-        let mut filled: Vec<usize> = rows.iter().map(|row| row.filled().count()).collect();
-        filled.sort_unstable();
-        let is_wide = |row: usize| 2 * rows[row].filled().count() > filled[filled.len() / 2];
-
+        let filled: Vec<usize> = rows.iter().map(|row| row.filled().count()).collect();
+        let usual = median(filled.iter().map(|&count| count as f64)).ceil() as usize;
+        let is_wide =
+            |row: usize| 2 * filled[row] > usual || (2 * filled[row] == usual && usual > 2);
         let is_heading = |row: usize| 2 * across(row, Content::Word) > numeric.len();
-        // Below these stands only data: two rows in turn that are numbers throughout.
-        let is_data = |row: usize| {
-            across(row, Content::Value) == numeric.len()
-                && rows[row].filled().count() >= filled[filled.len() / 2]
-        };
+        let is_data =
+            |row: usize| across(row, Content::Value) == numeric.len() && filled[row] >= usual;
+
+        // One row of numbers may be a detail of the export, but below two in turn stands only data.
         let end =
             (1..rows.len()).find(|&row| is_data(row - 1) && is_data(row)).unwrap_or(rows.len());
         let first = (0..end).find(|&row| is_heading(row) && is_wide(row));
+        // A row of group names above the header has fewer different names than it has.
         let distinct = |row: usize| rows[row].filled().collect::<PlHashSet<_>>().len();
         let best = first.and_then(|first| {
-            let last = (first..end).find(|&row| is_data(row)).unwrap_or(end).max(first + 1);
+            let last = (first + 1..end).find(|&row| is_data(row)).unwrap_or(end);
             (first..last).filter(|&row| is_heading(row)).rev().max_by_key(|&row| distinct(row))
         });
         let header = best.or((0..rows.len()).find(|&row| is_wide(row))).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use polars::prelude::{ParallelStrategy, ParquetReader, SerReader};
+use polars::prelude::{ArrowDataType, ParallelStrategy, ParquetReader, SerReader};
 use rayon::prelude::*;
 
 use super::{Format, Options, damaged, frame, guarded};
@@ -16,6 +16,11 @@ pub(super) const FORMAT: Format = Format {
     recognises: |start| start.starts_with(b"PAR1"),
     read,
 };
+
+/// Arrow counts a dictionary as nested.
+fn is_flat(kind: &ArrowDataType) -> bool {
+    !kind.is_nested() || matches!(kind, ArrowDataType::Dictionary(..))
+}
 
 fn read(file: File, options: &Options<'_>) -> Result<Table> {
     let reader =
@@ -36,7 +41,7 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
 
     let fields: Vec<_> = schema.iter_values().collect();
     let read_columns = |positions: &[usize]| {
-        let flat = positions.iter().copied().filter(|&at| !fields[at].dtype().is_nested());
+        let flat = positions.iter().copied().filter(|&at| is_flat(fields[at].dtype()));
         let mut reader =
             reader()?.with_projection(Some(flat.collect())).read_parallel(ParallelStrategy::None);
         reader.set_metadata(metadata.clone());

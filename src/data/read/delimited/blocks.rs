@@ -2,14 +2,16 @@
 
 use std::io::Read;
 
-use memchr::{memchr, memchr_iter, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
 use crate::data::limits::ROW_BYTES;
 use crate::data::read::damaged;
 use crate::error::{Context, Result, refuse};
 
-/// Small enough to stay in a core's cache, and large enough for a hundred rows of a wide table.
-pub const BLOCK_BYTES: usize = if cfg!(test) { 1 << 15 } else { 1 << 21 };
+/// Small enough to stay in a core's cache. Tests cross many cuts with small files.
+const BLOCK_BYTES: usize = if cfg!(test) { 1 << 15 } else { 1 << 20 };
+/// The first block must show the header and some rows, however wide the table is.
+const FEWEST_LINES: usize = 64;
 
 pub struct Blocks<R> {
     text: R,
@@ -33,7 +35,9 @@ impl<R: Read> Blocks<R> {
             }
             // A carriage return at the very end may be half of a Windows line end.
             let settled = block.strip_suffix(b"\r").unwrap_or(&block);
-            if let Some(end) = memrchr2(b'\n', b'\r', settled) {
+            let is_enough = block.len() > ROW_BYTES
+                || memchr2_iter(b'\n', b'\r', settled).nth(FEWEST_LINES).is_some();
+            if let Some(end) = memrchr2(b'\n', b'\r', settled).filter(|_| is_enough) {
                 self.rest = block.split_off(end + 1);
                 return Ok(Some(with_unix_ends(block)));
             }

@@ -98,8 +98,12 @@ impl Dialect {
             }
             single.into()
         } else if self.separator != b' ' && memchr::memmem::find(text, &padded_quote).is_some() {
-            let pads = |at: usize| at > 0 && text[at - 1..].starts_with(&padded_quote);
-            (0..text.len()).filter(|&at| !pads(at)).map(|at| text[at]).collect()
+            let mut inside_quotes = false;
+            let is_kept = |&at: &usize| {
+                inside_quotes ^= text[at] == b'"';
+                inside_quotes || at == 0 || !text[at - 1..].starts_with(&padded_quote)
+            };
+            (0..text.len()).filter(is_kept).map(|at| text[at]).collect()
         } else {
             text.into()
         }

@@ -1,7 +1,8 @@
 //! CSV and other text with separators, parsed in blocks on all cores.
 //!
 //! Columns that start with bare numbers are gathered as numbers. If one turns out to hold anything
-//! else, a second pass gathers it as text.
+//! else, a second pass gathers it as text. The `csv` crate splits the rows, because polars's reader
+//! pads short rows silently and cannot name a row, and was no faster on blocks.
 
 mod blocks;
 mod dialect;
@@ -161,16 +162,14 @@ impl Gathered {
         let start = blocks.next()?.unwrap_or_default();
         let above = start.split_inclusive(|&byte| byte == b'\n').take(first_line as usize - 1);
         let mut batch = vec![start[above.map(<[u8]>::len).sum()..].to_vec()];
+        let parse = |block: &Vec<u8>| parser.parse(block);
         while !batch.is_empty() {
             let next_batch = || {
                 (0..4 * rayon::current_num_threads())
                     .map_while(|_| blocks.next().transpose())
                     .collect::<Result<Vec<_>>>()
             };
-            let (parts, next) = rayon::join(
-                || batch.par_iter().map(|block| parser.parse(block)).collect(),
-                next_batch,
-            );
+            let (parts, next) = rayon::join(|| batch.par_iter().map(parse).collect(), next_batch);
             found.append(&batch, parts, parser)?;
             batch = next?;
         }

@@ -120,7 +120,8 @@ impl Parser<'_> {
             }
         }
         let fits = match fields.len() {
-            found if found >= width => fields.iter().skip(width).all(is_blank),
+            found if found == width => true,
+            found if found > width => fields.iter().skip(width).all(is_blank),
             // A short row of words is a footnote, unless the file was cut off in it.
             _ if fields.iter().all(is_blank) => true,
             _ => {

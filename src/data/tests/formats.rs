@@ -1,0 +1,143 @@
+//! One table, written in each format, gives the same numbers.
+
+use std::io::{Cursor, Write};
+
+use dta::stata::dta::byte_order::ByteOrder;
+use dta::stata::dta::dta_writer::DtaWriter;
+use dta::stata::dta::header::Header;
+use dta::stata::dta::release::Release;
+use dta::stata::dta::schema::Schema;
+use dta::stata::dta::value::Value;
+use dta::stata::dta::variable::Variable;
+use dta::stata::dta::variable_type::VariableType;
+use dta::stata::stata_double::StataDouble;
+use polars::prelude::{Column, DataFrame, IpcWriter, ParquetWriter, SerWriter};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::*;
+
+const NUMERIC: [&str; 4] = ["y", "d", "x", "pay"];
+
+fn frame(study: &Draft) -> DataFrame {
+    let numeric = NUMERIC.map(|name| Column::new(name.into(), study.numbers(name)));
+    let city = Column::new("city".into(), study.cells("city"));
+    DataFrame::new_infer_height(numeric.into_iter().chain([city]).collect()).unwrap()
+}
+
+fn stata(study: &Draft, release: Release) -> Vec<u8> {
+    let variables = NUMERIC.map(|name| Variable::builder(VariableType::Double, name));
+    let schema = variables
+        .into_iter()
+        .fold(Schema::builder(), |schema, variable| schema.add_variable(variable));
+    let schema = schema.add_variable(Variable::builder(VariableType::FixedString(12), "city"));
+    let mut bytes = Cursor::new(Vec::new());
+    let header = Header::builder(release, ByteOrder::LittleEndian).build();
+    let writer = DtaWriter::new().from_writer(&mut bytes).write_header(header).unwrap();
+    let mut writer =
+        writer.write_schema(schema.build().unwrap()).unwrap().into_record_writer().unwrap();
+    let columns = NUMERIC.map(|name| study.numbers(name));
+    for (row, city) in study.cells("city").iter().enumerate() {
+        let numbers = columns.iter().map(|column| Value::Double(StataDouble::Present(column[row])));
+        writer.write_record(&numbers.chain([Value::string(city)]).collect::<Vec<_>>()).unwrap();
+    }
+    writer.into_long_string_writer().unwrap().into_value_label_writer().unwrap().finish().unwrap();
+    bytes.into_inner()
+}
+
+/// A workbook whose sheets are given as comma-separated lines.
+pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    const LINKS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let link = |id: usize, kind, target: &str| {
+        format!(r#"<Relationship Id="r{id}" Type="{LINKS}/{kind}" Target="{target}"/>"#)
+    };
+    let cell = |cell: &str| match cell.parse::<f64>() {
+        Ok(_) => format!("<c><v>{cell}</v></c>"),
+        Err(_) => format!(r#"<c t="inlineStr"><is><t>{cell}</t></is></c>"#),
+    };
+    let (mut parts, mut listed, mut links) = (Vec::new(), String::new(), String::new());
+    for (id, (name, text)) in sheets.iter().enumerate() {
+        let rows = text
+            .lines()
+            .map(|line| format!("<row>{}</row>", line.split(',').map(cell).collect::<String>()));
+        let sheet =
+            format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.collect::<String>());
+        parts.push((format!("xl/worksheets/{id}.xml"), sheet));
+        listed += &format!(r#"<sheet name="{name}" sheetId="{id}" r:id="r{id}"/>"#);
+        links += &link(id, "worksheet", &format!("worksheets/{id}.xml"));
+    }
+    parts.extend([
+        ("[Content_Types].xml".into(), "<Types/>".into()),
+        (
+            "_rels/.rels".into(),
+            format!(
+                "<Relationships>{}</Relationships>",
+                link(0, "officeDocument", "xl/workbook.xml")
+            ),
+        ),
+        (
+            "xl/workbook.xml".into(),
+            format!(r#"<workbook xmlns:r="{LINKS}"><sheets>{listed}</sheets></workbook>"#),
+        ),
+        ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{links}</Relationships>")),
+    ]);
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in parts {
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    packed.write_all(bytes).unwrap();
+    packed.finish().unwrap()
+}
+
+/// The table in each binary format, by file name.
+pub fn files(study: &Draft) -> Vec<(&'static str, Vec<u8>)> {
+    let (mut parquet, mut arrow) = (Vec::new(), Vec::new());
+    ParquetWriter::new(&mut parquet)
+        .with_row_group_size(Some(40))
+        .finish(&mut frame(study))
+        .unwrap();
+    IpcWriter::new(&mut arrow).finish(&mut frame(study)).unwrap();
+    vec![
+        ("t.parquet", parquet),
+        ("t.arrow", arrow),
+        ("old.dta", stata(study, Release::V114)),
+        ("new.dta", stata(study, Release::V118)),
+        ("t.xlsx", workbook(&[("data", &study.csv())])),
+        ("t.csv.gz", gzip(study.csv().as_bytes())),
+    ]
+}
+
+#[test]
+fn every_format_gives_the_same_design() {
+    let study = Draft::study(200);
+    let settings = "where = 'city != \"Köln\" or x > 0'\nderive = ['pay=log(pay)']";
+    let clean = study.load(settings);
+    let mut tables = vec![crate::data::from_frame("frame", frame(&study)).unwrap()];
+    tables.extend(files(&study).iter().map(|(name, bytes)| open(name, bytes, "").unwrap()));
+    for table in tables {
+        assert_eq!(numbers(&prepare(&table, settings).unwrap()), numbers(&clean), "{}", table.name);
+    }
+}
+
+#[test]
+fn a_workbook_skips_notes_and_titles_and_keeps_its_row_numbers() {
+    let study = Draft::study(50);
+    let titled = format!("Our study\n\n{}", study.csv());
+    let book = workbook(&[
+        ("Notes", "Read me\nfirst"),
+        ("Wave 1", &titled),
+        ("Wave 2", &Draft::study(30).csv()),
+    ]);
+    let first = prepare(&open("t.xlsx", &book, "").unwrap(), "").unwrap();
+    assert_eq!(numbers(&first), numbers(&study.load("")));
+    assert_eq!(first.design.file_rows[0], 4);
+    assert_says(&notes(&first), &["Sheet \"Wave 1\" was read", "\"Wave 2\""]);
+    assert_eq!(open("t.xlsx", &book, "sheet = 'wave 2'").unwrap().rows(), 30);
+    assert_says(&refusal(open("t.xlsx", &book, "sheet = 'Note'")), &["did you mean \"Notes\""]);
+}
