@@ -26,13 +26,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "test_latin1.csv": {"encoding": "cp1252"},
     "test_utf16_little.csv": {"encoding": "utf-16"},
     "test_locale.csv": {"decimal": ",", "thousands": "."},
+    "blanks.csv": {"na_values": ["NONE", "."]},
     "FY09_EDU_Recipients_by_State.csv": {"thousands": ","},
     "ks_1033_data.csv": {"parse_dates": ["ship_date"]},
     "deaths.xlsx": {"skiprows": 4, "nrows": 10},
     "date_1904.xlsx": {"header": None},
     "dates-1900-LibreOffice.xlsx": {"header": None},
 }
-REFUSALS = {"blanks.csv": "no rows", "errors.xlsx": "no rows"}
+REFUSALS = {"errors.xlsx": "only errors"}
 
 
 def cell(value: object) -> Cell:
@@ -52,8 +53,8 @@ def cell(value: object) -> Cell:
 
 
 def cells(column: pd.Series) -> list[Cell]:
-    if any(isinstance(value, str) for value in column):
-        # Among words, a spreadsheet's dates and truth values stay as it shows them.
+    if any(isinstance(value, (str, datetime.timedelta)) for value in column):
+        # Among words or durations, a spreadsheet's dates and truth values stay as it shows them.
         shown = (bool, datetime.date)
         return [
             str(value).upper() if isinstance(value, shown) else cell(value)
@@ -66,10 +67,13 @@ def frames(path: Path) -> Iterator[tuple[str | None, pd.DataFrame]]:
     options = OPTIONS.get(path.name, {})
     if path.suffix == ".dta":
         frame = pd.read_stata(path, convert_categoricals=False)
-        if "datetime_big_c" in frame:
-            frame["datetime_big_c"] = (
-                pd.to_numeric(frame["datetime_big_c"].dropna()) / 864e5 - 3653
-            )
+        # pandas leaves %tC times as stored, and cdml does so with weeks, months and years.
+        stored = pd.read_stata(path, convert_categoricals=False, convert_dates=False)
+        for name in map(str, frame):
+            if name.endswith("ly_date"):
+                frame[name] = stored[name]
+            elif name == "datetime_big_c":
+                frame[name] = stored[name] / 864e5 - 3653
         yield None, frame
     elif path.suffix == ".parquet":
         frame = parquet.read_table(path).to_pandas()
@@ -103,7 +107,7 @@ def readings(path: Path) -> Iterator[dict[str, object]]:
 
 def write_every_type(folder: Path) -> None:
     rng = np.random.default_rng(0)
-    moments = pd.to_datetime(rng.integers(0, 2e9, 50), unit="s")
+    moments = pd.to_datetime(rng.integers(0, 2 * 10**9, 50), unit="s")
     frame = pd.DataFrame(
         {
             "number": np.where(rng.random(50) < 0.1, np.nan, rng.normal(size=50)),
@@ -120,7 +124,7 @@ def write_every_type(folder: Path) -> None:
     frame["level"] = frame["city"].astype("category")
     frame["ranked"] = frame["level"].cat.as_ordered()
     frame["coded"] = frame["small"].astype("category")
-    frame["money"] = [Decimal(int(cents)) / 100 for cents in rng.integers(0, 1e9, 50)]
+    frame["money"] = [Decimal(int(cents)) / 100 for cents in rng.integers(0, 10**9, 50)]
     frame["zoned"] = moments.tz_localize("UTC").tz_convert("Asia/Tokyo")
     frame["day"] = moments.date
     frame["nothing"] = None

@@ -51,7 +51,8 @@ pub fn check(features: &Encoded, treatment: &Variable) -> Result<()> {
         (0..width).filter(matters).map(|at| &features.sources[at]).collect();
     culprits.dedup();
     refuse!(
-        "the features {} together leave the treatment {} no variation (R² above 0.9999), so no effect can be told from theirs: leave out those that it is made from, with --exclude",
+        "the features {} together leave the treatment {} no variation (R² above 0.9999), so no \
+         effect can be told from theirs: leave out those that it is made from, with --exclude",
         listed(&culprits),
         quoted(&treatment.name)
     )

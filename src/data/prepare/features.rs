@@ -133,7 +133,10 @@ fn not_a_feature(column: &Column) -> Option<&'static str> {
             let (low, high) = values
                 .iter()
                 .fold((f64::MAX, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)));
-            let counts_rows = high - low + 1.0 == values.len() as f64;
+            // Measurements as densely packed as this would have some value twice.
+            let (span, rows) = (high - low + 1.0, values.len() as f64);
+            let counts_rows =
+                span == rows || (rows >= 100.0 && (rows..=3.0 * rows).contains(&span));
             let called_id = column.unnamed
                 || is_called(&[
                     "id", "index", "key", "no", "rownames", "row", "obs", "serial", "caseid",
@@ -185,15 +188,20 @@ pub fn check(
     for ((candidate, column), verdict) in candidates.iter().zip(columns).zip(verdicts) {
         let (name, argument) = (quoted(&column.name), typed(&column.name));
         match verdict {
-            (None, None) => features.push(column),
+            (None, None) => {
+                about.notes.extend(column.note_on_codes());
+                features.push(column);
+            }
             (Some(how), _) if candidate.standing == Standing::Automatic => {
                 about.notes.push(left_out(&column.name, &format!("it {how}")));
             }
             (Some(how), _) => faults.push(format!(
-                "the feature {name} {how}, and would soak up the effect: take it out of -x, or vouch for it with --keep {argument}"
+                "the feature {name} {how}, and would soak up the effect: take it out of -x, or \
+                 vouch for it with --keep {argument}"
             )),
             (None, Some(how)) => faults.push(format!(
-                "the feature {name} {how}. If it is a consequence, add --exclude {argument}; if it is a cause, add --keep {argument}"
+                "the feature {name} {how}. If it is a consequence, add --exclude {argument}; if \
+                 it is a cause, add --keep {argument}"
             )),
         }
     }

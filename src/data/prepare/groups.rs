@@ -28,11 +28,13 @@ pub fn groups(table: &Table, at: usize, categorical: bool) -> Result<Groups> {
     let name = quoted(&column.name);
     match labels.len() {
         1 => refuse!(
-            "--groups: column {name} has one value in the rows used, so there are no groups to compare"
+            "--groups: column {name} has one value in the rows used, so there are no groups to \
+             compare"
         ),
         count @ ..=MOST if count > 1 => Ok(Groups { ids, labels: labels.into_iter().collect() }),
         count => refuse!(
-            "--groups: column {name} has {count} levels, and the limit is {MOST}: merge some, as with --derive {}",
+            "--groups: column {name} has {count} levels, and the limit is {MOST}: merge some, as \
+             with --derive {}",
             typed("g=if(x in (\"a\", \"b\"), \"first\", \"second\")")
         ),
     }

@@ -59,7 +59,8 @@ impl<'a> Arms<'a> {
                 _ => return None,
             };
             Some(format!(
-                "settles the {} {}: all {rows} rows where it is {place} have {}, and they are {:.0}% of the rows that do",
+                "settles the {} {}: all {rows} rows where it is {place} have {}, and they are \
+                 {:.0}% of the rows that do",
                 arm.variable.part,
                 quoted(&arm.variable.name),
                 quoted(arm.label),

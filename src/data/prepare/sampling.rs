@@ -13,7 +13,8 @@ fn check_complete(table: &Table, flag: &str, column: &Column) -> Result<()> {
     let mut gaps = (0..table.rows()).filter(|&row| column.is_missing(row));
     if let Some(first) = gaps.next() {
         refuse!(
-            "{flag}: column {} is missing in {}, first in row {}: fill the gaps, or leave those rows out with --where",
+            "{flag}: column {} is missing in {}, first in row {}: fill the gaps, or leave those \
+             rows out with --where",
             quoted(&column.name),
             counted(1 + gaps.count(), "row"),
             table.file_rows[first]
@@ -89,7 +90,9 @@ pub fn clusters(
         (0..features.len()).max_by_key(|&at| nested[at].len()).filter(|_| split_within)
     {
         about.notes.push(format!(
-            "The levels of {} lie within single clusters, so folds of whole clusters would never have seen them. Folds split each cluster instead; standard errors are still clustered.",
+            "The levels of {} lie within single clusters, so folds of whole clusters would never \
+             have seen them. Folds split each cluster instead; standard errors are still \
+             clustered.",
             quoted(&features[widest].as_ref().name)
         ));
     }

@@ -182,7 +182,8 @@ impl Variable {
             let levels = distinct(&dose.values, 11);
             if levels <= 10 && dose.values.iter().all(|value| value.fract() == 0.0) {
                 about.notes.push(format!(
-                    "The {levels} values of {name} are taken as amounts. If they are codes, compare two with --treated and --control."
+                    "The {levels} values of {name} are taken as amounts. If they are codes, \
+                     compare two with --treated and --control."
                 ));
             }
             return dose.checked();
@@ -195,7 +196,8 @@ impl Variable {
                 typed(&format!("{bare}=number({bare})"))
             );
             refuse!(
-                "the treatment {name} has {} levels ({}): say which two to compare with --treated and --control{}",
+                "the treatment {name} has {} levels ({}): say which two to compare with --treated \
+                 and --control{}",
                 labels.len(),
                 listed(&labels),
                 if column.is_labelled() && choices.value(0).is_some() { &amounts } else { "" }
@@ -208,7 +210,8 @@ impl Variable {
         };
         let Some(treated) = treated else {
             refuse!(
-                "the treatment {name} has the levels {}, which do not say who is treated: add --treated {} or --treated {}",
+                "the treatment {name} has the levels {}, which do not say who is treated: add \
+                 --treated {} or --treated {}",
                 listed(&labels),
                 typed(labels[0]),
                 typed(labels[1])
@@ -220,7 +223,9 @@ impl Variable {
     pub fn outcome(table: &Table, at: usize, about: &mut Description) -> Result<Self> {
         let column = &*table.columns[at];
         match choices(table, column, Part::Outcome, false)? {
-            Some(choices) if column.is_labelled() => Self::two_labels(&choices, Part::Outcome),
+            Some(choices) if column.is_labelled() => {
+                Self::two_labels(table, &choices, Part::Outcome)
+            }
             _ => Self::numeric(table, column, Part::Outcome, about),
         }
     }
@@ -232,20 +237,24 @@ impl Variable {
                 // Swapping an instrument's two levels leaves θ as it is.
                 choices.binary(Part::Instrument, choices.active().unwrap_or(1)).checked()
             }
-            Some(choices) => Self::two_labels(&choices, Part::Instrument),
+            Some(choices) => Self::two_labels(table, &choices, Part::Instrument),
             None => Self::numeric(table, column, Part::Instrument, &mut Description::default())?
                 .checked(),
         }
     }
 
-    fn two_labels(choices: &Choices<'_>, part: Part) -> Result<Self> {
+    fn two_labels(table: &Table, choices: &Choices<'_>, part: Part) -> Result<Self> {
         let labels = choices.labels();
+        if labels.iter().filter(|label| number::is_number(label)).count() > 1 {
+            choices.column.numbers(&table.file_rows)?;
+        }
         if let Some(one) = (labels.len() == 2).then(|| choices.active()).flatten() {
             return Ok(choices.binary(part, one));
         }
         let bare = names::in_expression(&choices.column.name);
         refuse!(
-            "the {part} {} has the labels {}, which do not say what counts as 1: choose one, as with --derive {}",
+            "the {part} {} has the labels {}, which do not say what counts as 1: choose one, as \
+             with --derive {}",
             quoted(&choices.column.name),
             listed(&labels),
             typed(&format!("{bare}={bare}==\"{}\"", labels[0].replace('"', "\"\"")))
@@ -261,11 +270,13 @@ impl Variable {
         let (name, values) = (quoted(&column.name), column.finite_numbers(&table.file_rows)?);
         if let Some(row) = values.iter().position(|value| value.abs() > 1e100) {
             refuse!(
-                "the {part} {name} is {:e} in row {}, too large to square: correct it, or change the units",
+                "the {part} {name} is {:e} in row {}, too large to square: correct it, or change \
+                 the units",
                 values[row],
                 table.file_rows[row]
             );
         }
+        about.notes.extend(column.note_on_codes());
         match column.values {
             Values::Numbers(_, Style::Percent) => {
                 about.notes.push(format!("{name} is in percentage points."))
@@ -291,7 +302,8 @@ impl Variable {
                     _ => (counted(ones, "row"), counted(zeros, "row")),
                 };
                 refuse!(
-                    "the {part} {name} has {ones} ({one}) and {zeros} ({zero}), and a fit needs at least {HANDFUL} of each"
+                    "the {part} {name} has {ones} ({one}) and {zeros} ({zero}), and a fit needs \
+                     at least {HANDFUL} of each"
                 );
             }
             return Ok(self);
@@ -303,7 +315,8 @@ impl Variable {
             let others = self.values.iter().filter(|&&value| value != usual).take(HANDFUL).count();
             if others < HANDFUL {
                 refuse!(
-                    "the {part} {name} is {} in {} rows and differs in only {others}, and a fit needs at least {HANDFUL} that differ",
+                    "the {part} {name} is {} in {} rows and differs in only {others}, and a fit \
+                     needs at least {HANDFUL} that differ",
                     number::show(usual),
                     count(usual)
                 );

@@ -163,8 +163,8 @@ impl Sheet {
     }
 
     fn into_table(self, options: &Options<'_>) -> Result<Table> {
-        if self.rows.is_empty() {
-            refuse!("the sheet is empty");
+        if self.columns.values().flatten().all(|(_, cell)| cell.number().is_some_and(f64::is_nan)) {
+            refuse!("the sheet is empty, or holds only errors");
         }
         let row = |&number: &u64| {
             let text = |cells| cell_at(cells, number).map(|cell| cell.text(Convention::default()));

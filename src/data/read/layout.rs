@@ -82,7 +82,8 @@ impl Layout {
         let number = rows[header].number;
         if !numeric.is_empty() && !grid[header].contains(&Content::Word) {
             notes.push(format!(
-                "Row {number} holds values and no names, so the columns are column1, column2 and so on."
+                "Row {number} holds values and no names, so the columns are column1, column2 and \
+                 so on."
             ));
             return Self {
                 names: vec![String::new(); rows[header].cells.len()],

@@ -110,7 +110,7 @@ fn read(file: File, path: &Path, options: &Options<'_>) -> Result<Table> {
 /// Puts the name on the table, or on the reason that there is none.
 fn named(name: &str, table: Result<Table>) -> Result<Table> {
     let table = table.and_then(|table| {
-        if table.columns.iter().all(|column| (0..table.rows()).all(|row| column.is_missing(row))) {
+        if table.rows() == 0 || table.columns.is_empty() {
             refuse!("it has no rows of data");
         }
         Ok(Table { name: name.into(), ..table })

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::categories::{Categories, MISSING};
 use super::interpret::{Doubt, interpret};
+use super::names::in_expression;
 use crate::data::cells::number::{self, Convention};
 use crate::data::cells::{date, quoted};
 use crate::error::{Result, refuse};
@@ -165,12 +166,26 @@ impl Column {
         }
         self.check_doubt(file_rows)?;
         let text = self.categories()?;
-        let example = text.labels.first().map_or("", String::as_str);
+        let is_word = |&row: &usize| text.label(row).is_some_and(|cell| !number::is_number(cell));
+        let row = (0..file_rows.len()).find(is_word).unwrap_or_default();
         refuse!(
-            "column {} holds text such as {}, where numbers are needed",
+            "column {} holds text such as {} in row {}, where numbers are needed: number({}) in \
+             --derive takes such cells as missing",
             quoted(&self.name),
-            quoted(example)
+            quoted(&self.show(row)),
+            file_rows[row],
+            in_expression(&self.name)
         )
+    }
+
+    /// A note on value labels among plain numbers, which often mark codes such as 99 for "refused".
+    pub fn note_on_codes(&self) -> Option<String> {
+        let Values::Numbers(values, style @ Style::Labelled(_)) = &self.values else { return None };
+        let (code, label) = values.iter().find_map(|&value| Some((value, style.label(value)?)))?;
+        (!self.is_labelled()).then(|| {
+            let (name, code, label) = (quoted(&self.name), number::show(code), quoted(label));
+            format!("{name} is used as numbers, its labelled code {code} ({label}) included.")
+        })
     }
 
     pub fn finite_numbers(&self, file_rows: &[u64]) -> Result<&[f64]> {

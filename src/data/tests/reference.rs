@@ -111,6 +111,18 @@ fn the_copies_in_real_tables_are_left_out_and_nothing_else() {
 
 #[test]
 #[ignore = "needs ../shared"]
+fn stata_labels_name_levels_and_columns() {
+    let open =
+        |file| crate::data::open(&spec(repository("../shared/data").join(file), "")).unwrap();
+    let about = real("cattaneo2.dta", "bweight", "mbsmoke", "where = 'mmarried == \"married\"'");
+    assert_eq!(about.unwrap().description.treatment_levels.unwrap().one, "Smoker");
+    assert_says(open("cattaneo2.dta").profiles()[0].label.as_ref().unwrap(), &["(grams)"]);
+    let partly = open("formats/stata/stata-dta-partially-labeled.dta");
+    assert_says(&partly.columns[0].note_on_codes().unwrap(), &["used as numbers"]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn the_stata_and_csv_copies_of_the_pension_table_agree() {
     let [stata, csv] = ["sipp1991.dta", "pension.csv"]
         .map(|file| real(file, "net_tfa", "e401", "exclude = ['p401']").unwrap());

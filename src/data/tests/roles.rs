@@ -70,6 +70,13 @@ fn a_labelled_outcome_is_zero_or_one_and_a_numeric_one_keeps_its_units() {
 }
 
 #[test]
+fn words_in_a_short_scale_of_outcomes_are_refused_by_row() {
+    let study = Draft::study(100).with("y", |row| ["1", "2", "3", "refused"][row % 4]);
+    assert_says(&study.refusal(""), &["\"refused\" in row 5", "number(y)"]);
+    assert_eq!(study.load("derive = ['y=number(y)']").description.dropped_rows, 25);
+}
+
+#[test]
 fn weights_average_one_and_bad_ones_are_refused_by_row() {
     let study = Draft::study(99).with("w", |row| 10 * (row % 3));
     let loaded = study.load("weights = 'w'");

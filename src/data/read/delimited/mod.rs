@@ -175,7 +175,8 @@ impl Gathered {
         }
         if !found.unfinished.is_empty() {
             refuse!(
-                "a quote opens in row {} and is never closed: the file is cut short, or the quote is a stray one",
+                "a quote opens in row {} and is never closed: the file is cut short, or the quote \
+                 is a stray one",
                 found.line
             );
         }
