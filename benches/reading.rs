@@ -1,7 +1,7 @@
 //! Times the way from a file to a design that is ready to fit, beside polars's bare read.
 //!
 //! `cargo bench --bench reading [-- ROWS COLUMNS]` prints a line of JSON for each format, with the
-//! medians of interleaved rounds. Each round is a process of its own, so that its peak memory is too.
+//! medians of interleaved rounds. Each round is a process, with its own peak memory.
 
 use std::fs::{self, File};
 use std::path::Path;

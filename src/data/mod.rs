@@ -15,7 +15,7 @@ pub use polars::prelude::DataFrame;
 pub use prepare::Prepared;
 pub use read::{from_columns, from_frame, is_table, open};
 pub use samples::{SAMPLES, Sample};
-pub use table::{Kind, Profile, Table, select};
+pub use table::{Profile, Table, select};
 
 use crate::error::Result;
 use crate::spec::{DataSpec, Method, Plan};

@@ -232,7 +232,7 @@ impl<'a> Scale<'a> {
         sample.sort_unstable_by(f64::total_cmp);
         let mut ties: Vec<&[f64]> = sample.chunk_by(|a, b| a == b).collect();
         ties.sort_by_key(|ties| std::cmp::Reverse(ties.len()));
-        // Two honest ratings on a short scale often agree, so there a copy must agree nearly always.
+        // Two honest ratings on a short scale often agree, so there a copy must nearly always.
         let others = (sample.len() - ties[0].len()) as f64;
         let chance: f64 = ties[1..].iter().map(|ties| (ties.len() as f64 / others).powi(2)).sum();
         let agreement = if ties.len() > 2 && chance < 0.15 { 0.5 } else { 0.9 };

@@ -1,4 +1,4 @@
-//! Packs the features into one `f32` matrix: categories as indicators, gaps as NaN with an indicator.
+//! Packs the features into one `f32` matrix: categories as indicators, and gaps as flagged NaN.
 
 use std::sync::Arc;
 

@@ -15,7 +15,7 @@ pub(super) use categories::{Categories, MISSING};
 pub(super) use column::{Column, Style, Values};
 pub(super) use interpret::{interpret, salvage};
 pub use names::select;
-pub use profile::{Kind, Profile};
+pub use profile::Profile;
 
 use super::cells::number::Convention;
 
