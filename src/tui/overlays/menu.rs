@@ -94,7 +94,7 @@ impl Menu {
             let rest = Rect { x: row.x + indent, width: row.width - indent, ..row };
             screen.line(rest, muted(&items[index].detail));
             if index == self.cursor.at {
-                screen.select(row);
+                screen.select(row, None);
             }
             screen.on_click(row, move |app| {
                 if let Some(Overlay::Menu(menu)) = app.overlay.take() {

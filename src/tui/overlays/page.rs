@@ -102,7 +102,7 @@ impl Page {
     }
 
     pub fn draw(&self, app: &App, screen: &mut Screen, area: Rect) {
-        let width = area.width.saturating_sub(4).min(74);
+        let width = area.width.saturating_sub(4).min(76);
         let columns = match &self.paragraphs {
             Some(texts) => {
                 vec![texts.iter().flat_map(|text| screen.wrap(text.clone(), width)).collect()]

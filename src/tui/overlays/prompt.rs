@@ -41,7 +41,7 @@ impl Overlay {
         })
     }
 
-    pub fn search(text: &str, narrow: fn(&mut App, &str)) -> Self {
+    pub fn search(narrow: fn(&mut App, &str)) -> Self {
         let accept: Accept = Box::new(move |app, text| {
             narrow(app, text);
             Ok(())
@@ -50,7 +50,7 @@ impl Overlay {
         Self::Prompt(Prompt {
             title,
             hint,
-            input: text.into(),
+            input: Input::default(),
             refusal: None,
             is_live: true,
             accept,

@@ -2,27 +2,24 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use tokio::sync::mpsc::Sender;
 
 use super::lane::Lane;
+use super::rows::Rows;
 use super::watch;
-use crate::data::{self, Prepared, Table};
+use crate::data::{self, Prepared};
 use crate::error::{Context, Result};
 use crate::report::{self, Report};
 use crate::runs::{self, Store};
 use crate::spec::Spec;
-use crate::tui::state::{Control, Export, FolderEntry, Message, OpenTable, Work};
-
-/// The rows that the last check prepared, so that starting need not prepare them again.
-#[derive(Default)]
-struct Checked(Mutex<Option<(Spec, Prepared)>>);
+use crate::tui::state::{Control, Export, FolderEntry, Message, Work};
 
 pub struct Background {
     store: Store,
     messages: Sender<Message>,
-    checked: Arc<Checked>,
+    rows: Arc<Rows>,
     folders: Lane,
     checks: Lane,
     follower: Lane,
@@ -40,7 +37,7 @@ impl Background {
         Self {
             store,
             messages,
-            checked: Arc::default(),
+            rows: Arc::default(),
             folders,
             checks,
             follower,
@@ -56,22 +53,20 @@ impl Background {
     }
 
     pub fn perform(&mut self, work: Work) {
-        let (store, checked) = (self.store.clone(), self.checked.clone());
+        let (store, rows) = (self.store.clone(), self.rows.clone());
         match work {
             Work::Browse(path) => self.folders.replace(move |errand| errand.send(browse(path))),
             // A read cannot be cancelled, so the next must not wait behind it.
             Work::Open(spec) => Lane::new(&self.messages).queue(move |errand| {
-                checked.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-                let table = data::open(&spec)
-                    .map(|table| OpenTable { profiles: table.profiles(), table: table.into() });
+                let table = rows.open(&spec);
                 errand.send(Message::Opened(spec, table));
             }),
             Work::Check(spec, table) => self.checks.replace(move |errand| {
-                let verdict = checked.check(&spec, &table);
+                let verdict = rows.check(&spec, &table);
                 errand.send(Message::Checked(spec, verdict));
             }),
             Work::Start(spec, table) => self.command(move || {
-                let rows = table.map(|table| checked.take(&spec, &table)).transpose();
+                let rows = rows.take(&spec, table.as_deref());
                 Message::Started(rows.and_then(|rows| start(&store, &spec, rows)))
             }),
             Work::Adopt(id, spec) => self.command(move || {
@@ -113,26 +108,6 @@ impl Background {
             watchers.iter().for_each(std::thread::Thread::unpark);
         });
     }
-}
-
-impl Checked {
-    fn check(&self, spec: &Spec, table: &Table) -> Result<crate::design::Description> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *kept = None;
-        Ok(kept.insert((spec.clone(), prepare(spec, table)?)).1.description.clone())
-    }
-
-    fn take(&self, spec: &Spec, table: &Table) -> Result<Prepared> {
-        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        kept.filter(|(own, _)| own == spec)
-            .map_or_else(|| prepare(spec, table), |(_, rows)| Ok(rows))
-    }
-}
-
-fn prepare(spec: &Spec, table: &Table) -> Result<Prepared> {
-    let plan = spec.check()?;
-    let prepared = data::prepare(table, &spec.data, &plan)?;
-    crate::infer::validate(&prepared.design, &plan).map(|()| prepared)
 }
 
 fn start(store: &Store, spec: &Spec, rows: Option<Prepared>) -> Result<String> {

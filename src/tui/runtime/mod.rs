@@ -3,6 +3,7 @@
 mod background;
 mod lane;
 mod paint;
+mod rows;
 mod terminal;
 mod watch;
 

@@ -131,8 +131,13 @@ impl App {
         self.tabs.data.close_picker();
         self.spec = spec;
         if let Load::Failed(_) = self.table {
-            self.asked.spec = None;
+            self.reload();
         }
+    }
+
+    /// Reads the spec's file even if it is the one that is open.
+    pub fn reload(&mut self) {
+        self.asked.spec = None;
     }
 
     /// Whether the next run takes its rows from the open table.

@@ -60,9 +60,8 @@ impl RunView {
         Report { run: id, name: name.as_deref(), spec, description, state }
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        let of_fit = self.fit().into_iter().flat_map(|fit| &fit.analysis.warnings);
-        of_fit.chain(&self.description.warnings).chain(&self.troubles)
+    pub fn warnings(&self) -> Vec<String> {
+        self.report().warnings().chain(&self.troubles).cloned().collect()
     }
 
     /// What stays in the shell once the dashboard is gone.
@@ -140,7 +139,7 @@ pub static RUN_ACTIONS: Group = Group {
             let Some(run) = app.run.ready() else { return };
             app.copy("the command", run.spec.command());
         }),
-        Action::new("m", "", "Take the run's table and settings for a new run", |app| {
+        Action::new("m", "modify", "Take the run's table and settings for a new run", |app| {
             let Some(run) = app.run.ready() else { return };
             app.edit(run.spec.clone());
         }),

@@ -29,19 +29,16 @@ pub static TAB: Tab = Tab {
 
 const SLIDERS: [&str; 3] = ["outcome", "treatment", "alignment"];
 const STEPS: f64 = 40.0;
+/// The bound has no limit as the share of the treatment nears one.
+const MOST: f64 = 0.98;
 
+#[derive(Default)]
 pub struct State {
-    /// c_y, c_d and |ρ|.
-    strength: [f64; 3],
+    /// c_y, c_d and |ρ|, once the user has moved them.
+    strength: Option<[f64; 3]>,
     slider: usize,
     /// Features whose benchmarks are being fitted.
     pending: Vec<String>,
-}
-
-impl Default for State {
-    fn default() -> Self {
-        Self { strength: [0.03, 0.03, 1.0], slider: 0, pending: Vec::new() }
-    }
 }
 
 static ACTIONS: Group = Group {
@@ -68,16 +65,21 @@ fn reach(run: &RunView, slider: usize) -> f64 {
     let benchmarks =
         run.state.benchmarks.iter().map(|mark| 1.1 * [mark.c_y, mark.c_d, 0.0][slider]);
     let needed = benchmarks
-        .chain(sensitivity(run).map(|found| 2.0 * found.robustness_value))
+        .chain(sensitivity(run).map(|found| 2.5 * found.robustness_value))
         .fold(0.0, f64::max);
-    let reach = [0.1, 0.2, 0.4, 0.8].into_iter().find(|&reach| reach >= needed).unwrap_or(0.98);
+    let reach = [0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.8]
+        .into_iter()
+        .find(|&reach| reach >= needed)
+        .unwrap_or(MOST);
     if slider == 2 { 1.0 } else { reach }
 }
 
 fn slide(app: &mut App, steps: f64) {
     let (Some(run), state) = (app.run.ready(), &mut app.tabs.sensitivity) else { return };
-    let (step, value) = (reach(run, state.slider) / STEPS, &mut state.strength[state.slider]);
+    let (step, mut strength) = (reach(run, state.slider) / STEPS, state.strength(run));
+    let value = &mut strength[state.slider];
     *value = ((*value / step).round() + steps).clamp(0.0, STEPS) * step;
+    state.strength = Some(strength);
 }
 
 fn choose_benchmark(app: &mut App) {
@@ -103,8 +105,15 @@ fn choose_benchmark(app: &mut App) {
 }
 
 impl State {
+    /// At first, just enough to bring the estimate to zero.
+    fn strength(&self, run: &RunView) -> [f64; 3] {
+        let share = sensitivity(run).map_or(0.0, |found| found.robustness_value.min(MOST));
+        self.strength.unwrap_or([share, share, 1.0])
+    }
+
     fn match_strength(&mut self, benchmark: &Benchmark) {
-        self.strength = [benchmark.c_y, benchmark.c_d.min(0.98), self.strength[2]];
+        let rho = self.strength.map_or(1.0, |[.., rho]| rho);
+        self.strength = Some([benchmark.c_y.min(MOST), benchmark.c_d.min(MOST), rho]);
     }
 }
 
@@ -158,16 +167,16 @@ fn draw_contours(
     screen: &mut Screen,
     area: Rect,
 ) {
-    let inside = screen.pane(area, "Worst-case effect", false);
-    screen.corner(area, Ink::Outcome.of("↑ outcome  ") + Ink::Treatment.of("→ treatment"));
-    let [c_y, c_d, rho] = state.strength;
+    let inside =
+        screen.pane(area, if area.width < 60 { "Worst θ̂" } else { "The effect at worst" }, false);
+    screen.corner(
+        area,
+        muted("% of ") + Ink::Outcome.of("↑ outcome  ") + Ink::Treatment.of("→ treatment"),
+    );
+    let [c_y, c_d, rho] = state.strength(run);
     let [y, x] = [0, 1].map(|slider| Scale::over([0.0, 100.0 * reach(run, slider)]));
     let plot = Plot::new(screen, inside, x, y);
-    let in_percent = |(value, label)| (value, format!("{label}%"));
-    plot.label_x_with(
-        screen,
-        x.ticks(usize::from(inside.width) / 9).into_iter().map(in_percent).collect(),
-    );
+    plot.label_x(screen);
     let shares: &[f64] =
         if inside.height >= 24 { &[0.25, 0.5, 0.75, 1.5, 2.0, 1.0] } else { &[0.5, 1.5, 1.0] };
     let mut labels = Vec::new();
@@ -191,7 +200,7 @@ fn draw_contours(
         labels.extend(
             curve
                 .into_iter()
-                .find(|point| y.share(point.1) <= 0.55 * x.share(point.0))
+                .find(|point| y.share(point.1) <= 0.8 * x.share(point.0))
                 .map(|at| (at, ink.of(label))),
         );
     }
@@ -219,7 +228,7 @@ fn draw_what_if(
     ];
     let rows = (0..SLIDERS.len()).map(|index| {
         let (value, ink) =
-            (state.strength[index], [Ink::Outcome, Ink::Treatment, Ink::Accent][index]);
+            (state.strength(run)[index], [Ink::Outcome, Ink::Treatment, Ink::Accent][index]);
         let track = Cell::picture(move |width| slider(value / reach(run, index), width, ink));
         vec![
             SLIDERS[index].into(),
@@ -235,10 +244,10 @@ fn draw_what_if(
     {
         screen.on_click(line, move |app| app.tabs.sensitivity.slider = index);
     }
-    let [c_y, c_d, rho] = state.strength;
+    let [c_y, c_d, rho] = state.strength(run);
     let bias = found.bias_bound(c_y, c_d, rho);
     let [low, high] = [-bias, bias].map(|bias| number_like(estimate.theta + bias, estimate.se));
-    let verdict = if bias < estimate.theta.abs() {
+    let verdict = if bias < 0.99 * estimate.theta.abs() {
         Ink::Good.of("✓ ") + "The sign holds."
     } else {
         Ink::Warn.of("! ") + "It could explain θ̂ away."

@@ -51,6 +51,10 @@ pub fn labelled(label: &str, value: impl Into<Text>) -> Text {
     muted(format!("{label} ")) + value
 }
 
+pub fn note(text: &str) -> Text {
+    muted("· ") + text
+}
+
 pub fn warning(text: &str) -> Text {
     Ink::Warn.of("! ").bold() + text
 }

@@ -5,7 +5,7 @@ use crossterm::event::{KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
 use super::*;
 use crate::error::Error;
 use crate::spec::Penalty;
-use crate::tui::state::Control;
+use crate::tui::state::{Control, OpenTable};
 
 impl Dashboard {
     fn command(&self) -> String {
@@ -49,8 +49,11 @@ fn a_column_gives_up_its_old_role_for_a_new_one() {
 #[test]
 fn ranges_and_searches_choose_among_five_thousand_columns() {
     let names: Vec<String> = (0..5000).map(|index| format!("v{index}")).collect();
+    let columns: Vec<(&str, &[f64])> =
+        names.iter().map(|name| (&**name, &[1.0, 2.0][..])).collect();
+    let table = crate::data::from_columns("wide", &columns).unwrap();
     let mut dashboard =
-        Dashboard::with_table(&names.iter().map(String::as_str).collect::<Vec<_>>());
+        Dashboard::with_open(OpenTable { profiles: table.profiles(), table: table.into() });
     dashboard.press("y j d k v j j j x /").answer("v499").press("a");
     let found = (4990..5000).map(|index| format!(",v{index}")).collect::<String>();
     assert_eq!(dashboard.app.spec.data.features, [format!("v2,v3,v499{found}")]);

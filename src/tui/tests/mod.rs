@@ -30,10 +30,14 @@ impl Dashboard {
 
     /// With a table of these columns open, and no roles.
     fn with_table(names: &[&str]) -> Self {
+        Self::with_open(made_up::table(names))
+    }
+
+    fn with_open(table: super::state::OpenTable) -> Self {
         let mut spec = Spec::default();
         spec.data.file = "clinic.csv".into();
         let mut dashboard = Self::new(Start::Table(Box::new(spec.clone())));
-        dashboard.send(Message::Opened(spec.data, Ok(made_up::table(names))));
+        dashboard.send(Message::Opened(spec.data, Ok(table)));
         dashboard
     }
 

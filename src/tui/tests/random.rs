@@ -81,11 +81,11 @@ fn nothing_panics_and_no_control_character_is_drawn() {
         for step in 0..250 {
             match random.random_range(0..20) {
                 0 => size = (random.random_range(1..170), random.random_range(1..50)),
-                1 => drop(
-                    dashboard
-                        .send(Message::Followed("7".into(), Ok(random_run(random, &runs).into()))),
-                ),
-                2 => drop(dashboard.answer(TEXTS.choose(random).unwrap())),
+                1 => {
+                    let run = random_run(random, &runs).into();
+                    dashboard.send(Message::Followed("7".into(), Ok(run)));
+                }
+                2 => _ = dashboard.answer(TEXTS.choose(random).unwrap()),
                 3 => {
                     let (column, row) =
                         (random.random_range(0..size.0), random.random_range(0..size.1));
@@ -99,7 +99,7 @@ fn nothing_panics_and_no_control_character_is_drawn() {
                     })));
                 }
                 4..=6 => {
-                    drop(dashboard.press("esc").press(&random.random_range(1..=7).to_string()))
+                    dashboard.press("esc").press(&random.random_range(1..=7).to_string());
                 }
                 7..=10 => answer(&mut dashboard, random, &runs),
                 _ => {

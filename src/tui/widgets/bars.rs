@@ -19,9 +19,10 @@ pub fn slider(share: f64, width: usize, ink: Ink) -> Text {
     ink.of("━".repeat(before)) + ink.of("●").bold() + Ink::Border.of("─".repeat(track - before))
 }
 
-/// One bar for each share of the full height. Only a share of zero, or NaN, is blank.
+/// One bar for each share of the full height, which stops short of the row above. Only a share of
+/// zero, or NaN, is blank.
 pub fn sparkline(shares: impl IntoIterator<Item = f64>) -> String {
-    shares.into_iter().map(|share| EIGHTHS[((share * 8.0).ceil() as usize).min(8)]).collect()
+    shares.into_iter().map(|share| EIGHTHS[((share * 6.0).ceil() as usize).min(6)]).collect()
 }
 
 /// Draws the bars across the area, and returns the plot for labels and marks.

@@ -23,6 +23,8 @@ pub struct Raster {
     grain: (usize, usize),
     /// For each cell, a bit for each dot, row by row.
     cells: Vec<u8>,
+    /// The last dot that the curve passed, and how many it has passed.
+    passed: ((usize, usize), usize),
 }
 
 impl Raster {
@@ -32,7 +34,7 @@ impl Raster {
             (Glyphs::Block, Stroke::Solid) => (1, 2),
             _ => (1, 1),
         };
-        Self { area, stroke, grain, cells: vec![0; area.area() as usize] }
+        Self { area, stroke, grain, cells: vec![0; area.area() as usize], passed: ((0, 0), 0) }
     }
 
     /// Takes shares of the width and height, from the bottom left. One that is not finite leaves
@@ -60,7 +62,10 @@ impl Raster {
     fn dot(&mut self, x: f64, y: f64) {
         let (dot_x, dot_y, (across, down)) = (x as usize, y as usize, self.grain);
         let (column, row, width) = (dot_x / across, dot_y / down, usize::from(self.area.width));
-        let is_gap = self.stroke == Stroke::Dotted && across > 1 && (dot_x % 2 == 1);
+        if self.passed.0 != (dot_x, dot_y) {
+            self.passed = ((dot_x, dot_y), self.passed.1 + 1);
+        }
+        let is_gap = self.stroke == Stroke::Dotted && across > 1 && self.passed.1 % 3 != 1;
         if x >= 0.0 && y >= 0.0 && column < width && row < self.area.height.into() && !is_gap {
             self.cells[row * width + column] |= 1 << (dot_y % down * across + dot_x % across);
         }

@@ -136,6 +136,16 @@ impl<'a> Screen<'a> {
         self.buffer.set_style(area, self.theme.style(ink));
     }
 
+    /// Picks out a row inside a pane, by a mark as well as by colour. Reverse video would turn a
+    /// picture inside out, so it ends at `picture`, the x of the row's first.
+    pub fn select(&mut self, row: Rect, picture: Option<u16>) {
+        let left = row.x.saturating_sub(1);
+        let is_reverse = self.theme.style(Ink::Selection).bg.is_none();
+        let end = picture.filter(|_| is_reverse).map_or(row.right() + 1, |x| x.saturating_sub(1));
+        self.put(Position::new(left, row.y), '▸', Ink::Accent);
+        self.shade(Rect { x: left, width: end.saturating_sub(left), ..row }, Ink::Selection);
+    }
+
     /// Draws an empty box with a title, and returns the area inside its padding.
     pub fn pane(&mut self, area: Rect, title: impl Into<Text>, focused: bool) -> Rect {
         let area = area.intersection(self.buffer.area);

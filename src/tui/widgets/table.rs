@@ -1,9 +1,10 @@
 //! Aligned columns that shrink or vanish, least needed first, as the screen narrows.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 
 use super::{Screen, Text, below, muted};
-use crate::tui::look::Ink;
 
 const GAP: u16 = 2;
 
@@ -64,8 +65,8 @@ impl<'a> Column<'a> {
 pub struct Table<'a> {
     columns: Vec<Column<'a>>,
     rows: Vec<Vec<Cell<'a>>>,
-    /// `Some` for a table with a cursor, which holds the cursor's row if that is in view.
-    cursor: Option<Option<usize>>,
+    chosen: Range<usize>,
+    is_airy: bool,
 }
 
 impl<'a> Table<'a> {
@@ -77,37 +78,63 @@ impl<'a> Table<'a> {
         Self {
             columns: columns.into_iter().collect(),
             rows: rows.into_iter().collect(),
-            cursor: None,
+            chosen: 0..0,
+            is_airy: false,
         }
     }
 
     pub fn cursor(self, row: Option<usize>) -> Self {
-        Self { cursor: Some(row), ..self }
+        self.chosen(row.map_or(0..0, |row| row..row + 1))
     }
 
-    /// Returns the area of each row under the heading. A cursor is marked in the pane's padding.
+    pub fn chosen(self, chosen: Range<usize>) -> Self {
+        Self { chosen, ..self }
+    }
+
+    /// Leaves a line between rows, where the area has room for that.
+    pub fn airy(self) -> Self {
+        Self { is_airy: true, ..self }
+    }
+
+    /// Returns the area of each row under the heading.
     pub fn draw(self, screen: &mut Screen, area: Rect) -> Vec<Rect> {
         let widths = self.widths(screen, area.width);
-        let headings: Vec<&Cell> = self.columns.iter().map(|column| &column.heading).collect();
-        let rows = self.rows.iter().map(|row| row.iter().collect());
-        for (line, cells) in area.rows().zip([headings].into_iter().chain(rows)) {
-            let mut x = line.x;
-            for ((cell, column), &width) in cells.into_iter().zip(&self.columns).zip(&widths) {
-                let Some(width) = width else { continue };
-                let place = Rect { x, width, ..line }.intersection(line);
-                match cell {
-                    Cell::Text(text) if column.is_right => screen.line_right(place, text.clone()),
-                    Cell::Text(text) => screen.line(place, text.clone()),
-                    Cell::Picture(draw) => screen.line(place, draw(place.width.into())),
-                };
-                x = x.saturating_add(width).saturating_add(GAP);
+        self.draw_row(screen, area, &widths, self.columns.iter().map(|column| &column.heading));
+        let step = 1 + u16::from(self.is_airy && usize::from(area.height) > 2 * self.rows.len());
+        let lines: Vec<Rect> =
+            below(area, step).rows().step_by(step.into()).take(self.rows.len()).collect();
+        for (index, (&line, cells)) in lines.iter().zip(&self.rows).enumerate() {
+            let picture = self.draw_row(screen, line, &widths, cells.iter());
+            if self.chosen.contains(&index) {
+                screen.select(line, picture);
             }
         }
-        let lines: Vec<Rect> = below(area, 1).rows().take(self.rows.len()).collect();
-        if let Some(&line) = self.cursor.flatten().and_then(|row| lines.get(row)) {
-            screen.select(line);
-        }
         lines
+    }
+
+    /// Returns the x of the row's first picture.
+    fn draw_row<'b>(
+        &self,
+        screen: &mut Screen,
+        line: Rect,
+        widths: &[Option<u16>],
+        cells: impl Iterator<Item = &'b Cell<'b>>,
+    ) -> Option<u16> {
+        let (mut x, mut picture) = (line.x, None);
+        for ((cell, column), &width) in cells.zip(&self.columns).zip(widths) {
+            let Some(width) = width else { continue };
+            let place = Rect { x, width, ..line }.intersection(line);
+            match cell {
+                Cell::Text(text) if column.is_right => screen.line_right(place, text.clone()),
+                Cell::Text(text) => screen.line(place, text.clone()),
+                Cell::Picture(draw) => {
+                    picture.get_or_insert(x.min(line.right()));
+                    screen.line(place, draw(place.width.into()))
+                }
+            };
+            x = x.saturating_add(width).saturating_add(GAP);
+        }
+        picture
     }
 
     fn widths(&self, screen: &Screen, room: u16) -> Vec<Option<u16>> {
@@ -144,14 +171,5 @@ impl<'a> Table<'a> {
             }
         }
         widths
-    }
-}
-
-impl Screen<'_> {
-    /// Picks out a row inside a pane, by a mark as well as by colour.
-    pub fn select(&mut self, row: Rect) {
-        let padded = Rect { x: row.x.saturating_sub(1), width: row.width + 2, ..row };
-        self.put(padded.as_position(), '▸', Ink::Accent);
-        self.shade(padded, Ink::Selection);
     }
 }

@@ -4,7 +4,7 @@ mod pictures;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::{counted, verdict, warning, with_keys};
+use super::words::{counted, note, verdict, warning, with_keys};
 use super::{Tab, fit, waiting};
 use crate::event::FitResult;
 use crate::infer::Topic;
@@ -112,10 +112,10 @@ fn first_stage(fit: &FitResult) -> Option<Finding> {
 }
 
 fn notes(run: &RunView) -> Finding {
-    let mut advice: Vec<Text> = run.warnings().map(|text| warning(text)).collect();
+    let mut advice: Vec<Text> = run.warnings().iter().map(|text| warning(text)).collect();
     let passed = advice.is_empty();
     let verdict = if passed { "no warnings".into() } else { counted(advice.len(), "warning") };
-    advice.extend(run.description.notes.iter().map(|note| muted("· ") + note.as_str()));
+    advice.extend(run.description.notes.iter().map(|text| note(text)));
     advice.push(muted("· Features: ") + run.description.features.join(", "));
     if run.fit().is_some_and(|fit| fit.analysis.sensitivity.is_some()) {
         advice.push(muted("· ") + with_keys("No check can see a confounder that the table lacks: {7} Sensitivity weighs that risk."));
@@ -130,8 +130,11 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let places = if state.is_zoomed {
         vec![(at, area)]
     } else if area.width >= 150 && area.height >= 36 {
-        let slots = vec![Slot { rows: None, weight: 1 }; findings.len()];
-        arrange(area, &slots, findings.len().div_ceil(2), at)
+        // The first three are plots, and the rest are words and tables.
+        let slot = |index| Slot { index, rows: (index >= 3).then_some(20), weight: 1 };
+        let slots: Vec<Slot> = (0..findings.len()).map(slot).collect();
+        let (plots, rest) = slots.split_at(slots.len().min(3));
+        arrange(area, &[plots, rest], at)
     } else {
         let width = if area.width >= 110 { 40 } else { 17 };
         let [list, detail] = split(area, Direction::Horizontal, area.width.saturating_sub(width));
@@ -157,7 +160,7 @@ fn draw_list(findings: &[Finding], cursor: &Cursor, screen: &mut Screen, area: R
             screen.line(Rect { y: row.y + 1, ..row }, muted(format!("  {}", finding.verdict)));
         }
         if index == cursor.at {
-            screen.select(row);
+            screen.select(row, None);
         }
         screen.on_click(row, move |app| app.tabs.checks.cursor.at = index);
     }

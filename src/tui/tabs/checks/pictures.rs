@@ -20,13 +20,13 @@ fn diagnostics(run: &RunView) -> Option<&Diagnostics> {
 pub fn scatter(run: &RunView, screen: &mut Screen, area: Rect) {
     let Some(found) = diagnostics(run).filter(|found| !found.scatter.is_empty()) else { return };
     // Past a few dots a cell, more would only fill the picture in.
-    let every = found.scatter.len().div_ceil((area.area() as usize).max(1));
+    let every = found.scatter.len().div_ceil((2 * area.area() as usize).max(1));
     let points: Vec<(f64, f64)> =
         found.scatter.iter().step_by(every).map(|&[v, u]| (v.into(), u.into())).collect();
     let middle = |of: fn(&(f64, f64)) -> f64| {
         let mut values: Vec<f64> = points.iter().map(of).collect();
         values.sort_by(f64::total_cmp);
-        Scale::over([quantile(&values, 0.01), quantile(&values, 0.99)]).padded(0.08)
+        Scale::over([quantile(&values, 0.03), quantile(&values, 0.97)]).padded(0.12)
     };
     let legend = vec![
         muted("residuals: ")

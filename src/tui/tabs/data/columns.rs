@@ -5,11 +5,14 @@ use strum::VariantArray;
 
 use super::roles::{Role, derivation};
 use crate::data::Profile;
+use crate::numeric::Histogram;
 use crate::report::{count, percent};
 use crate::tui::look::Ink;
-use crate::tui::state::{App, OpenTable};
-use crate::tui::tabs::words::with_keys;
-use crate::tui::widgets::{Cell, Column, Screen, Table, Text, muted, plain, sparkline};
+use crate::tui::state::{App, Load, OpenTable};
+use crate::tui::tabs::words::{labelled, with_keys};
+use crate::tui::widgets::{
+    Cell, Column, Screen, Table, Text, below, histogram, muted, plain, sparkline,
+};
 
 pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     let state = &app.tabs.data;
@@ -53,38 +56,70 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     let rows = rows.into_iter().zip(window.clone()).map(|((name, roles), at)| {
         let column = state.shown[at];
         let rest = match (derivation(app, &state.names[column]), open.profiles.get(column)) {
-            (Some(index), _) => {
-                ["derived", "", "", "", &app.spec.data.derive[index]].map(muted).to_vec()
-            }
+            (Some(index), _) => ["derived", "", "", "", &app.spec.data.derive[index]]
+                .map(|text| muted(text).into())
+                .into(),
             (None, profile) => profile.map(describe).unwrap_or_default(),
         };
-        [name, roles].into_iter().chain(rest).map(Cell::from).collect()
+        [name.into(), roles.into()].into_iter().chain(rest).collect()
     });
-    let lines = Table::new(columns, rows).draw(screen, inside);
+    let (first, last) = state.range().into_inner();
+    let chosen = first.saturating_sub(window.start)..(last + 1).saturating_sub(window.start);
+    let lines = Table::new(columns, rows).chosen(chosen).draw(screen, inside);
     for (at, line) in window.zip(lines) {
-        if state.range().contains(&at) {
-            screen.select(line);
-        }
         screen.on_click(line, move |app| {
             (app.tabs.data.cursor.at, app.tabs.data.is_previewing) = (at, false);
         });
     }
 }
 
-fn describe(profile: &Profile) -> Vec<Text> {
-    let tallest = profile.histogram.iter().copied().max().unwrap_or(0) as f64;
+fn describe(profile: &Profile) -> Vec<Cell<'_>> {
     let label = profile.label.as_ref().map(plain).unwrap_or_default();
+    let shape = move |width: usize| {
+        let tallest = profile.histogram.iter().copied().max().unwrap_or(0) as f64;
+        let each = (width / profile.histogram.len().max(1)).min(3);
+        let bar = |&rows: &u64| std::iter::repeat_n(rows as f64 / tallest, each);
+        Ink::Accent.of(sparkline(profile.histogram.iter().flat_map(bar)))
+    };
     vec![
-        muted(profile.kind.to_string()),
-        if profile.missing_share > 0.0 {
-            Ink::Warn.of(percent(profile.missing_share))
-        } else {
-            muted("·")
-        },
-        Ink::Accent.of(sparkline(profile.histogram.iter().map(|&rows| rows as f64 / tallest))),
-        muted(count(profile.distinct)),
-        Text::join([muted(&profile.summary), label], "  "),
+        muted(profile.kind.to_string()).into(),
+        missing(profile).into(),
+        Cell::picture(shape),
+        muted(count(profile.distinct)).into(),
+        Text::join([muted(&profile.summary), label], "  ").into(),
     ]
+}
+
+fn missing(profile: &Profile) -> Text {
+    if profile.missing_share > 0.0 {
+        Ink::Warn.of(percent(profile.missing_share))
+    } else {
+        muted("0%")
+    }
+}
+
+/// The chosen column at full size.
+pub fn draw_one(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
+    let Some(column) = app.tabs.data.current() else {
+        return drop(screen.pane(area, "Column", false));
+    };
+    let inside = screen.pane(area, name(app, column).bold(), false);
+    let Some(profile) = open.profiles.get(column) else {
+        return screen.notice(inside, [with_keys("A derived column. {n} edits it.")]);
+    };
+    let facts = [
+        plain(profile.kind.to_string()),
+        labelled("distinct", count(profile.distinct)),
+        labelled("missing", missing(profile)),
+    ];
+    let mut rest = inside;
+    for text in
+        profile.label.iter().map(plain).chain([Text::join(facts, " · "), muted(&profile.summary)])
+    {
+        rest = screen.paragraph(rest, text);
+    }
+    let counts = Histogram { low: 0.0, high: 1.0, counts: profile.histogram.clone() };
+    histogram(screen, below(rest, 1), &counts, Ink::Accent);
 }
 
 pub fn name(app: &App, column: usize) -> Text {
@@ -122,6 +157,12 @@ fn roles(app: &App, column: usize) -> Text {
         }
         Some(_) if tags.is_empty() => tags.push(Ink::Warn.of("not used")),
         _ => {}
+    }
+    if let Load::Failed(refusal) = &app.readiness
+        && tags.is_empty()
+        && refusal.to_string().contains(&format!("\"{name}\""))
+    {
+        tags.push(Ink::Bad.of("✗ decide").bold());
     }
     Text::join(tags, ", ")
 }

@@ -75,7 +75,7 @@ static COLUMN_ACTIONS: Group = Group {
         Action::new("space", "in/out", "Use the column as a feature, or leave it out", roles::flip),
         Action::new("m", "roles", "List every role", roles::open_menu),
         Action::new("/", "search", "Search the columns", |app| {
-            app.overlay = Some(Overlay::search(&app.tabs.data.search, search));
+            app.overlay = Some(Overlay::search(search));
         }),
         Action::new("tab shift-tab", "rows", "Move between the columns and the rows", |app| {
             app.tabs.data.is_previewing ^= true;
@@ -237,6 +237,8 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
         let top = list_rows.max(16).min(area.height * 3 / 5);
         let [top, rows] = split(area, Direction::Vertical, area.height - top);
         let [list, notes] = split(top, Direction::Horizontal, area.width / 3);
+        let [rows, column] = split(rows, Direction::Horizontal, area.width / 3);
+        columns::draw_one(app, open, screen, column);
         (list, notes, rows)
     } else {
         let notes = readiness::rows(app, screen, area.width).min(area.height / 2 - 1);
@@ -253,5 +255,8 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     };
     columns::draw(app, open, screen, list);
     preview::draw(app, open, screen, rows);
+    if rows.is_empty() {
+        screen.foot(list, with_keys("{tab} shows the rows"));
+    }
     readiness::draw(app, screen, notes);
 }

@@ -40,7 +40,7 @@ pub static ACTIONS: Group = Group {
             choose(app, app.tabs.data.picker.cursor.at);
         }),
         Action::new("/", "search", "Search the list", |app| {
-            app.overlay = Some(Overlay::search(&app.tabs.data.picker.search, |app, text| {
+            app.overlay = Some(Overlay::search(|app, text| {
                 let state = &mut app.tabs.data.picker;
                 (state.search, state.cursor.at) = (text.into(), 0);
             }));
@@ -76,6 +76,7 @@ fn open(app: &mut App, file: &Path) {
         method.model = Default::default();
     }
     app.edit(Spec::new(DataSpec { file: file.into(), ..DataSpec::default() }, method, None));
+    app.reload();
 }
 
 fn ask_for_path(app: &mut App) {

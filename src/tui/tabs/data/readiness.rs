@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{App, Load};
-use crate::tui::tabs::words::{counted, warning, with_keys};
+use crate::tui::tabs::words::{counted, note, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, muted, plain};
 
 const TITLE: &str = "Before you start";
@@ -35,12 +35,13 @@ fn paragraphs(app: &App) -> Vec<Text> {
             "" => muted("○ ") + with_keys(advice),
             _ => Ink::Good.of("✓ ") + format!("The {role} is ") + ink.of(name).bold() + ".",
         };
-        return vec![
+        let notes = app.table.ready().into_iter().flat_map(|open| open.table.notes());
+        let mut steps = vec![
             step(
                 &data.outcome,
                 "outcome",
                 Ink::Outcome,
-                "Move to the outcome, the column that may be changed, and press {y}.",
+                "Move to the outcome, which the treatment may change, and press {y}.",
             ),
             step(
                 &data.treatment,
@@ -50,6 +51,8 @@ fn paragraphs(app: &App) -> Vec<Text> {
             ),
             muted("○ The other columns become the features, which are held equal."),
         ];
+        steps.extend(notes.map(|text| note(text)));
+        return steps;
     }
     match &app.readiness {
         Load::Absent | Load::Pending => vec![muted("Checking the columns…")],
@@ -87,7 +90,7 @@ fn ready(app: &App, description: &Description) -> Vec<Text> {
             + with_keys(&format!(". {{enter}} starts the {what}.")),
     ];
     lines.extend(description.warnings.iter().map(|text| warning(text)));
-    lines.extend(description.notes.iter().map(|note| muted("· ") + note.as_str()));
+    lines.extend(description.notes.iter().map(|text| note(text)));
     lines.push(muted("· Leave out any column that the treatment itself may change."));
     lines
 }

@@ -15,7 +15,7 @@ use crate::tui::widgets::{Screen, Text, below, muted, plain};
 /// Returns the area under it.
 pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) -> Rect {
     let width = area.width.saturating_sub(4);
-    let is_roomy = area.height >= 30;
+    let is_roomy = area.height >= 30 && width >= 100;
     let mut figures =
         run.state.estimate().map(|estimate| figures(run, estimate)).unwrap_or_default();
     let beside = run.fit().map(beside).unwrap_or_default();
@@ -107,7 +107,8 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
     };
     paragraphs.push(plain(report::sentence(&run.description, fit.model, fit.analysis.estimate)));
     if fit.gamma.is_some_and(|gamma| gamma.value > 0.0) {
-        paragraphs.push(warning(GAMMA_CAVEAT));
+        let brief = "γ pulls θ̂ toward zero, and the interval does not allow for that.";
+        paragraphs.push(warning(if is_roomy { GAMMA_CAVEAT } else { brief }));
     }
     if let Some(set) = fit.analysis.first_stage.as_ref().and_then(|stage| stage.anderson_rubin) {
         let set = report::confidence_set(set, fit.analysis.estimate.se);
@@ -124,7 +125,7 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
 fn verdicts(run: &RunView, fit: &FitResult) -> Vec<Text> {
     let (passed, failed): (Vec<_>, Vec<_>) =
         fit.analysis.diagnostics.checks.iter().partition(|check| check.passed);
-    let concerns = failed.len() + run.warnings().count();
+    let concerns = failed.len() + run.warnings().len();
     let lead = match concerns {
         0 => verdict(true, "every check passed"),
         _ => warning(&counted(concerns, "thing")) + with_keys(" to look at on {5} Checks"),

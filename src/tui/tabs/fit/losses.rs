@@ -27,15 +27,9 @@ fn curves(run: &RunView, fold: usize) -> &[Curve] {
     run.state.live.folds.get(&fold).map_or(&[], |fold| &fold.curves)
 }
 
-/// The training under way. Once all are done: that of a γ in use, or else the first and longest.
+/// The training under way, or in the end the first, of which the others only go on.
 fn followed(run: &RunView, curves: &[Curve]) -> usize {
-    match run.fit() {
-        None => curves.len().saturating_sub(1),
-        Some(fit) => {
-            let gamma = fit.gamma.map_or(0.0, |gamma| gamma.value);
-            curves.iter().position(|curve| curve.gamma == gamma).unwrap_or(0)
-        }
-    }
+    if run.state.is_done() { 0 } else { curves.len().saturating_sub(1) }
 }
 
 pub(super) fn turn(app: &mut App, by: isize) {
@@ -81,7 +75,8 @@ fn draw(view: &View, screen: &mut Screen, area: Rect) {
     for (term, place) in places.into_iter().enumerate() {
         let plot = draw_term(view, screen, place, curve, term);
         if area.width >= 60 {
-            plot.label_x(screen);
+            let most = (usize::from(plot.area.width) / 9).min(curve.epoch as usize);
+            plot.label_x_with(screen, plot.x.ticks(most));
         }
     }
 }
@@ -102,7 +97,12 @@ fn draw_term(view: &View, screen: &mut Screen, area: Rect, curve: &Curve, term: 
         plot.mark(screen, (best, loss), '◆', Ink::Good);
     }
     let value = |points| Plot::read(points, epoch).map(ratio).unwrap_or_default();
-    let name = if area.width >= 34 || (term == 2 && area.width >= 13) { name } else { letter };
+    let name = if area.width >= 34 || (term == 2 && area.width >= 13 && view.state.cursor.is_none())
+    {
+        name
+    } else {
+        letter
+    };
     let mut parts = vec![
         ink.of(name).bold() + " " + value(&validation),
         muted(format!("train {}", value(&train))),

@@ -154,26 +154,30 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let (state, panes) = (&app.tabs.fit, panes(run));
     let area = effect::draw(run, screen, area);
     let focus = state.focus.min(panes.len() - 1);
-    let slot = |pane: &&Pane| Slot {
+    let slot = |(index, pane): (usize, &&Pane)| Slot {
+        index,
         rows: (pane.length)(run).map(|length| length.clamp(2, 100) as u16 + 3),
         weight: pane.weight,
     };
-    let slots: Vec<Slot> = panes.iter().map(slot).collect();
-    let places = match area.width {
-        _ if state.is_zoomed => vec![(focus, area)],
-        ..72 => arrange(area, &slots, 1, focus),
-        _ => arrange(area, &slots, 2, focus),
+    let slots: Vec<Slot> = panes.iter().enumerate().map(slot).collect();
+    let (plots, tables): (Vec<Slot>, Vec<Slot>) =
+        slots.iter().partition(|slot| slot.rows.is_none());
+    let rows: Vec<&[Slot]> = match area.width {
+        _ if state.is_zoomed => vec![&slots[focus..=focus]],
+        ..72 => slots.chunks(1).collect(),
+        // The first plot gets a row of its own where the height allows.
+        _ if area.height >= 44 || (plots.len() == 1 && area.height >= 24) => {
+            plots[..1].chunks(1).chain(plots[1..].chunks(2)).chain(tables.chunks(2)).collect()
+        }
+        _ => slots.chunks(2).collect(),
     };
+    let places = arrange(area, &rows, focus);
     for &(index, place) in &places {
         screen.on_click(place, move |app| app.tabs.fit.focus = index);
         (panes[index].draw)(&View { run, state, is_focused: index == focus }, screen, place);
     }
-    if let Some(&(last, place)) = places.last().filter(|_| !state.is_zoomed)
-        && last + 1 < panes.len()
-    {
-        screen.foot(
-            place,
-            Ink::Accent.of("tab") + muted(format!(": {} more ↓", panes.len() - last - 1)),
-        );
+    let hidden = if state.is_zoomed { 0 } else { panes.len() - places.len() };
+    if let (Some(&(_, place)), 1..) = (places.last(), hidden) {
+        screen.foot(place, Ink::Accent.of("tab") + muted(format!(": {hidden} more")));
     }
 }

@@ -13,19 +13,20 @@ pub(super) static ESTIMATE: Pane =
     Pane { is_shown: |_| true, length: |_| None, is_by_fold: true, weight: 5, draw: draw_estimate };
 
 pub(super) static CORRELATION: Pane = Pane {
-    is_shown: |_| true,
+    is_shown: |run| run.plan.learner.has_networks(),
     length: |_| None,
     is_by_fold: true,
-    weight: 6,
+    weight: 5,
     draw: draw_correlation,
 };
 
 type Points = Vec<(f64, f64)>;
 
+/// Logarithmic, since most of the movement comes early.
 fn x_scale(view: &View) -> Option<(Scale, f64)> {
     let points = view.run.state.live.theta.points();
     let (first, last) = (points.first()?.0, points.last()?.0);
-    Some((Scale::over([first, last.max(first + 1.0)]), last))
+    Some((Scale::log_over([first.max(last / 100.0), last.max(first + 1.0)]), last))
 }
 
 /// A fold reports in turn with the others, and holds its value in between.
@@ -40,7 +41,7 @@ fn draw_estimate(view: &View, screen: &mut Screen, area: Rect) {
     let inside = view.pane(
         screen,
         area,
-        plain(title) + muted(if area.width >= 60 { " as training goes" } else { "" }),
+        plain(title) + muted(if area.width >= 66 { " in its band, over log time" } else { "" }),
     );
     let Some((x, last)) = x_scale(view) else {
         return screen.notice(inside, [muted("Waiting for the first predictions.")]);
@@ -57,9 +58,8 @@ fn draw_estimate(view: &View, screen: &mut Screen, area: Rect) {
         live.folds.get(&view.state.fold).map(|fold| fold.theta.points()).unwrap_or_default(),
         last,
     );
-    // The first guesses can be wild, and would flatten the rest.
-    let is_settling = |point: &&(f64, f64)| x.share(point.0) >= 0.02 || point.0 == last;
-    let bounds = low.iter().chain(&high).chain(own.last()).filter(is_settling).map(|point| point.1);
+    let in_view = |point: &&(f64, f64)| x.share(point.0) >= 0.0;
+    let bounds = low.iter().chain(&high).chain(own.last()).filter(in_view).map(|point| point.1);
     let result = run.fit().map(|fit| fit.analysis.estimate);
     let plot = Plot::new(
         screen,
@@ -94,7 +94,8 @@ fn draw_estimate(view: &View, screen: &mut Screen, area: Rect) {
 }
 
 fn draw_correlation(view: &View, screen: &mut Screen, area: Rect) {
-    let inside = view.pane(screen, area, plain("Residual correlation") + muted(" by fold"));
+    let inside =
+        view.pane(screen, area, plain("Residual correlation") + muted(" by fold, over log time"));
     let Some((x, last)) = x_scale(view) else {
         return screen.notice(inside, [muted("Waiting for the first predictions.")]);
     };

@@ -10,8 +10,10 @@ use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::waiting::situation;
-use crate::tui::tabs::words::{labelled, se, theta, warning};
-use crate::tui::widgets::{Cell, Column, Screen, Table, Text, below, histogram, muted, plain};
+use crate::tui::tabs::words::{labelled, warning};
+use crate::tui::widgets::{
+    Cell, Column, Plot, Screen, Table, Text, below, histogram, muted, plain,
+};
 
 type Method = (&'static str, Ink, fn(&Trial) -> &TrialFit, fn(&StudyResult) -> &Accuracy);
 
@@ -58,27 +60,34 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
         Layout::new(Direction::Vertical, [Constraint::Fill(1); 2]).areas(below(area, top.height));
     for (((name, ink, _, accuracy), errors), place) in METHODS.into_iter().zip(errors).zip(places) {
         let inside = screen.pane(place, ink.of(name).bold() + muted(" · θ̂ − θ"), false);
-        let bins = (3.0 * (errors.len() as f64).sqrt()).clamp(12.0, f64::from(inside.width.max(12)))
+        let bins = (2.0 * (errors.len() as f64).sqrt()).clamp(12.0, f64::from(inside.width.max(12)))
             as usize;
         let counts = Histogram::new(errors, low - margin, high + margin, bins);
         let plot = histogram(screen, below(inside, 1), &counts, ink);
         plot.label_x(screen);
-        let marks = crate::tui::widgets::Plot {
-            area: Rect { height: inside.height.min(1), ..inside },
-            ..plot
-        };
+        let marks = Plot { area: Rect { height: inside.height.min(1), ..inside }, ..plot };
         let bias = accuracy(&result).bias;
         marks.mark(screen, (0.0, 0.0), '│', Ink::Text);
         marks.mark(screen, (bias.theta, 0.0), '▼', Ink::Accent);
         screen.corner(
             place,
-            plain("│") + muted(" no error  ") + Ink::Accent.of("▼") + muted(" bias ") + theta(bias),
+            plain("│")
+                + muted(" no error  ")
+                + Ink::Accent.of("▼")
+                + muted(" bias ")
+                + rough(bias.theta, bias),
         );
     }
 }
 
 fn with_error(estimate: Estimate) -> Text {
-    plain(theta(estimate)) + muted(format!(" ± {}", se(estimate)))
+    let [value, error] = [estimate.theta, estimate.se].map(|x| rough(x, estimate));
+    plain(value) + muted(format!(" ± {error}"))
+}
+
+/// With the digits that give the Monte Carlo error two.
+fn rough(value: f64, like: Estimate) -> String {
+    number_like(value, 10.0 * like.se)
 }
 
 fn comparison(result: &StudyResult) -> Text {
@@ -106,7 +115,7 @@ fn draw_accuracy(result: &StudyResult, screen: &mut Screen, area: Rect) {
             + muted(format!(" ± {:.1}", 100.0 * coverage.se));
         let terms = terms.into_iter().flat_map(|terms| [terms.correlated_errors, terms.shrinkage]);
         let cells = [ink.of(name).bold(), with_error(bias), with_error(rmse), coverage].into_iter();
-        cells.chain(terms.map(|term| plain(number_like(term, bias.se)))).map(Cell::from).collect()
+        cells.chain(terms.map(|term| plain(rough(term, bias)))).map(Cell::from).collect()
     });
     Table::new(columns, rows).draw(screen, area);
 }

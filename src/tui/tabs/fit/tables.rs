@@ -110,18 +110,20 @@ fn quality_cells(quality: Quality) -> [Cell<'static>; 2] {
 
 fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     let (run, folds) = (view.run, &view.run.state.live.folds);
-    let whose = if run.plan.learner.has_networks() { " · the networks' own" } else { "" };
+    let has_networks = run.plan.learner.has_networks();
+    let whose = if has_networks { " · the networks' own" } else { "" };
     let inside = view.pane(screen, area, plain("Folds") + muted(whose));
     let forest = forest(run, folds.values().filter_map(|fold| fold.sums.estimate()));
     let first = (view.state.fold + 1).saturating_sub(inside.height.saturating_sub(1).into());
     let window = view.window(screen, area, fold_count(run), first);
     let columns = [
         Column::right("#"),
-        Column::right(if run.plan.learner.has_networks() { "epoch" } else { "" }).optional(2),
+        Column::right(if has_networks { "epochs" } else { "" }).optional(2),
         Column::right("R²y"),
         Column::right("R²d"),
         Column::right("corr"),
-        Column::left("history").between(7, 14).optional(1),
+        if has_networks { Column::left("history").between(7, 14) } else { Column::left("") }
+            .optional(1),
         Column::right("effect"),
         forest.column().optional(3),
     ];
@@ -129,10 +131,9 @@ fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
         let mut cells = vec![muted((index + 1).to_string()).into()];
         let Some(fold) = folds.get(&index) else { return cells };
         let (quality, is_chosen) = (fold.sums.quality(), index == view.state.fold);
-        cells.push(
-            muted(fold.curves.last().map(|curve| curve.epoch.to_string()).unwrap_or_default())
-                .into(),
-        );
+        let epochs =
+            fold.curves.iter().map(|curve| curve.epoch as usize).reduce(usize::saturating_add);
+        cells.push(muted(epochs.map(count).unwrap_or_default()).into());
         cells.extend(quality_cells(quality));
         cells.extend([
             ratio(quality.correlation).into(),
@@ -153,13 +154,14 @@ fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     }
 }
 
+/// The residual correlation over log time, between its own lowest and highest.
 fn history(fold: &FoldState, width: usize) -> Text {
     let points = fold.correlation.points();
-    let x = Scale::over(points.iter().map(|point| point.0));
-    let y = Scale::over(points.iter().map(|point| point.1).chain([0.0])).padded(0.01);
-    let at =
-        |cell: usize| Plot::read(&points, x.value(cell as f64 / width as f64)).unwrap_or(f64::NAN);
-    Ink::Penalty.of(sparkline((0..width).map(|cell| 0.85 * y.share(at(cell)))))
+    let x = Scale::log_over(points.iter().map(|point| point.0));
+    let at = |cell: usize| Plot::read(&points, x.value((cell as f64 + 0.5) / width as f64));
+    let values: Vec<f64> = (0..width).map(|cell| at(cell).unwrap_or(f64::NAN)).collect();
+    let y = Scale::over(values.iter().copied()).padded(0.05);
+    Ink::Penalty.of(sparkline(values.iter().map(|&value| y.share(value))))
 }
 
 /// The final learner's estimate in each fold, for the Checks tab.
@@ -179,7 +181,7 @@ pub fn folds(run: &RunView, screen: &mut Screen, area: Rect) {
         let cells = labels.into_iter().chain(quality_cells(fold.quality));
         cells.chain(estimate_cells(run, forest, fold.estimate, Ink::Accent)).collect()
     });
-    Table::new(columns, rows).draw(screen, area);
+    Table::new(columns, rows).airy().draw(screen, area);
 }
 
 fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
@@ -210,7 +212,7 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     let weights =
         names.iter().enumerate().map(|(place, name)| Column::right(name).optional(rank(place)));
     let errors = names.iter().map(|name| Column::right(&format!("R²{name}")).optional(2));
-    let columns = [Column::left("learner").between(6, 14)].into_iter().chain(weights).chain(errors);
+    let columns = [Column::left("learner").between(6, 13)].into_iter().chain(weights).chain(errors);
     let columns = columns.chain([Column::right("alone"), forest.column().optional(3)]);
     let row = |member: &MemberFit| {
         let weight = |&weight: &f64| {

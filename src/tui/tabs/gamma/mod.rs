@@ -222,7 +222,9 @@ fn readout(run: &RunView, point: &GammaPoint, screen: &Screen, width: u16) -> Ve
         point.stack.map(|stack| line("stack", stack, plain_dml.and_then(|zero| zero.stack))),
     );
     let cost = |name: &str, of: fn(&GammaPoint) -> f64| {
-        let change = plain_dml.map(|zero| muted(format!(" ({:+.3})", of(point) - of(zero))));
+        let change = plain_dml.map(|zero| {
+            muted(format!(" ({:+.3})", ((of(point) - of(zero)) * 1e3).round() / 1e3 + 0.0))
+        });
         labelled(name, ratio(of(point))) + change.unwrap_or_default()
     };
     let fit = vec![

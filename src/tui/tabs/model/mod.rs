@@ -2,7 +2,7 @@
 
 mod settings;
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
 
 use super::words::{labelled, with_keys};
 use super::{Tab, data};
@@ -11,7 +11,7 @@ use crate::spec::{Spec, Study};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, Group, Load};
-use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, strong};
+use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
 use settings::{SECTIONS, Setting, Values};
 
 pub static TAB: Tab = Tab {
@@ -70,8 +70,11 @@ fn edit(app: &mut App, setting: &'static Setting) {
     if !(setting.applies)(&app.spec) {
         app.toast = Some(format!("The other settings leave no use for {}.", setting.name));
     } else if let Values::OneOf(_) = setting.values {
-        let item =
-            |choice: String| Item::new(choice.clone(), "", move |app| pick(app, setting, &choice));
+        let item = |choice: String| {
+            Item::new(choice.clone(), settings::meaning(setting.name, &choice), move |app| {
+                pick(app, setting, &choice)
+            })
+        };
         app.overlay =
             Some(Overlay::menu(setting.name, choices(setting).into_iter().map(item).collect()));
     } else {
@@ -146,7 +149,7 @@ pub fn chosen_settings(spec: &Spec) -> impl Iterator<Item = (&'static str, Strin
 
 fn range(setting: &Setting) -> String {
     match setting.values {
-        Values::OneOf(_) => choices(setting).join("  "),
+        Values::OneOf(_) => choices(setting).join(" "),
         Values::Between(low, high) => format!("{low} to {high}"),
         Values::Like(example) => example.into(),
     }
@@ -170,7 +173,7 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let readiness = screen.wrap(readiness(app), width);
     let readiness_rows = readiness.len().min(2) as u16;
     let about_rows = if area.height >= 16 { 4 } else { 0 };
-    let list_rows = Constraint::Max(settings::all().count() as u16 + 2 * SECTIONS.len() as u16);
+    let list_rows = Constraint::Max(settings::all().count() as u16 + SECTIONS.len() as u16 + 3);
     let [list, about, bottom] = Layout::vertical([
         list_rows,
         Constraint::Min(about_rows),
@@ -178,7 +181,15 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     ])
     .areas(area);
     draw_list(app, screen, list);
+    let [about, file] =
+        split(about, Direction::Horizontal, if about.height >= 12 { area.width / 3 } else { 0 });
     draw_about(app, screen, about);
+    let inside =
+        screen.pane(file, plain("The same as a spec") + muted(" · for cdml fit --spec"), false);
+    let toml =
+        if inside.is_empty() { String::new() } else { app.spec.to_toml().unwrap_or_default() };
+    let is_set = |line: &&str| !line.is_empty() && !line.ends_with("= []");
+    screen.lines(inside, toml.lines().filter(is_set).map(muted).collect());
     let inside = screen.pane(bottom, "The same from a script", false);
     let rest = screen.lines(Rect { height: command_rows.min(inside.height), ..inside }, command);
     screen.lines(Rect { height: readiness_rows, ..rest }.intersection(inside), readiness);
@@ -198,9 +209,19 @@ fn draw_about(app: &App, screen: &mut Screen, area: Rect) {
     let inside = screen.pane(area, setting.name, false);
     screen.corner(area, labelled("default", setting.default));
     let rest = screen.paragraph(inside, setting.about);
-    if rest.height >= 2 {
-        screen.paragraph(rest, labelled("Values:", range(setting)));
+    let choices = choices(setting);
+    if choices.len() == 1 || usize::from(rest.height) <= choices.len() {
+        screen.line(rest, labelled("Values:", range(setting)));
+        return;
     }
+    let row = |choice: String| {
+        vec![Ink::Accent.of(&choice).into(), settings::meaning(setting.name, &choice).into()]
+    };
+    Table::new(
+        [Column::left(""), Column::left("").between(1, u16::MAX)],
+        choices.into_iter().map(row),
+    )
+    .draw(screen, rest);
 }
 
 fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
@@ -239,9 +260,9 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
     let columns = [
         Column::left("").between(8, 8).optional(1),
         Column::left("setting").between(12, 12),
-        Column::left("value").between(14, 22),
+        Column::left("value").between(13, 16),
         Column::left("default").between(10, 10).optional(3),
-        Column::left("range").between(30, 41).optional(2),
+        Column::left("range").between(35, 36).optional(2),
         Column::left("").between(70, u16::MAX).optional(4),
     ];
     let (indexes, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();

@@ -96,7 +96,7 @@ use Values::{Between, Like, OneOf};
 pub static SECTIONS: [(&str, &[Setting]); 5] = [
     ("Estimate", &[
         setting("model", "plr", OneOf(names::<Model>),
-            "What the effect means. plr suits any treatment, ate and att a binary one; pliv and late use instruments.",
+            "What θ means. plr suits any treatment, ate and att a binary one; pliv and late use instruments.",
             required!(method.model)).only(is_own),
         setting("learner", "stack", OneOf(names::<Learner>),
             "What predicts treatment and outcome. The stack weighs all the others by their held-out error.",
@@ -121,12 +121,12 @@ pub static SECTIONS: [(&str, &[Setting]); 5] = [
             Field { get: |spec| spec.method.benchmark.join(","), set: |spec, text| read(text).map(|names| spec.method.benchmark = Vec::from_iter(names)) })
             .only(|spec| !spec.method.model.is_instrumented()),
         setting("preset", "none", OneOf(names::<Preset>),
-            "paper: the set-up of Fingerhut, Sesia and Romano, with small networks and one split in halves.",
+            "paper: the set-up of Fingerhut, Sesia and Romano, with small networks and one split.",
             optional!(method.preset)),
     ]),
     ("Networks", &[
         setting("gamma", "auto", Like("from 0, such as 1 or 0,0.3,3"),
-            "How hard the networks are pushed to leave uncorrelated residuals. One value fixes γ; several are tuned over.",
+            "How hard residuals are pushed to be uncorrelated. One value fixes γ; several are tuned over.",
             list!(method.gamma)).only(has_gamma),
         setting("penalty", "covariance", OneOf(names::<Penalty>),
             "What γ multiplies: |mean(vu)| for covariance, mean|vu| for product.",
@@ -188,6 +188,31 @@ pub static SECTIONS: [(&str, &[Setting]); 5] = [
             of_study!(rows, identity, identity)).only(is_study),
     ]),
 ];
+
+/// What one choice of a setting means.
+pub fn meaning(setting: &str, choice: &str) -> &'static str {
+    match (setting, choice) {
+        ("model", "plr") => "one slope, for any treatment",
+        ("model", "ate") => "the average effect of a binary treatment",
+        ("model", "att") => "its average effect on the treated",
+        ("model", "pliv") => "one slope, from instruments",
+        ("model", "late") => "the effect on those whom a binary instrument moves",
+        ("learner", "stack") => "the networks and other learners, weighted by their error",
+        ("learner", "net") => "the coordinated networks alone",
+        ("learner", "linear") => "least squares, and logit for propensities",
+        ("learner", "lasso") => "the cross-validated lasso",
+        ("learner", "forest") => "a random forest",
+        ("learner", "boost") => "boosted trees",
+        ("penalty", "covariance") => "|mean(vu)|, which measures correlation",
+        ("penalty", "product") => "mean|vu|, as in the paper's slides",
+        ("preset", "paper") => "networks alone, one split, the lowest score wins",
+        ("simulate", "regimes") => "the paper's linear design",
+        ("simulate", "curved") => "the paper's non-linear design",
+        ("simulate", "401k") => "real households, with simulated assets",
+        ("simulate", "table") => "your table, with a simulated outcome",
+        _ => "",
+    }
+}
 
 pub fn all() -> impl Iterator<Item = &'static Setting> {
     SECTIONS.iter().flat_map(|(_, settings)| *settings)

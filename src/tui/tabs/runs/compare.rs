@@ -9,7 +9,7 @@ use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunCard;
 use crate::tui::tabs::model::chosen_settings;
-use crate::tui::tabs::words::theta;
+
 use crate::tui::widgets::{Cell, Column, Forest, Screen, Table, Text, below, muted, plain};
 
 const LEVEL: f64 = 0.95;
@@ -34,30 +34,63 @@ pub fn draw_one(card: &RunCard, all: &[RunCard], screen: &mut Screen, area: Rect
         .rev()
         .filter(|other| other.estimate.is_some() && asks(other) == asks(card))
         .collect();
-    let rows = lines.len().min(6) as u16 + 2;
-    let has_forest = alike.len() > 1 && area.height >= rows + 5;
-    let place = Rect { height: if has_forest { rows } else { area.height }, ..area };
+    let place = Rect { height: (lines.len().clamp(1, 6) as u16 + 2).min(area.height), ..area };
     let inside = screen.pane(place, format!("Run {}", card.id), false);
     screen.lines(inside, lines);
     let rest = below(area, place.height);
+    let alike = if alike.iter().any(|other| other.id == card.id) { alike } else { vec![card] };
     let newest = alike.len().saturating_sub(rest.height.saturating_sub(3).into());
-    draw(&alike[newest..], "Runs that ask the same", screen, rest);
+    if newest < alike.len() {
+        draw(&alike[newest..], "Runs that ask the same", screen, rest);
+    }
 }
 
+/// The forest, and under it every setting where there is room.
 pub fn draw(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
+    let rows = cards.len().min(500) as u16;
+    let height = [2 * rows + 4, rows + 3].into_iter().find(|height| height + 8 <= area.height);
+    let top = Rect { height: height.unwrap_or(area.height), ..area };
+    draw_forest(cards, title, screen, top);
+    draw_settings(cards, screen, below(area, top.height));
+}
+
+fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
+    let inside = screen.pane(area, plain("Settings") + muted(" · defaults left out"), false);
+    let with_features = |card: &&RunCard| {
+        [settings(card), vec![("features", card.description.features.join(", "))]].concat()
+    };
+    let settings: Vec<_> = cards.iter().map(with_features).collect();
+    let row = |place: usize| {
+        let values = || settings.iter().map(|own| &own[place].1);
+        let varies = values().any(|value| *value != settings[0][place].1);
+        let cell = |value: &String| if varies { Ink::Accent.of(value) } else { plain(value) };
+        let cells = [muted(settings[0][place].0)].into_iter().chain(values().map(cell));
+        values().any(|value| !value.is_empty()).then(|| cells.map(Cell::from).collect())
+    };
+    let column = |card: &&RunCard| Column::left(&label(card)).between(12, 80).optional(1);
+    let columns = [Column::left("")].into_iter().chain(cards.iter().map(column));
+    Table::new(columns, (0..settings.first().map_or(0, Vec::len)).filter_map(row))
+        .draw(screen, inside);
+}
+
+fn label(card: &RunCard) -> String {
+    card.name.clone().unwrap_or_else(|| format!("run {}", card.id))
+}
+
+fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
     let inside = screen.pane(area, plain(title) + muted(" · 95% intervals"), false);
     let forest =
         Forest::new(cards.iter().filter_map(|card| Some(card.estimate?.interval(LEVEL))), 0.0);
     let differences = differences(cards);
-    let widest = differences.iter().map(|text| screen.width(text)).max().unwrap_or(0).max(10);
-    let names = cards.iter().map(|card| card.name.as_ref().unwrap_or(&card.id));
-    let names = names.map(|name| screen.width(&plain(name))).max().unwrap_or(0).max(3);
+    let widest = differences.iter().map(|text| screen.width(text)).max().unwrap_or(0);
+    let names = cards.iter().map(|card| screen.width(&label(card).into())).max().unwrap_or(0);
     let columns = [
-        Column::left("run").between(names.min(12), names),
+        Column::left("").between(names.min(12), names),
         Column::right("effect"),
         Column::right("interval").optional(if inside.width < 100 { 2 } else { 1 }),
         forest.column().between(20, u16::MAX),
-        Column::left("differs in").between(widest.min(inside.width / 3), widest),
+        Column::left(if widest > 0 { "differs in" } else { "" })
+            .between(widest.clamp(10, (inside.width / 3).max(10)), widest),
     ];
     let rows = cards.iter().zip(differences).map(|(card, difference)| {
         let figures =
@@ -65,17 +98,19 @@ pub fn draw(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
                 let ink =
                     if matches!(card.status, Status::Done) { Ink::Accent } else { Ink::Muted };
                 let picture = forest.cell(estimate.theta, estimate.interval(LEVEL), None, ink);
-                [theta(estimate).into(), muted(report::interval(estimate, LEVEL)).into(), picture]
+                [
+                    card.figure(estimate).into(),
+                    muted(report::interval(estimate, LEVEL)).into(),
+                    picture,
+                ]
             });
-        let name = Cell::from(card.name.as_ref().unwrap_or(&card.id).as_str());
+        let name = Cell::from(label(card));
         [name].into_iter().chain(figures).chain([difference.into()]).collect()
     });
-    Table::new(columns, rows).draw(screen, inside);
+    Table::new(columns, rows).airy().draw(screen, inside);
     let is_coordinated = |card: &&RunCard| {
-        card.spec
-            .as_ref()
-            .and_then(|spec| spec.method.gamma.as_ref())
-            .is_some_and(|gammas| !gammas.contains(&0.0))
+        let plan = card.spec.as_ref().and_then(|spec| spec.check().ok());
+        plan.is_some_and(|plan| plan.gammas.iter().any(|&gamma| gamma > 0.0))
     };
     if cards.iter().any(is_coordinated) {
         screen.caption(area, muted("an interval at γ > 0 ignores the penalty's shrinkage"));
@@ -97,9 +132,9 @@ fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
         ("weights", data.weights.unwrap_or_default()),
         ("groups", data.groups.unwrap_or_default()),
         ("fold-column", data.fold_column.unwrap_or_default()),
-        ("n", count(about.rows)),
+        ("rows used", count(about.rows)),
     ];
-    chosen_settings(&spec).chain(roles).collect()
+    roles.into_iter().chain(chosen_settings(&spec)).collect()
 }
 
 fn differences(cards: &[&RunCard]) -> Vec<Text> {
@@ -118,7 +153,7 @@ fn differences(cards: &[&RunCard]) -> Vec<Text> {
             own_features.iter().filter(|name| features.iter().any(|other| !other.contains(*name)));
         let parts: Vec<Text> =
             settings.chain(extra.take(50).map(|name| plain(format!("+{name}")))).collect();
-        if parts.is_empty() { muted("–") } else { Text::join(parts, ", ") }
+        Text::join(parts, ", ")
     };
     settings.iter().zip(&features).map(describe).collect()
 }

@@ -9,6 +9,7 @@ use ratatui::layout::{Direction, Rect};
 use super::words::{counted, question, se, status, theta, with_keys};
 use super::{Tab, waiting};
 use crate::error::Result;
+use crate::infer::Estimate;
 use crate::report::bytes;
 use crate::runs::Status;
 use crate::tui::look::Ink;
@@ -43,19 +44,14 @@ static ACTIONS: Group = Group {
         Action::new("enter", "open", "Open the run", |app| {
             with_current(app, |app, card| app.attach(card.id))
         }),
-        Action::new(
-            "space",
-            "compare",
-            "Mark the run, to compare or export it with others",
-            |app| {
-                with_current(app, |app, card| {
-                    if !app.tabs.runs.marked.remove(&card.id) {
-                        app.tabs.runs.marked.insert(card.id);
-                    }
-                    (TAB.step)(app, 1);
-                });
-            },
-        ),
+        Action::new("space", "mark", "Mark the run, to compare or export it with others", |app| {
+            with_current(app, |app, card| {
+                if !app.tabs.runs.marked.remove(&card.id) {
+                    app.tabs.runs.marked.insert(card.id);
+                }
+                (TAB.step)(app, 1);
+            });
+        }),
         Action::new("p", "pause", "Pause the run", |app| control(app, Control::Pause))
             .when(|app| allows(app, &Control::Pause)),
         Action::new("r p", "resume", "Resume the run", |app| control(app, Control::Resume))
@@ -217,14 +213,22 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
     }
 }
 
+impl RunCard {
+    /// Marked as rough until the run is done.
+    fn figure(&self, estimate: Estimate) -> Text {
+        match self.status {
+            Status::Done => strong(theta(estimate)),
+            _ => muted(format!("≈{}", theta(estimate))),
+        }
+    }
+}
+
 fn row(card: &RunCard, is_marked: bool) -> Vec<Cell<'static>> {
     let is_done = matches!(card.status, Status::Done);
     let progress =
         if is_done { String::new() } else { format!(" {:.0}%", (100.0 * card.progress).floor()) };
     let method = card.spec.as_ref().and_then(|spec| spec.check().ok());
-    let estimate = card.estimate.map(|estimate| {
-        if is_done { strong(theta(estimate)) } else { muted(format!("≈{}", theta(estimate))) }
-    });
+    let estimate = card.estimate.map(|estimate| card.figure(estimate));
     let cells: [Text; 10] = [
         Ink::Accent.of(if is_marked { "● " } else { "  " }) + card.id.as_str(),
         strong(card.name.clone().unwrap_or_default()),

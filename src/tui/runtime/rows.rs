@@ -1,0 +1,67 @@
+//! Opens the table and prepares its rows, keeping what a check prepared for the run that follows.
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use crate::data::{self, Prepared, Table};
+use crate::design::Description;
+use crate::error::{Result, refuse};
+use crate::infer;
+use crate::spec::{DataSpec, Spec};
+use crate::tui::state::OpenTable;
+
+#[derive(Default)]
+pub struct Rows(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    /// The file's, when it was opened.
+    stamp: Option<(u64, SystemTime)>,
+    checked: Option<(Spec, Prepared)>,
+}
+
+impl Rows {
+    pub fn open(&self, spec: &DataSpec) -> Result<OpenTable> {
+        if spec.file == Path::new("-") && std::io::stdin().is_terminal() {
+            refuse!("its rows came from standard input, which cannot be read again");
+        }
+        *self.kept() = Kept { stamp: stamp(&spec.file), checked: None };
+        data::open(spec).map(|table| OpenTable { profiles: table.profiles(), table: table.into() })
+    }
+
+    /// Holds the lock throughout, so that a start waits for these rows instead of making more.
+    pub fn check(&self, spec: &Spec, table: &Table) -> Result<Description> {
+        let checked = &mut self.kept().checked;
+        *checked = None;
+        let (_, prepared) = checked.insert((spec.clone(), prepare(spec, table)?));
+        Ok(prepared.description.clone())
+    }
+
+    /// `None` where the run must read its own: with no table, or one whose file has changed since.
+    pub fn take(&self, spec: &Spec, table: Option<&Table>) -> Result<Option<Prepared>> {
+        let mut kept = self.kept();
+        let has_changed = stamp(&spec.data.file).is_some_and(|now| Some(now) != kept.stamp);
+        match (table.filter(|_| !has_changed), kept.checked.take()) {
+            (None, _) => Ok(None),
+            (Some(_), Some((checked, prepared))) if checked == *spec => Ok(Some(prepared)),
+            (Some(table), _) => prepare(spec, table).map(Some),
+        }
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+    let found = file.metadata().ok().filter(|found| found.is_file())?;
+    Some((found.len(), found.modified().ok()?))
+}
+
+fn prepare(spec: &Spec, table: &Table) -> Result<Prepared> {
+    let plan = spec.check()?;
+    let prepared = data::prepare(table, &spec.data, &plan)?;
+    infer::validate(&prepared.design, &plan).map(|()| prepared)
+}

@@ -1,0 +1,106 @@
+//! Whole analyses, from the first key to the result.
+
+use super::*;
+
+#[test]
+fn picking_columns_leads_to_the_estimate_that_the_command_line_gives() {
+    let desk = Desk::new();
+    let mut terminal = desk.open(&[]);
+    terminal.wait_for("401k.csv").send("/401k.csv\r\r").wait_for("Move to the outcome");
+    terminal.send("/nettfa\ry/e401k\rd").wait_for("leaves it out");
+    assert!(desk.states().is_empty());
+    terminal.send("/p401k\r ").wait_for("Ready: 9,275 rows, 6 features");
+    terminal.send("2").wait_for("cdml fit 401k.csv -y nettfa -d e401k --exclude p401k");
+    terminal.send("r").wait_for("e export").wait_for("raises nettfa by about");
+    let theta = figure(&terminal, "θ̂ =");
+    assert!((7.5..9.5).contains(&theta), "{theta}");
+    let scripted =
+        desk.0.json(&["fit", "401k.csv", "-y", "nettfa", "-d", "e401k", "--exclude", "p401k"]);
+    assert!((scripted["theta"].as_f64().unwrap() - theta).abs() < 0.006, "{scripted}");
+
+    terminal.send("4\r7\r").wait_for("What if γ = 7").wait_for("at γ = 0:");
+    let scripted = desk.0.json(&["gamma", "2", "7"]);
+    let shown = figure(&terminal, "networks θ̂ =");
+    assert!((scripted["networks"]["theta"].as_f64().unwrap() - shown).abs() < 0.006, "{scripted}");
+    terminal.send("a").wait_for("γ 7 fixed").wait_for("pulls the estimate toward zero");
+    terminal.send("5").wait_for("Overlap").send("7").wait_for("Robustness value");
+    assert!(terminal.send("q").wait_for_exit().success());
+    assert!(terminal.text().contains("cdml attach 3"), "{}", terminal.text());
+}
+
+#[test]
+fn runs_are_compared_renamed_exported_and_deleted() {
+    let desk = Desk::new();
+    let mut terminal = desk.open(&["sample:401k", "--learner", "linear"]);
+    terminal.wait_for("Ready").send("\r").wait_for("e export");
+    terminal.send("7binc\r").wait_for("● inc");
+    terminal.send("2/model\rate\rr").wait_for("ate by linear").wait_for("e export");
+    terminal.send("6").wait_for("2 runs").send("naverage\r").wait_for("average  ");
+    terminal.send("  ").wait_for("Compared").wait_for("model ate");
+
+    desk.0.write("table.tex", "mine");
+    terminal
+        .send("elatex\r\x15table.tex\r")
+        .wait_for("already exists")
+        .send("n")
+        .wait_for("e export");
+    assert_eq!(std::fs::read_to_string(desk.0.path("table.tex")).unwrap(), "mine");
+    terminal
+        .send("elatex\r\x15table.tex\r")
+        .wait_for("already exists")
+        .send("y")
+        .wait_for("Wrote table.tex");
+    let table = std::fs::read_to_string(desk.0.path("table.tex")).unwrap();
+    assert_eq!(table, desk.0.run(&["export", "1", "2", "--format", "latex"]));
+
+    terminal.send("d").wait_for("Delete runs 1, 2").send("y").wait_for("No runs yet");
+    assert!(desk.states().is_empty());
+}
+
+#[test]
+fn a_fit_is_paused_stopped_and_resumed_and_goes_on_after_leaving() {
+    let desk = Desk::new();
+    let mut terminal = desk.open(&ENDLESS);
+    start_endless(&mut terminal);
+    for (key, sign, state) in [
+        ("p", "Paused.", "paused"),
+        ("r", "p pause", "running"),
+        ("s", "Stopped,", "stopped"),
+        ("r", "p pause", "running"),
+    ] {
+        terminal.send(key).wait_for(sign);
+        assert_eq!(desk.states(), [state]);
+    }
+    terminal.send("q").wait_for_exit();
+    assert_eq!(desk.states(), ["running"]);
+    desk.open(&["attach"]).wait_for("provisional").wait_for("◆");
+}
+
+#[test]
+fn a_study_is_started_and_its_histograms_are_drawn() {
+    let desk = Desk::new();
+    let mut terminal = desk.open(&[]);
+    terminal.wait_for("Open a table").send("/simulate\r\r").wait_for("cdml simulate regimes");
+    terminal.send("/trials\r6\r/learner\rlinear\r").wait_for("--trials 6 --learner linear");
+    terminal.send("r").wait_for("6 of 6 trials").wait_for("C-DML · θ̂ − θ").wait_for("█");
+}
+
+#[test]
+fn a_table_from_a_pipe_is_fitted_with_keys_from_the_terminal() {
+    let desk = Desk::new();
+    let script = "cat 401k.csv | \"$0\" - -y nettfa -d e401k -x age,inc --learner linear";
+    let mut terminal =
+        Terminal::spawn(&desk.program("sh", &["-c", script, common::BINARY]), 100, 30);
+    terminal.wait_for("Ready: 9,275 rows, 2 features").send("\r").wait_for("e export");
+}
+
+#[test]
+fn a_file_that_changed_while_it_was_open_is_fitted_as_it_now_is() {
+    let desk = Desk::new();
+    let mut terminal =
+        desk.open(&["401k.csv", "-y", "nettfa", "-d", "e401k", "-x", "inc", "--learner", "linear"]);
+    terminal.wait_for("Ready: 9,275 rows");
+    let table = std::fs::read_to_string(desk.0.path("401k.csv")).unwrap();
+    desk.0.write("401k.csv", table.split_inclusive('\n').take(3001).collect::<String>());
+    terminal.send("\r").wait_for("e export").wait_for("3,000 rows");
+}
