@@ -5,9 +5,9 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::look::Ink;
 use super::state::{Action, App, RunView};
 use super::tabs::TABS;
-use super::tabs::words::{counted, question, status};
+use super::tabs::words::{question, status};
 use super::widgets::{Screen, Text, gauge, muted, plain, strong};
-use crate::report::{duration, percent};
+use crate::report::{counted, duration, percent};
 use crate::runs::Status;
 
 const SMALLEST: (u16, u16) = (40, 12);

@@ -22,7 +22,7 @@ fn picking_columns_leads_to_the_estimate_that_the_command_line_gives() {
     let scripted = desk.0.json(&["gamma", "2", "7"]);
     let shown = figure(&terminal, "networks θ̂ =");
     assert!((scripted["networks"]["theta"].as_f64().unwrap() - shown).abs() < 0.006, "{scripted}");
-    terminal.send("a").wait_for("γ 7 fixed").wait_for("pulls the estimate toward zero");
+    terminal.send("a").wait_for("γ 7 fixed").wait_for("the interval does not allow for that");
     terminal.send("5").wait_for("Overlap").send("7").wait_for("Robustness value");
     assert!(terminal.send("q").wait_for_exit().success());
     assert!(terminal.text().contains("cdml attach 3"), "{}", terminal.text());

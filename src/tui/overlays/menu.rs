@@ -39,13 +39,15 @@ impl Overlay {
 }
 
 impl Menu {
-    /// Those whose label holds every typed word, with an exact match first.
+    /// Those whose label holds every typed word, with those that begin so first.
     fn matches(&self) -> Vec<&Item> {
         let typed = self.filter.value().to_lowercase();
         let holds = |label: String| typed.split_whitespace().all(|word| label.contains(word));
         let mut items: Vec<&Item> =
             self.items.iter().filter(|item| holds(item.label.to_lowercase())).collect();
-        items.sort_by_key(|item| item.label != self.filter.value());
+        items.sort_by_key(|item| {
+            (item.label != typed, !item.label.to_lowercase().starts_with(&typed))
+        });
         items
     }
 

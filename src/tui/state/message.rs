@@ -13,6 +13,7 @@ use crate::report::Format;
 use crate::spec::{DataSpec, Penalty, Spec};
 
 /// Each answer repeats its request, since a newer one may have been made meanwhile.
+#[expect(clippy::large_enum_variant, reason = "only a few are ever held at once")]
 pub enum Message {
     Input(crossterm::event::Event),
     /// Changes nothing but brings a fresh frame.
@@ -41,6 +42,7 @@ pub enum Message {
     Done(Result<String>),
 }
 
+#[expect(clippy::large_enum_variant, reason = "only a few are ever held at once")]
 pub enum Effect {
     Work(Work),
     Copy(String),

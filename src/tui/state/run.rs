@@ -134,7 +134,7 @@ pub static RUN_ACTIONS: Group = Group {
             ask_to_export(app, vec![run.id.clone()], run.fit().is_some());
         })
         .when(is_done),
-        Action::new("c", "copy", "Copy the summary", copy_summary).when(is_done),
+        Action::new("c", "", "Copy the summary", copy_summary).when(is_done),
         Action::new("C", "", "Copy the command that repeats the run", |app| {
             let Some(run) = app.run.ready() else { return };
             app.copy("the command", run.spec.command());

@@ -88,7 +88,7 @@ fn choose_benchmark(app: &mut App) {
         let known = run.state.benchmarks.iter().find(|known| known.feature == *feature).cloned();
         let (run, feature) = (run.id.clone(), feature.clone());
         Item::new(
-            &feature.clone(),
+            feature.clone(),
             if known.is_some() { "known" } else { "refits without it" },
             move |app| {
                 if let Some(known) = &known {

@@ -2,15 +2,11 @@
 
 use crate::design::Description;
 use crate::infer::Estimate;
-use crate::report::{count, number_like};
+use crate::report::number_like;
 use crate::runs::Status;
 use crate::spec::Spec;
 use crate::tui::look::Ink;
 use crate::tui::widgets::{Text, muted, plain};
-
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
-}
 
 /// What a run asks: the effect of what on what.
 pub fn question(spec: &Spec, description: &Description) -> Text {

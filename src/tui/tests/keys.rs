@@ -82,7 +82,7 @@ fn a_late_verdict_on_an_older_choice_is_ignored() {
     let newer = dashboard.press("j space").app.spec.clone();
     dashboard.send(Message::Checked(older, Ok(made_up::description()))).shows("Checking");
     dashboard.send(Message::Checked(newer, Err(Error::Input("weight leaks: use --keep".into()))));
-    dashboard.shows("weight leaks").shows("K keeps it").press("enter");
+    dashboard.shows("weight leaks").shows("K on a column keeps it").press("enter");
     assert!(dashboard.take(|work| matches!(work, Work::Start(..)).then_some(())).is_empty());
 }
 

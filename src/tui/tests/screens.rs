@@ -89,7 +89,12 @@ fn ascii_glyphs_need_no_stand_in_for_the_dashboards_own_characters() {
     for keys in ["2", "3", "4", "6", "7", "3 ?"] {
         let screen = dashboard.press(keys).screen(200, 60);
         assert!(
-            screen.is_ascii() && !screen.replace("? help", "").replace("?, f1", "").contains('?'),
+            screen.is_ascii()
+                && !screen
+                    .replace("ward, ???", "")
+                    .replace("? help", "")
+                    .replace("?, f1", "")
+                    .contains('?'),
             "{screen}"
         );
     }

@@ -19,7 +19,7 @@ impl Forest {
     pub fn column(self) -> Column<'static> {
         let axis = move |width: usize| {
             let mut axis = String::new();
-            for (value, label) in self.scale.ticks(width / 8) {
+            for (value, label) in self.scale.ticks(width / 9) {
                 let (used, length) = (axis.chars().count(), label.chars().count());
                 let centre = self.scale.cell(value, width).unwrap_or(0);
                 let start = centre.saturating_sub(length / 2).min(width.saturating_sub(length));

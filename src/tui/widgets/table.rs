@@ -33,6 +33,7 @@ pub struct Column<'a> {
     limits: Option<(u16, u16)>,
     /// The column with the highest rank vanishes first, and rank zero never does.
     rank: u8,
+    is_shown: bool,
 }
 
 impl<'a> Column<'a> {
@@ -49,12 +50,16 @@ impl<'a> Column<'a> {
     }
 
     pub fn headed(heading: Cell<'a>) -> Self {
-        Self { heading, is_right: false, limits: None, rank: 0 }
+        Self { heading, is_right: false, limits: None, rank: 0, is_shown: true }
     }
 
     /// Takes a share of the spare width, whatever its cells hold.
     pub fn between(self, least: u16, most: u16) -> Self {
         Self { limits: Some((least, most.max(least))), ..self }
+    }
+
+    pub fn only_if(self, is_shown: bool) -> Self {
+        Self { is_shown, ..self }
     }
 
     pub fn optional(self, rank: u8) -> Self {
@@ -146,7 +151,9 @@ impl<'a> Table<'a> {
             cells.map(width).max().unwrap_or(0).min(room)
         };
         let least = |(index, column): (usize, &Column)| {
-            Some(column.limits.map_or_else(|| natural(index), |(least, _)| least))
+            column
+                .is_shown
+                .then(|| column.limits.map_or_else(|| natural(index), |(least, _)| least))
         };
         let mut widths: Vec<Option<u16>> = self.columns.iter().enumerate().map(least).collect();
         let spare = |widths: &[Option<u16>]| {
@@ -160,7 +167,7 @@ impl<'a> Table<'a> {
             widths[vanishing] = None;
         }
         let mut spare = spare(&widths);
-        for _ in 0..spare {
+        for _ in 0..room {
             for (width, column) in widths.iter_mut().zip(&self.columns) {
                 if let (Some(width), Some((_, most)), 1..) = (width, column.limits, spare)
                     && *width < most

@@ -4,11 +4,11 @@ mod pictures;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::{counted, note, verdict, warning, with_keys};
+use super::words::{note, verdict, warning, with_keys};
 use super::{Tab, fit, waiting};
 use crate::event::FitResult;
 use crate::infer::Topic;
-use crate::report::{self, number};
+use crate::report::{self, counted, number};
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView};
 use crate::tui::view::run_subject;

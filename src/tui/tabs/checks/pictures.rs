@@ -4,11 +4,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::infer::Diagnostics;
 use crate::numeric::{Histogram, quantile};
-use crate::report::{count, number, number_like, percent};
+use crate::report::{count, counted, number, number_like, percent};
 use crate::spec::Model;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
-use crate::tui::tabs::words::counted;
 use crate::tui::widgets::{
     Cell, Column, Plot, Scale, Screen, Stroke, Table, Text, below, gauge, histogram, muted,
 };

@@ -101,7 +101,8 @@ fn missing(profile: &Profile) -> Text {
 /// The chosen column at full size.
 pub fn draw_one(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     let Some(column) = app.tabs.data.current() else {
-        return drop(screen.pane(area, "Column", false));
+        screen.pane(area, "Column", false);
+        return;
     };
     let inside = screen.pane(area, name(app, column).bold(), false);
     let Some(profile) = open.profiles.get(column) else {

@@ -10,8 +10,9 @@ pub use picker::browsed;
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
 
 use super::model::edit_setting;
-use super::words::{counted, effect_of, with_keys};
+use super::words::{effect_of, with_keys};
 use super::{Tab, waiting};
+use crate::report::counted;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, Group, Load};

@@ -4,10 +4,11 @@ use ratatui::layout::Rect;
 
 use crate::design::Description;
 use crate::error::Error;
+use crate::report::counted;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{App, Load};
-use crate::tui::tabs::words::{counted, note, warning, with_keys};
+use crate::tui::tabs::words::{note, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, muted, plain};
 
 const TITLE: &str = "Before you start";
@@ -15,7 +16,7 @@ const TITLE: &str = "Before you start";
 /// Refusals are worded for the command line. These are the keys that do what its flags do.
 const KEYS_FOR_FLAGS: [(&str, &str); 12] = [
     ("--exclude", "{space} on a column leaves it out"),
-    ("--keep", "{K} keeps it"),
+    ("--keep", "{K} on a column keeps it"),
     ("--categorical", "{#} marks a column as codes"),
     ("--treated", "{t} sets the treated level"),
     ("--control", "{u} sets the untreated level"),
@@ -61,15 +62,20 @@ fn paragraphs(app: &App) -> Vec<Text> {
     }
 }
 
+/// The keys for the flags that the text mentions.
+fn keys(text: &str) -> Option<Text> {
+    let keys = KEYS_FOR_FLAGS.iter().filter(|(flag, _)| text.contains(flag));
+    Some(Text::join(keys.map(|(_, key)| with_keys(key)), " · "))
+        .filter(|keys| *keys != Text::default())
+}
+
 fn refusal(error: &Error) -> Vec<Text> {
     let message = error.to_string();
-    let keys = KEYS_FOR_FLAGS.iter().filter(|(flag, _)| message.contains(flag));
-    let keys = Text::join(keys.map(|(_, key)| with_keys(key)), " · ");
     let mut lines: Vec<Text> = message.lines().map(plain).collect();
     if let Some(first) = lines.first_mut() {
         *first = Ink::Bad.of("✗ ").bold() + first.clone();
     }
-    lines.extend((keys != Text::default()).then_some(keys));
+    lines.extend(keys(&message));
     lines
 }
 
@@ -91,6 +97,7 @@ fn ready(app: &App, description: &Description) -> Vec<Text> {
     ];
     lines.extend(description.warnings.iter().map(|text| warning(text)));
     lines.extend(description.notes.iter().map(|text| note(text)));
+    lines.extend(keys(&[&description.warnings[..], &description.notes].concat().join(" ")));
     lines.push(muted("· Leave out any column that the treatment itself may change."));
     lines
 }

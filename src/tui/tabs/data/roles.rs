@@ -90,9 +90,9 @@ impl Roles {
                 Field::List(entries) => entries.clone(),
             };
             // An entry that matches nothing is reported by the check of the whole spec.
-            let matches =
-                entries.chunks(1).filter_map(|entry| crate::data::select(names, entry).ok());
-            matches.flatten().collect()
+            let select = |entries: &[String]| crate::data::select(names, entries).ok();
+            let one_by_one = || entries.chunks(1).filter_map(select).flatten().collect();
+            BTreeSet::from_iter(select(&entries).unwrap_or_else(one_by_one))
         }))
     }
 

@@ -4,12 +4,12 @@ use ratatui::layout::Rect;
 
 use crate::event::FitResult;
 use crate::infer::Estimate;
-use crate::report::{self, GAMMA_CAVEAT, number, number_like};
+use crate::report::{self, GAMMA_CAVEAT, counted, number, number_like};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::waiting::situation;
-use crate::tui::tabs::words::{counted, labelled, se, theta, verdict, warning, with_keys};
+use crate::tui::tabs::words::{labelled, se, theta, verdict, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, below, muted, plain};
 
 /// Returns the area under it.
@@ -59,10 +59,7 @@ fn figures(run: &RunView, estimate: Estimate) -> Text {
                 + muted(if gamma.tuned { " tuned" } else { " fixed" })
         }));
         parts.extend(
-            fit.analysis
-                .first_stage
-                .as_ref()
-                .map(|stage| labelled("first-stage F", number(stage.f))),
+            fit.analysis.first_stage.as_ref().map(|stage| labelled("stage 1 F", number(stage.f))),
         );
     }
     Text::join(parts, "   ")

@@ -62,10 +62,13 @@ fn draw(view: &View, screen: &mut Screen, area: Rect) {
         return screen.notice(inside, [muted("The curves begin with the first epoch.")]);
     };
     let best = Ink::Good.of("◆") + muted(format!(" best {}", curve.best));
-    let legend =
-        Text::join([muted("··· train"), plain("──") + muted(" validation"), best.clone()], "  ");
-    if !screen.corner(area, legend.clone()) && !screen.corner(area, best) && area.width < 60 {
+    let (train, validation) = (muted("··· train"), plain("──") + muted(" validation"));
+    let legend = Text::join([train.clone(), validation, best.clone()], "  ");
+    if area.width < 60 {
         screen.caption(area, legend);
+    } else {
+        let mut shorter_in_turn = [legend, train + "  " + best.clone(), best].into_iter();
+        shorter_in_turn.any(|legend| screen.corner(area, legend));
     }
     let is_tall = u32::from(inside.height) * 3 > u32::from(inside.width);
     let direction = if is_tall { Direction::Vertical } else { Direction::Horizontal };

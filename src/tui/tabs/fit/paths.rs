@@ -37,7 +37,7 @@ fn held_to(mut points: Points, last: f64) -> Points {
 
 fn draw_estimate(view: &View, screen: &mut Screen, area: Rect) {
     let (run, live) = (view.run, &view.run.state.live);
-    let title = if run.plan.learner.has_networks() { "Networks' θ̂" } else { "θ̂" };
+    let title = if run.plan.learner.has_networks() { "Networks' θ̂" } else { "Pooled θ̂" };
     let inside = view.pane(
         screen,
         area,

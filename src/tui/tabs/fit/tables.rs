@@ -21,14 +21,11 @@ const fn table(
     length: fn(&RunView) -> Option<usize>,
     draw: fn(&View, &mut Screen, Rect),
 ) -> Pane {
-    Pane { is_shown, length, is_by_fold: false, weight: 6, draw }
+    Pane { is_shown, length, is_by_fold: false, weight: 7, draw }
 }
 
-pub(super) static FOLDS: Pane = Pane {
-    is_by_fold: true,
-    weight: 7,
-    ..table(|_| true, |run| Some(fold_count(run)), draw_folds)
-};
+pub(super) static FOLDS: Pane =
+    Pane { is_by_fold: true, ..table(|_| true, |run| Some(fold_count(run)), draw_folds) };
 
 pub(super) static LEARNERS: Pane = Pane {
     weight: 5,
@@ -118,12 +115,11 @@ fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     let window = view.window(screen, area, fold_count(run), first);
     let columns = [
         Column::right("#"),
-        Column::right(if has_networks { "epochs" } else { "" }).optional(2),
+        Column::right("epochs").optional(2).only_if(has_networks),
         Column::right("R²y"),
         Column::right("R²d"),
         Column::right("corr"),
-        if has_networks { Column::left("history").between(7, 14) } else { Column::left("") }
-            .optional(1),
+        Column::left("history").between(7, 14).optional(1).only_if(has_networks),
         Column::right("effect"),
         forest.column().optional(3),
     ];
@@ -212,7 +208,10 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     let weights =
         names.iter().enumerate().map(|(place, name)| Column::right(name).optional(rank(place)));
     let errors = names.iter().map(|name| Column::right(&format!("R²{name}")).optional(2));
-    let columns = [Column::left("learner").between(6, 13)].into_iter().chain(weights).chain(errors);
+    let columns = [Column::left("learner").between(if inside.width < 40 { 10 } else { 13 }, 13)]
+        .into_iter()
+        .chain(weights)
+        .chain(errors);
     let columns = columns.chain([Column::right("alone"), forest.column().optional(3)]);
     let row = |member: &MemberFit| {
         let weight = |&weight: &f64| {
@@ -309,10 +308,7 @@ fn draw_gammas(view: &View, screen: &mut Screen, area: Rect) {
         return screen.notice(inside, [muted("The path follows the fit at γ = 0.")]);
     }
     let note = screen.fitting(
-        vec![
-            Ink::Good.of("★") + muted(" in use"),
-            muted("intervals at γ > 0 ignore the shrinkage"),
-        ],
+        vec![muted("intervals ignore γ's pull to zero"), Ink::Good.of("★") + muted(" in use")],
         " · ",
         inside.width,
     );
@@ -329,7 +325,7 @@ pub fn gamma_table(run: &RunView, points: &[&GammaPoint], window: Range<usize>) 
         Column::right("γ"),
         Column::right("networks"),
         forest.column(),
-        Column::right(if has_stack { "stack" } else { "" }).optional(1),
+        Column::right("stack").optional(1).only_if(has_stack),
         Column::right("R²y").optional(2),
         Column::right("R²d").optional(2),
         Column::right("score").optional(3),

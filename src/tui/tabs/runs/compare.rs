@@ -55,22 +55,28 @@ pub fn draw(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
 }
 
 fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
-    let inside = screen.pane(area, plain("Settings") + muted(" · defaults left out"), false);
+    let inside = screen.pane(
+        area,
+        plain("Settings") + muted(" · differences first, defaults left out"),
+        false,
+    );
     let with_features = |card: &&RunCard| {
         [settings(card), vec![("features", card.description.features.join(", "))]].concat()
     };
     let settings: Vec<_> = cards.iter().map(with_features).collect();
+    let varies = |place: usize| settings.iter().any(|own| own[place] != settings[0][place]);
+    let mut places: Vec<usize> = (0..settings.first().map_or(0, Vec::len)).collect();
+    places.sort_by_key(|&place| !varies(place));
     let row = |place: usize| {
         let values = || settings.iter().map(|own| &own[place].1);
-        let varies = values().any(|value| *value != settings[0][place].1);
-        let cell = |value: &String| if varies { Ink::Accent.of(value) } else { plain(value) };
+        let cell =
+            |value: &String| if varies(place) { Ink::Accent.of(value) } else { plain(value) };
         let cells = [muted(settings[0][place].0)].into_iter().chain(values().map(cell));
         values().any(|value| !value.is_empty()).then(|| cells.map(Cell::from).collect())
     };
     let column = |card: &&RunCard| Column::left(&label(card)).between(12, 80).optional(1);
     let columns = [Column::left("")].into_iter().chain(cards.iter().map(column));
-    Table::new(columns, (0..settings.first().map_or(0, Vec::len)).filter_map(row))
-        .draw(screen, inside);
+    Table::new(columns, places.into_iter().filter_map(row)).draw(screen, inside);
 }
 
 fn label(card: &RunCard) -> String {
@@ -89,7 +95,8 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
         Column::right("effect"),
         Column::right("interval").optional(if inside.width < 100 { 2 } else { 1 }),
         forest.column().between(20, u16::MAX),
-        Column::left(if widest > 0 { "differs in" } else { "" })
+        Column::left("differs in")
+            .only_if(widest > 0)
             .between(widest.clamp(10, (inside.width / 3).max(10)), widest),
     ];
     let rows = cards.iter().zip(differences).map(|(card, difference)| {

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::{counted, question, se, status, theta, with_keys};
+use super::words::{question, se, status, theta, with_keys};
 use super::{Tab, waiting};
 use crate::error::Result;
 use crate::infer::Estimate;
-use crate::report::bytes;
+use crate::report::{bytes, counted};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
@@ -187,12 +187,15 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
     let inside = screen.pane(area, "History", true);
     let window = state.cursor.window(cards.len(), inside.height.saturating_sub(1).into());
     let shown = &cards[window.clone()];
-    let names =
-        shown.iter().flat_map(|card| &card.name).map(|name| screen.width(&plain(name))).max();
+    let names = shown
+        .iter()
+        .flat_map(|card| &card.name)
+        .map(|name| screen.width(&plain(name)))
+        .max()
+        .unwrap_or(0);
     let columns = [
         Column::left("  run"),
-        Column::left(names.map_or("", |_| "name"))
-            .between(names.unwrap_or(0).min(10), names.unwrap_or(0)),
+        Column::left("name").between(names.clamp(4, 10), names).only_if(names > 0),
         Column::left("state"),
         Column::left("question").between(15, 40),
         Column::right("effect"),
