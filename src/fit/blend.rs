@@ -1,60 +1,11 @@
 //! From each learner's predictions on each fold to one stacked set of held-out predictions.
 
-use std::borrow::Cow;
-
 use super::Repeat;
+use super::centred::Centred;
 use crate::event::MemberFit;
-use crate::infer::{self, HeldOut, Target};
+use crate::infer::{self, HeldOut};
 use crate::learn::stack_weights;
 use crate::numeric::weighted_mean;
-
-/// The targets as the learners see them: the outcome is Y − β·D. Its predictions ĝ then give
-/// ℓ̂ = ĝ + β·m̂, whose error follows m̂'s, which removes the θ·E[Δm²] term from the bias.
-pub struct Centred<'a> {
-    pub beta: f64,
-    values: Vec<Cow<'a, [f64]>>,
-}
-
-/// Places among the targets of the models that are centred.
-pub const TREATMENT: usize = 0;
-pub const OUTCOME: usize = 1;
-
-impl<'a> Centred<'a> {
-    pub fn new(targets: &[Target<'a>], beta: f64) -> Self {
-        let mut values: Vec<Cow<[f64]>> =
-            targets.iter().map(|target| target.values.into()).collect();
-        if beta != 0.0 {
-            values[OUTCOME] = values[OUTCOME]
-                .iter()
-                .zip(&*values[TREATMENT])
-                .map(|(y, d)| y - beta * d)
-                .collect();
-        }
-        Self { beta, values }
-    }
-
-    pub fn values(&self, target: usize) -> &[f64] {
-        &self.values[target]
-    }
-
-    /// Names a target in checkpoints, so that none is reused under another β.
-    pub fn tag(&self, target: usize) -> String {
-        if target == OUTCOME {
-            format!("{target}-{:x}", self.beta.to_bits())
-        } else {
-            target.to_string()
-        }
-    }
-
-    pub fn uncentre(&self, mut predictions: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
-        if let [treatment, outcome, ..] = &mut predictions[..]
-            && self.beta != 0.0
-        {
-            outcome.iter_mut().zip(treatment).for_each(|(g, m)| *g += self.beta * *m);
-        }
-        predictions
-    }
-}
 
 /// One learner's held-out predictions of each centred target that it has learned.
 #[derive(Clone)]

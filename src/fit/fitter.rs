@@ -11,14 +11,15 @@ use crate::design::Design;
 use crate::error::{Error, Result, refuse};
 use crate::event::{Event, FitResult, GammaPoint};
 use crate::infer::{self, Benchmark, HeldOut};
-use crate::learn::{self, Features, Member};
-use crate::spec::{Penalty, Plan, check_gamma};
+use crate::learn::{self, Features, Levels, Member};
+use crate::spec::{Learner, Penalty, Plan, check_gamma};
 
 pub struct Fitter<'a> {
     pub(super) design: &'a Design,
     pub(super) plan: &'a Plan,
     pub(super) recorder: Recorder<'a>,
     pub(super) features: Features,
+    pub(super) levels: Levels,
     pub(super) members: Vec<&'static Member>,
     threads: usize,
     baselines: OnceLock<Result<Baselines>>,
@@ -26,9 +27,24 @@ pub struct Fitter<'a> {
 
 impl<'a> Fitter<'a> {
     pub fn new(design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Self {
-        let features = Features::new(design.features.clone());
+        // Linear models and the paper's networks take every indicator as it is.
+        let (levels, features) =
+            if plan.paper || matches!(plan.learner, Learner::Linear | Learner::Lasso) {
+                (Levels::default(), Features::new(design.features.clone()))
+            } else {
+                Levels::absorb(design)
+            };
         let members = learn::members(plan.learner, design.rows());
-        Self { design, plan, recorder, features, members, threads, baselines: OnceLock::new() }
+        Self {
+            design,
+            plan,
+            recorder,
+            features,
+            levels,
+            members,
+            threads,
+            baselines: OnceLock::new(),
+        }
     }
 
     pub fn is_done(recorder: Recorder, repeat: usize) -> Result<bool> {

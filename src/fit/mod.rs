@@ -2,6 +2,7 @@
 
 mod baselines;
 mod blend;
+mod centred;
 mod fitter;
 mod folds;
 mod host;

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Repeat;
-use super::blend::Centred;
+use super::centred::Centred;
 use super::meter::Meter;
 use super::pool::Task;
 use crate::error::Result;
 use crate::event::{Epoch, Event, Losses, Stage};
-use crate::infer::{self, Side};
-use crate::learn::net::{Coordination, Head, Lessons, Recipe, Start, Terms, Trained, Training};
+use crate::infer::Side;
+use crate::learn::net::{Coordination, Lessons, Recipe, Start, Terms, Trained, Training};
 use crate::numeric::{thin, weighted_mean};
 use crate::spec::Penalty;
 
@@ -114,17 +114,14 @@ struct Running<'a> {
 impl<'a> Running<'a> {
     fn start(repeat: &'a Repeat, meter: &'a Meter, order: Order<'a>, midway: &str) -> Result<Self> {
         let (design, plan, fold) = (repeat.design, repeat.plan, &repeat.folds[order.fold]);
-        let head = |(index, target): (usize, &infer::Target<'a>)| Head {
-            values: order.centred.values(index),
-            arm: target.arm,
-            propensity: target.propensity,
-        };
-        let heads = repeat.targets.iter().enumerate().map(head).collect();
+        let heads = (0..repeat.targets.len())
+            .map(|target| repeat.head(order.centred, order.fold, target))
+            .collect();
+        let features = &repeat.fitter.features.matrix;
         let train: Vec<u32> =
             fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
-        let lessons =
-            Lessons::new(&design.features, heads, design.weights.as_deref(), &train, plan.paper);
-        let recipe = Recipe::new(plan, train.len(), design.features.columns());
+        let lessons = Lessons::new(features, heads, design.weights.as_deref(), &train, plan.paper);
+        let recipe = Recipe::new(plan, train.len(), features.columns());
         let coordination =
             Coordination { gamma: order.gamma, penalty: order.penalty, beta: order.centred.beta };
         let coordination = (!plan.gammas.is_empty()).then_some(coordination);
@@ -184,7 +181,7 @@ impl<'a> Running<'a> {
         if self.meter.stage != Stage::GammaPath
             && (self.reports <= 4 || self.reports.is_multiple_of(3))
         {
-            let predictions = self.training.predict(&self.watched)?;
+            let predictions = self.predict(&self.watched.clone())?;
             self.repeat.report_fold(
                 self.order.fold,
                 self.order.centred,
@@ -208,16 +205,24 @@ impl<'a> Running<'a> {
         }
     }
 
+    fn predict(&mut self, rows: &[u32]) -> Result<Vec<Vec<f64>>> {
+        let mut predictions = self.training.predict(rows)?;
+        for (target, values) in predictions.iter_mut().enumerate() {
+            self.repeat.restore(self.order.centred, self.order.fold, target, rows, values);
+        }
+        Ok(predictions)
+    }
+
     fn finish(&mut self) -> Result<NetFit> {
         let fold = &self.repeat.folds[self.order.fold];
-        let test = self.training.predict(&fold.test)?;
+        let test = self.predict(&fold.test)?;
         if self.meter.stage != Stage::GammaPath && self.repeat.recorder.writes() {
             self.repeat.report_fold(self.order.fold, self.order.centred, &fold.test, test.clone());
         }
         Ok(NetFit {
             trained: self.training.trained()?,
             test,
-            validation: self.training.predict(&fold.validation)?,
+            validation: self.predict(&fold.validation)?,
         })
     }
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::blend::{Centred, Column, OUTCOME};
+use super::blend::Column;
+use super::centred::{Centred, OUTCOME};
 use super::folds::Fold;
 use super::meter::Meter;
 use super::networks::{self, NetFit, Order};
@@ -14,12 +15,12 @@ use crate::error::Result;
 use crate::event::{Event, GammaPoint, MemberFit, Stage};
 use crate::infer::{self, HeldOut, Target};
 use crate::learn::net::Start;
-use crate::learn::{LASSO, Member, Problem};
+use crate::learn::{LASSO, Member};
 use crate::numeric::Stream;
 use crate::spec::{Learner, Model, Penalty, Plan};
 
 pub struct Repeat<'a> {
-    fitter: &'a Fitter<'a>,
+    pub(super) fitter: &'a Fitter<'a>,
     pub(super) design: &'a Design,
     pub(super) plan: &'a Plan,
     pub(super) recorder: Recorder<'a>,
@@ -29,7 +30,7 @@ pub struct Repeat<'a> {
     pub(super) held_out_folds: Vec<u32>,
     pub(super) stream: Stream,
     index: usize,
-    threads: usize,
+    pub(super) threads: usize,
 }
 
 /// The learners' work at γ = 0.
@@ -132,7 +133,7 @@ impl<'a> Repeat<'a> {
             && !plan.paper
             && plan.learner != Learner::Linear;
         let first = if centres { self.fitter.baselines()?.pilot() } else { 0.0 };
-        let mut plain = self.unlearned(first);
+        let mut plain = self.unlearned(first)?;
         if !centres {
             self.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true)?;
             return Ok(plain);
@@ -153,7 +154,7 @@ impl<'a> Repeat<'a> {
         let mut earlier = Vec::new();
         if beta != first {
             earlier = std::mem::take(&mut plain.nets);
-            plain.centred = Centred::new(&self.targets, beta);
+            plain.centred = self.centre(beta)?;
             plain.members.iter_mut().for_each(|column| column.targets[OUTCOME] = None);
         }
         self.learn(&mut plain, Stage::Refit, &earlier, |_, _, _| true)?;
@@ -165,13 +166,13 @@ impl<'a> Repeat<'a> {
         self.fitter.members.get(place).unwrap_or(&&LASSO)
     }
 
-    pub(super) fn unlearned(&self, beta: f64) -> Plain<'a> {
+    pub(super) fn unlearned(&self, beta: f64) -> Result<Plain<'a>> {
         let empty = |member: &&Member| Column::empty(member.name, self.targets.len());
-        Plain {
-            centred: Centred::new(&self.targets, beta),
+        Ok(Plain {
+            centred: self.centre(beta)?,
             nets: Vec::new(),
             members: self.fitter.members.iter().map(empty).collect(),
-        }
+        })
     }
 
     /// The pilot's θ̂, unless it is as good as β already or, under a weak instrument, too wild.
@@ -271,28 +272,19 @@ impl<'a> Repeat<'a> {
         &self,
         member: &Member,
         centred: &Centred,
-        index: usize,
+        fold: usize,
         target: usize,
     ) -> Result<Vec<f64>> {
-        let (fold, Target { arm, propensity, .. }) = (&self.folds[index], &self.targets[target]);
         self.recorder.remember(
-            &self.key(&format!("fold{index}.{}.{}", member.name, centred.tag(target))),
+            &self.key(&format!("fold{fold}.{}.{}", member.name, centred.tag(target))),
             || {
-                let proceed = || self.recorder.proceed();
-                proceed()?;
-                let train = fold.rows().filter(|&(row, _)| {
-                    arm.is_none_or(|(column, level)| column[row as usize] == level)
-                });
-                let values = (centred.values(target), self.design.weights.as_deref());
-                let stream = fold.stream.named(member.name).numbered(target);
-                member.predict(&Problem::new(
-                    &self.fitter.features,
-                    (train, &fold.test),
-                    values,
-                    *propensity,
-                    stream,
-                    &proceed,
-                ))
+                let stream = self.folds[fold].stream.named(member.name).numbered(target);
+                let mut predictions =
+                    self.with_problem(centred, fold, target, stream, |problem| {
+                        member.predict(problem)
+                    })?;
+                self.restore(centred, fold, target, &self.folds[fold].test, &mut predictions);
+                Ok(predictions)
             },
         )
     }

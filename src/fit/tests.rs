@@ -53,6 +53,32 @@ fn flexible_learners_recover_an_effect_that_ols_misses() {
     }
 }
 
+/// Adds a category whose levels shift both the treatment and the outcome.
+fn with_levels(mut design: Design, count: usize) -> Design {
+    let level = |row: usize| row / 4 % count;
+    let value = |row, j: usize| {
+        if j < 4 { design.features.row(row)[j] } else { f32::from(level(row) == j - 4) }
+    };
+    design.features = Matrix::from_fn(design.rows(), 4 + count, value);
+    design.feature_sources.resize(4 + count, "unit".into());
+    for row in 0..design.rows() {
+        let shift = 2.0 * (level(row) as f64).sin();
+        design.treatment[row] += shift;
+        design.outcome[row] += 3.0 * shift;
+    }
+    design
+}
+
+#[test]
+fn hundreds_of_fixed_effects_and_a_curve_are_removed_together() {
+    let result = fit(&with_levels(confounded(3000), 300), &plan(|_| ()), 2);
+    let estimate = result.analysis.estimate;
+    assert!(
+        (estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.025,
+        "{estimate:?}"
+    );
+}
+
 #[test]
 fn one_seed_gives_one_result_on_any_number_of_threads() {
     let (design, plan) = (confounded(300), plan(|method| method.repeats = Some(2)));
@@ -66,15 +92,15 @@ fn one_seed_gives_one_result_on_any_number_of_threads() {
 
 #[test]
 fn a_folds_held_out_rows_never_reach_its_learners() {
-    for model in [Model::Plr, Model::Ate] {
-        let mut design = confounded(400);
+    for (model, levels) in [(Model::Plr, 2), (Model::Ate, 2), (Model::Plr, 60)] {
+        let mut design = with_levels(confounded(400), levels);
         design.treatment.iter_mut().for_each(|d| *d = f64::from(*d > 1.0));
         design.folds = Some((0..400).map(|row| row % 4).collect());
         let (plan, host) = (plan(|method| method.model = model), silent());
         let by_fold = |design: &Design, fold: usize| {
             let fitter = Fitter::new(design, &plan, Recorder::new(&host).detached(), 2);
             let repeat = Repeat::new(&fitter, 0, 2).unwrap();
-            let mut plain = repeat.unlearned(if model == Model::Plr { 0.7 } else { 0.0 });
+            let mut plain = repeat.unlearned(if model == Model::Plr { 0.7 } else { 0.0 }).unwrap();
             repeat.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true).unwrap();
             let coordinated = repeat
                 .coordinate(&plain, &plan.gammas[plan.gammas.len().min(5)..], Penalty::Product)

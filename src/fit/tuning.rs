@@ -4,7 +4,7 @@
 //! θ_γ on A, and is scored by (Y − ĝ − θ_γ·D)² on B, with D centred.
 
 use super::Repeat;
-use super::blend::{Centred, OUTCOME, TREATMENT};
+use super::centred::{Centred, OUTCOME, TREATMENT};
 use super::networks::NetFit;
 use crate::numeric::{mean, variance, weighted_mean};
 

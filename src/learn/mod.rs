@@ -1,6 +1,7 @@
 //! Learners: what predicts a target from the features on rows that it has not seen.
 
 mod lasso;
+mod levels;
 mod linear;
 pub mod net;
 mod problem;
@@ -11,6 +12,7 @@ mod stack;
 mod trees;
 
 pub use lasso::LASSO;
+pub use levels::{Effects, Levels};
 pub use linear::partial_out;
 pub use problem::{Features, PARTS, Problem};
 pub use stack::stack_weights;

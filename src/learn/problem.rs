@@ -28,8 +28,8 @@ pub struct Problem<'a> {
     /// The part of each training row. Part zero is neither empty nor everything.
     pub(super) parts: Vec<u8>,
     pub(super) test: &'a [u32],
-    target: &'a [f64],
-    weights: Option<&'a [f64]>,
+    pub(super) target: &'a [f64],
+    pub(super) weights: Option<&'a [f64]>,
     pub(super) units: Units,
     /// The target is 0 or 1, and predictions will be used as probabilities.
     pub(super) propensity: bool,

@@ -15,7 +15,7 @@ pub struct Head<'a> {
 }
 
 impl Head<'_> {
-    fn counts(&self, row: u32) -> bool {
+    pub fn counts(&self, row: u32) -> bool {
         self.arm.is_none_or(|(column, level)| column[row as usize] == level)
     }
 }

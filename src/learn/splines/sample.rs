@@ -7,7 +7,7 @@ use crate::learn::scale::Scaler;
 use crate::numeric::{thin, vectorised};
 
 pub const BINS: usize = 32;
-/// Of more features than this, those most correlated with the response are searched.
+/// Of more features than this, the most relevant are searched.
 const MOST_FEATURES: usize = 300;
 
 pub struct Sample {
@@ -35,16 +35,8 @@ impl Sample {
         let mut searched: Vec<usize> =
             (0..matrix.columns()).filter(|&j| scaler.factors[j] > 0.0).collect();
         if searched.len() > MOST_FEATURES {
-            let (mut pulls, mut values) =
-                (vec![0.0; matrix.columns()], vec![0.0; matrix.columns()]);
-            for (&row, &y) in rows.iter().zip(&response) {
-                scaler.standardise_row(matrix.row(row as usize), &mut values);
-                pulls
-                    .iter_mut()
-                    .zip(&values)
-                    .for_each(|(pull, value)| *pull += value * f64::from(y));
-            }
-            searched.sort_by(|&a, &b| pulls[b].abs().total_cmp(&pulls[a].abs()));
+            let relevance = relevance(problem, scaler, rows);
+            searched.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
             searched.truncate(MOST_FEATURES);
         }
         let mut columns = vec![Vec::with_capacity(rows.len()); searched.len()];
@@ -93,6 +85,21 @@ impl Sample {
         }
         product
     }
+}
+
+/// How much of the response each feature explains by a line or by a parabola.
+fn relevance(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Vec<f64> {
+    let (matrix, mean) = (&problem.features.matrix, problem.mean_response());
+    let (mut sums, mut values) = (vec![[0.0; 4]; matrix.columns()], vec![0.0; matrix.columns()]);
+    for &row in rows {
+        scaler.standardise_row(matrix.row(row as usize), &mut values);
+        let y = problem.response(row) - mean;
+        for (sums, x) in sums.iter_mut().zip(&values) {
+            let bend = x * x - 1.0;
+            *sums = [sums[0] + x * y, sums[1] + x * x, sums[2] + bend * y, sums[3] + bend * bend];
+        }
+    }
+    sums.iter().map(|[xy, xx, by, bb]| f64::max(xy * xy / xx, by * by / bb.max(1.0))).collect()
 }
 
 impl Column {
