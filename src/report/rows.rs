@@ -48,7 +48,7 @@ pub fn write_table(out: impl Write, design: &Design) -> Result<()> {
     writer.write_record(table_header(&design.feature_sources)).or_failure(failed)?;
     let mut features = Vec::new();
     for row in 0..design.rows() {
-        let values = (0..design.features.columns()).map(|j| design.feature_value(row, j));
+        let values = (0..design.features.columns()).map(|j| without_rounding_noise(design, row, j));
         features.clear();
         features.extend(values.map(|value| (!value.is_nan()).then_some(value)));
         let line = (design.outcome[row], design.treatment[row], &features);
@@ -84,6 +84,13 @@ pub(super) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     } else {
         text
     }
+}
+
+/// A feature is stored to seven digits of its range, and the digits after those are noise.
+fn without_rounding_noise(design: &Design, row: usize, feature: usize) -> f64 {
+    let [_, range] = design.feature_units[feature];
+    let decimals = (-(2e-7 * range).log10()).clamp(0.0, 300.0) as i32;
+    (design.feature_value(row, feature) * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals)
 }
 
 #[cfg(test)]

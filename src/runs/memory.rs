@@ -5,11 +5,8 @@
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code)]
 pub fn release_freed() {
-    // SAFETY: this is malloc_trim(3)'s signature, and it is thread-safe and takes any size.
-    unsafe extern "C" {
-        safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-    }
-    malloc_trim(0);
+    // SAFETY: malloc_trim(3) is thread-safe and takes any size.
+    unsafe { libc::malloc_trim(0) };
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
