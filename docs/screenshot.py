@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int]
 
-COLUMNS, ROWS = 136, 39
+COLUMNS, ROWS = 146, 42
 # The size of a cell and of the margin, in pixels.
 WIDTH, HEIGHT, MARGIN = 12, 24, 14
 BACKGROUND: Colour = (20, 24, 33)

@@ -82,7 +82,7 @@ fn a_study_is_started_and_its_histograms_are_drawn() {
     let mut terminal = desk.open(&[]);
     terminal.wait_for("Open a table").send("/simulate\r\r").wait_for("cdml simulate regimes");
     terminal.send("/trials\r6\r/learner\rlinear\r").wait_for("--trials 6 --learner linear");
-    terminal.send("r").wait_for("6 of 6 trials").wait_for("C-DML · θ̂ − θ").wait_for("█");
+    terminal.send("r").wait_for("6 of 6 trials").wait_for("DML · θ̂ − θ").wait_for("█");
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
             }
         },
     );
+    let label = state.current().and_then(|column| open.profiles.get(column)?.label.as_ref());
+    screen.caption(area, label.map(muted).unwrap_or_default());
     let window = state.cursor.window(state.shown.len(), inside.height.saturating_sub(1).into());
     let rows: Vec<(Text, Text)> = window
         .clone()
@@ -48,10 +50,8 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
         Column::left("type").between(8, 8).optional(1),
         Column::right("missing").optional(3),
         Column::left("shape").between(12, 12).optional(2),
-        Column::right("distinct").optional(5),
-        Column::left("values")
-            .between(if inside.width < 100 { 16 } else { 12 }, u16::MAX)
-            .optional(4),
+        Column::right("distinct").only_if(inside.width >= 100),
+        Column::left("values").between(9, u16::MAX).optional(4),
     ];
     let rows = rows.into_iter().zip(window.clone()).map(|((name, roles), at)| {
         let column = state.shown[at];

@@ -1,6 +1,6 @@
 //! A Monte Carlo study: the errors of DML and C-DML as trials arrive.
 
-use ratatui::layout::{Constraint, Direction, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::event::{Accuracy, StudyResult, Trial, TrialFit};
 use crate::infer::Estimate;
@@ -26,7 +26,11 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
     let trials = &run.state.trials;
     let result =
         run.state.study.clone().or_else(|| StudyResult::of(trials.values(), run.plan.level));
-    let mut notes: Vec<Text> = result.iter().map(comparison).collect();
+    // Without a γ there is no C-DML to compare with.
+    let methods = &METHODS[..if run.plan.gammas.is_empty() { 1 } else { 2 }];
+    let table_rows = methods.len() as u16 + 1;
+    let mut notes: Vec<Text> =
+        result.iter().filter(|_| methods.len() > 1).map(comparison).collect();
     notes.extend(run.troubles.iter().map(|trouble| warning(trouble)));
     if result.is_none() || !matches!(run.status, Status::Running | Status::Done) {
         notes.push(situation(run));
@@ -35,7 +39,8 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
         .into_iter()
         .flat_map(|note| screen.wrap(note, area.width.saturating_sub(4)))
         .collect();
-    let top = Rect { height: (notes.len().min(5) as u16 + 5).min(area.height), ..area };
+    let top =
+        Rect { height: (notes.len().min(5) as u16 + table_rows + 2).min(area.height), ..area };
     let done = format!(" · {} of {} trials", count(trials.len()), count(run.state.planned));
     let inside = screen.pane(top, plain("Study") + muted(done), false);
     let Some(result) = result else {
@@ -43,10 +48,22 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
             .notice(inside, [muted("The figures begin with the second trial."), situation(run)]);
     };
     let stage = if run.state.is_done() { Text::default() } else { Ink::Warn.of("provisional") };
-    screen.corner(top, Text::join([stage, labelled("true θ", number(result.truth))], " · "));
+    screen.corner(top, Text::join([stage, labelled("true θ =", number(result.truth))], " · "));
     screen.caption(top, muted("± is the Monte Carlo error"));
-    draw_accuracy(&result, screen, inside);
-    screen.lines(below(inside, 3), notes);
+    draw_accuracy(&result, methods, screen, inside);
+    screen.lines(below(inside, table_rows), notes);
+    draw_errors(run, &result, methods, screen, below(area, top.height));
+}
+
+/// One histogram for each method, on the same axis.
+fn draw_errors(
+    run: &RunView,
+    result: &StudyResult,
+    methods: &[Method],
+    screen: &mut Screen,
+    area: Rect,
+) {
+    let trials = &run.state.trials;
 
     let errors = METHODS.map(|(_, _, fit, _)| -> Vec<f64> {
         trials.values().map(|trial| fit(trial).estimate.theta - trial.truth).collect()
@@ -56,9 +73,10 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
     all.sort_by(f64::total_cmp);
     let (low, high) = (quantile(&all, 0.002).min(0.0), quantile(&all, 0.998).max(0.0));
     let margin = 0.05 * (high - low).max(f64::MIN_POSITIVE);
-    let places: [Rect; 2] =
-        Layout::new(Direction::Vertical, [Constraint::Fill(1); 2]).areas(below(area, top.height));
-    for (((name, ink, _, accuracy), errors), place) in METHODS.into_iter().zip(errors).zip(places) {
+    let places = Layout::vertical(methods.iter().map(|_| Constraint::Fill(1))).split(area);
+    for ((&(name, ink, _, accuracy), errors), &place) in
+        methods.iter().zip(errors).zip(places.iter())
+    {
         let inside = screen.pane(place, ink.of(name).bold() + muted(" · θ̂ − θ"), false);
         let bins = (2.0 * (errors.len() as f64).sqrt()).clamp(12.0, f64::from(inside.width.max(12)))
             as usize;
@@ -66,7 +84,7 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
         let plot = histogram(screen, below(inside, 1), &counts, ink);
         plot.label_x(screen);
         let marks = Plot { area: Rect { height: inside.height.min(1), ..inside }, ..plot };
-        let bias = accuracy(&result).bias;
+        let bias = accuracy(result).bias;
         marks.mark(screen, (0.0, 0.0), '│', Ink::Text);
         marks.mark(screen, (bias.theta, 0.0), '▼', Ink::Accent);
         screen.corner(
@@ -99,7 +117,7 @@ fn comparison(result: &StudyResult) -> Text {
     Text::join(parts, ", ")
 }
 
-fn draw_accuracy(result: &StudyResult, screen: &mut Screen, area: Rect) {
+fn draw_accuracy(result: &StudyResult, methods: &[Method], screen: &mut Screen, area: Rect) {
     let mut columns = vec![
         Column::left(""),
         Column::right("bias"),
@@ -109,7 +127,7 @@ fn draw_accuracy(result: &StudyResult, screen: &mut Screen, area: Rect) {
     if result.dml.terms.is_some() {
         columns.extend(["Δm·Δℓ term", "Δm² term"].map(|term| Column::right(term).optional(1)));
     }
-    let rows = METHODS.map(|(name, ink, _, accuracy)| {
+    let rows = methods.iter().map(|&(name, ink, _, accuracy)| {
         let Accuracy { bias, rmse, coverage, terms } = *accuracy(result);
         let coverage = plain(format!("{:.1}%", 100.0 * coverage.theta))
             + muted(format!(" ± {:.1}", 100.0 * coverage.se));

@@ -68,7 +68,10 @@ impl View<'_> {
         let first = first.min(length.saturating_sub(height));
         let window = first..(first + height).min(length);
         if window.len() < length {
-            screen.caption(area, muted(format!("{} to {} of {length}", first + 1, window.end)));
+            let place = muted(format!("{}–{} of {length}", first + 1, window.end));
+            if !screen.corner(area, place.clone()) {
+                screen.caption(area, place);
+            }
         }
         window
     }
@@ -109,7 +112,9 @@ fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     let (run, folds) = (view.run, &view.run.state.live.folds);
     let has_networks = run.plan.learner.has_networks();
     let whose = if has_networks { " · the networks' own" } else { "" };
-    let inside = view.pane(screen, area, plain("Folds") + muted(whose));
+    let repeat = (run.plan.repeats > 1).then(|| format!(" · repeat {}", run.state.live.index + 1));
+    let inside =
+        view.pane(screen, area, plain("Folds") + muted(repeat.unwrap_or_default() + whose));
     let forest = forest(run, folds.values().filter_map(|fold| fold.sums.estimate()));
     let first = (view.state.fold + 1).saturating_sub(inside.height.saturating_sub(1).into());
     let window = view.window(screen, area, fold_count(run), first);
@@ -251,8 +256,9 @@ fn draw_groups(view: &View, screen: &mut Screen, area: Rect) {
     let Some(groups) = run.fit().and_then(|fit| fit.analysis.groups.as_ref()) else {
         return screen.notice(inside, [muted("This comes when the fit is done.")]);
     };
-    screen.corner(area, labelled("all equal:", p_phrase(groups.equality_p_value)));
-    screen.caption(area, muted("┄ joint band"));
+    let notes =
+        vec![labelled("all equal:", p_phrase(groups.equality_p_value)), muted("┄ joint band")];
+    let notes = screen.fitting(notes, " · ", inside.width);
     let forest = Forest::new(groups.effects.iter().map(|group| group.joint_band), 0.0);
     let labels =
         groups.effects.iter().map(|group| screen.width(&plain(&group.label))).max().unwrap_or(0);
@@ -263,6 +269,7 @@ fn draw_groups(view: &View, screen: &mut Screen, area: Rect) {
         Column::right("se").optional(1),
         forest.column(),
     ];
+    screen.caption(area, notes);
     let window = view.window(screen, area, groups.effects.len(), view.scroll());
     let rows = groups.effects[window].iter().map(|group| {
         let estimate = group.estimate;
