@@ -45,7 +45,8 @@ def cell(value: object) -> Cell:
     if isinstance(value, str):
         return value.replace("\r\n", "\n").replace("\r", "\n") or None
     if isinstance(value, datetime.timedelta):
-        return value.total_seconds() / 86400
+        # Spreadsheets store fifteen digits.
+        return float(f"{value.total_seconds() / 86400:.15g}")
     if isinstance(value, datetime.date):
         return float(pd.Timestamp(value).timestamp()) / 86400
     assert isinstance(value, (int, float, Decimal, np.number, np.bool_)), value
