@@ -63,12 +63,7 @@ class Viewer:
         return sent / seconds, (self.cpu_seconds() - spent) / seconds
 
     def cpu_seconds(self) -> float:
-        fields = (
-            Path(f"/proc/{self.process.pid}/stat")
-            .read_text()
-            .rpartition(")")[2]
-            .split()
-        )
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def hang_up(self) -> float:
@@ -154,9 +149,7 @@ def sample(binary: Path) -> None:
         show(f"spent when idle on {name}", 100 * core, "%core", "1")
     viewer.hang_up()
 
-    viewer = Viewer(
-        binary, "sample:401k", *ENDLESS, "--folds", str(max(5, os.cpu_count() or 1))
-    )
+    viewer = Viewer(binary, "sample:401k", *ENDLESS, "--folds", str(max(5, os.cpu_count() or 1)))
     viewer.wait_for("Ready")
     viewer.wait_for("θ̂ =", "\r")
     show("sent during a fit", viewer.watch(10)[0] / 1e3, "kB/s", "20")
@@ -167,17 +160,13 @@ def sample(binary: Path) -> None:
 def main(binary: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("NO_COLOR", None)
-        os.environ.update(
-            CDML_HOME=folder, TERM="xterm", COLORTERM="truecolor", LC_ALL="C.UTF-8"
-        )
+        os.environ.update(CDML_HOME=folder, TERM="xterm", COLORTERM="truecolor", LC_ALL="C.UTF-8")
         try:
             large_tables(binary, Path(folder))
             sample(binary)
         finally:
             for run in "123":
-                subprocess.run(
-                    [binary, "remove", run], capture_output=True, check=False
-                )
+                subprocess.run([binary, "remove", run], capture_output=True, check=False)
 
 
 if __name__ == "__main__":

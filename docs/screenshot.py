@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int]
 
-COLUMNS, ROWS = 146, 42
+COLUMNS, ROWS = 154, 42
 # The size of a cell and of the margin, in pixels.
 WIDTH, HEIGHT, MARGIN = 12, 24, 14
 BACKGROUND: Colour = (20, 24, 33)
@@ -65,7 +65,7 @@ class Pen:
         return pens.get(codes[0], self).after(codes[1:])
 
     def colours(self) -> tuple[Colour, Colour]:
-        red, green, blue = ((a + b) // 2 for a, b in zip(self.ink, self.paper))
+        red, green, blue = ((a + b) // 2 for a, b in zip(self.ink, self.paper, strict=True))
         ink = (red, green, blue) if self.dim else self.ink
         return (self.paper, ink) if self.reverse else (ink, self.paper)
 
@@ -106,9 +106,7 @@ def picture(capture: str) -> Image.Image:
     size = (columns * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN)
     image = Image.new("RGB", size, found[0][3].paper)
     draw = ImageDraw.Draw(image)
-    placed = [
-        (MARGIN + c * WIDTH, MARGIN + r * HEIGHT, t, pen) for c, r, t, pen in found
-    ]
+    placed = [(MARGIN + c * WIDTH, MARGIN + r * HEIGHT, t, pen) for c, r, t, pen in found]
     for x, y, _, pen in placed:
         draw.rectangle((x, y, x + WIDTH - 1, y + HEIGHT - 1), pen.colours()[1])
     for cell in placed:

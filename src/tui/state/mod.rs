@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use actions::{Action, Group, key_name};
 pub use message::{Control, Effect, Export, FolderEntry, Message, Work};
-pub use run::{RUN_ACTIONS, RunCard, RunView, ask_to_export};
+pub use run::{CONTROLS, RUN_ACTIONS, RunCard, RunView, ask_to_export};
 pub use update::update;
 
 use super::Start;

@@ -11,6 +11,7 @@ use crate::report::{self, Format, Report};
 use crate::runs::Status;
 use crate::spec::{Penalty, Plan, Spec};
 use crate::tui::overlays::{Item, Overlay};
+use crate::tui::tabs::runs;
 
 /// A run that is being followed.
 #[derive(Clone)]
@@ -106,29 +107,31 @@ impl RunView {
     }
 }
 
-impl Control {
-    pub fn suits(&self, status: &Status) -> bool {
-        match self {
-            Self::Pause => matches!(status, Status::Running),
-            Self::Stop => matches!(status, Status::Queued | Status::Running | Status::Paused),
-            Self::Resume => !matches!(status, Status::Queued | Status::Running | Status::Done),
-            Self::Remove | Self::Rename(_) => true,
-        }
-    }
-}
+/// These act on the run under the Runs tab's cursor, and elsewhere on the run that is shown.
+pub static CONTROLS: Group = Group {
+    title: "The run's work",
+    when: |app| steered(app).is_some(),
+    actions: &[
+        Action::new("p", "pause", "Pause the run", |app| control(app, Control::Pause))
+            .when(|app| has_status(app, |status| *status == Status::Running)),
+        Action::new("r p", "resume", "Resume the run", |app| control(app, Control::Resume)).when(
+            |app| {
+                has_status(app, |status| {
+                    !matches!(status, Status::Queued | Status::Running | Status::Done)
+                })
+            },
+        ),
+        Action::new("s", "stop", "Stop the run; it can be resumed", |app| {
+            control(app, Control::Stop)
+        })
+        .when(|app| has_status(app, Status::is_live)),
+    ],
+};
 
 pub static RUN_ACTIONS: Group = Group {
     title: "This run",
     when: |app| app.run.ready().is_some(),
     actions: &[
-        Action::new("p", "pause", "Pause the run", |app| control(app, Control::Pause))
-            .when(|app| allows(app, &Control::Pause)),
-        Action::new("r p", "resume", "Resume the run", |app| control(app, Control::Resume))
-            .when(|app| allows(app, &Control::Resume)),
-        Action::new("s", "stop", "Stop the run; it can be resumed", |app| {
-            control(app, Control::Stop)
-        })
-        .when(|app| allows(app, &Control::Stop)),
         Action::new("e", "export", "Export a report, a table or the spec", |app| {
             let Some(run) = app.run.ready() else { return };
             ask_to_export(app, vec![run.id.clone()], run.fit().is_some());
@@ -150,13 +153,21 @@ fn is_done(app: &App) -> bool {
     app.run.ready().is_some_and(|run| run.state.is_done())
 }
 
-fn allows(app: &App, control: &Control) -> bool {
-    app.run.ready().is_some_and(|run| control.suits(&run.status))
+fn steered(app: &App) -> Option<(&String, &Status)> {
+    if app.tab.name == runs::TAB.name {
+        let card = runs::current(app).filter(|card| card.spec.is_some())?;
+        return Some((&card.id, &card.status));
+    }
+    app.run.ready().map(|run| (&run.id, &run.status))
+}
+
+fn has_status(app: &App, suits: fn(&Status) -> bool) -> bool {
+    steered(app).is_some_and(|(_, status)| suits(status))
 }
 
 fn control(app: &mut App, control: Control) {
-    if let Some(run) = app.run.ready() {
-        app.emit(Work::Control(run.id.clone(), control));
+    if let Some((id, _)) = steered(app) {
+        app.emit(Work::Control(id.clone(), control));
     }
 }
 

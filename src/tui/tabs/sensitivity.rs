@@ -9,7 +9,7 @@ use crate::infer::{Benchmark, Estimate, Sensitivity};
 use crate::report::{self, number_like, percent};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
-use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView, Work};
+use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
 use crate::tui::view::run_subject;
 use crate::tui::widgets::{
     Cell, Column, Plot, Scale, Screen, Stroke, Table, Text, below, muted, plain, slider, split,
@@ -18,7 +18,7 @@ use crate::tui::widgets::{
 
 pub static TAB: Tab = Tab {
     name: "Sensitivity",
-    groups: &[&ACTIONS, &RUN_ACTIONS],
+    groups: &[&CONTROLS, &ACTIONS, &RUN_ACTIONS],
     step: |app, by| {
         app.tabs.sensitivity.slider = app.tabs.sensitivity.slider.saturating_add_signed(by).min(2)
     },

@@ -145,6 +145,14 @@ fn a_run_is_deleted_only_after_a_yes() {
 }
 
 #[test]
+fn the_runs_tab_steers_the_run_under_its_cursor() {
+    let control =
+        |work| if let Work::Control(id, control) = work { Some((id, control)) } else { None };
+    let asked = Dashboard::at_work().press("6 s j s r G r").take(control);
+    assert_eq!(asked, [("7".into(), Control::Stop), ("4".into(), Control::Resume)]);
+}
+
+#[test]
 fn the_footer_and_the_palette_offer_only_what_works_now() {
     let mut dashboard = Dashboard::at_work();
     let footer =

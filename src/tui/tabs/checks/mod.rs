@@ -10,13 +10,13 @@ use crate::event::FitResult;
 use crate::infer::Topic;
 use crate::report::{self, counted, number};
 use crate::tui::overlays::Overlay;
-use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView};
+use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView};
 use crate::tui::view::run_subject;
 use crate::tui::widgets::{Cursor, Screen, Slot, Text, arrange, below, muted, plain, split};
 
 pub static TAB: Tab = Tab {
     name: "Checks",
-    groups: &[&ACTIONS, &RUN_ACTIONS],
+    groups: &[&CONTROLS, &ACTIONS, &RUN_ACTIONS],
     step,
     subject: run_subject,
     draw,

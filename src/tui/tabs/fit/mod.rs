@@ -11,13 +11,13 @@ pub use tables::{folds as folds_pane, gamma_table};
 
 use super::{Tab, waiting};
 use crate::tui::look::Ink;
-use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView};
+use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView};
 use crate::tui::view::run_subject;
 use crate::tui::widgets::{Plot, Screen, Slot, Text, arrange, muted};
 
 pub static TAB: Tab = Tab {
     name: "Fit",
-    groups: &[&RUN_ACTIONS, &ACTIONS],
+    groups: &[&CONTROLS, &RUN_ACTIONS, &ACTIONS],
     step,
     subject: run_subject,
     draw,

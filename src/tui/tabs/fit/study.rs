@@ -64,7 +64,6 @@ fn draw_errors(
     area: Rect,
 ) {
     let trials = &run.state.trials;
-
     let errors = METHODS.map(|(_, _, fit, _)| -> Vec<f64> {
         trials.values().map(|trial| fit(trial).estimate.theta - trial.truth).collect()
     });

@@ -13,13 +13,13 @@ use crate::report::{self, number_like};
 use crate::spec::{Penalty, check_gamma};
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
-use crate::tui::state::{Action, App, Group, RUN_ACTIONS, RunView, Work};
+use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
 use crate::tui::view::run_subject;
 use crate::tui::widgets::{Screen, Text, below, muted, plain, slider, strong};
 
 pub static TAB: Tab = Tab {
     name: "Gamma",
-    groups: &[&ACTIONS, &RUN_ACTIONS],
+    groups: &[&CONTROLS, &ACTIONS, &RUN_ACTIONS],
     step: |app, by| slide(app, by, false),
     subject: run_subject,
     draw,

@@ -14,12 +14,14 @@ use crate::report::{bytes, counted};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
-use crate::tui::state::{Action, App, Control, Group, Load, RunCard, Work, ask_to_export};
+use crate::tui::state::{
+    Action, App, CONTROLS, Control, Group, Load, RunCard, Work, ask_to_export,
+};
 use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
 
 pub static TAB: Tab = Tab {
     name: "Runs",
-    groups: &[&ACTIONS],
+    groups: &[&CONTROLS, &ACTIONS],
     step: |app, by| app.tabs.runs.cursor.step(by, app.runs.ready().map_or(0, Vec::len)),
     subject: |app| {
         let cards = cards(app);
@@ -52,14 +54,6 @@ static ACTIONS: Group = Group {
                 (TAB.step)(app, 1);
             });
         }),
-        Action::new("p", "pause", "Pause the run", |app| control(app, Control::Pause))
-            .when(|app| allows(app, &Control::Pause)),
-        Action::new("r p", "resume", "Resume the run", |app| control(app, Control::Resume))
-            .when(|app| allows(app, &Control::Resume)),
-        Action::new("s", "stop", "Stop the run; it can be resumed", |app| {
-            control(app, Control::Stop)
-        })
-        .when(|app| allows(app, &Control::Stop)),
         Action::new(
             "e",
             "export",
@@ -93,7 +87,7 @@ fn cards(app: &App) -> &[RunCard] {
     app.runs.ready().map_or(&[], Vec::as_slice)
 }
 
-fn current(app: &App) -> Option<&RunCard> {
+pub fn current(app: &App) -> Option<&RunCard> {
     cards(app).get(app.tabs.runs.cursor.at)
 }
 
@@ -109,14 +103,6 @@ fn chosen(app: &App) -> Vec<&RunCard> {
         marked if marked.is_empty() => current(app).into_iter().collect(),
         marked => cards(app).iter().rev().filter(|card| marked.contains(&card.id)).collect(),
     }
-}
-
-fn allows(app: &App, control: &Control) -> bool {
-    current(app).is_some_and(|card| card.spec.is_some() && control.suits(&card.status))
-}
-
-fn control(app: &mut App, control: Control) {
-    with_current(app, |app, card| app.emit(Work::Control(card.id, control)));
 }
 
 fn rename(app: &mut App, card: RunCard) {
