@@ -105,7 +105,9 @@ def tails(rng: Generator) -> Draw:
 
 def tiny(rng: Generator) -> Draw:
     x = correlated(rng, 120, 8)
-    return partially_linear(rng, frame(x), x[:, 0] + np.tanh(x[:, 1]), x[:, 0] + x[:, 1] ** 2 / 2, 1)
+    return partially_linear(
+        rng, frame(x), x[:, 0] + np.tanh(x[:, 1]), x[:, 0] + x[:, 1] ** 2 / 2, 1
+    )
 
 
 def survey_means(x: pd.DataFrame, rarity: float) -> tuple[Values, Values]:

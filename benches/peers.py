@@ -34,7 +34,9 @@ def double_ml(
     """The estimate and its standard error, from five folds of the columns y, d and the rest."""
     np.random.seed(seed)
     has_text = not all(pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes)
-    data = doubleml.DoubleMLData(pd.get_dummies(table).astype(float) if has_text else table, "y", "d")
+    data = doubleml.DoubleMLData(
+        pd.get_dummies(table).astype(float) if has_text else table, "y", "d"
+    )
     make = LEARNERS[learner]
     if model == "ate":
         fit = doubleml.DoubleMLIRM(data, make(cores), LGBMClassifier(n_jobs=cores, verbose=-1))
@@ -122,6 +124,8 @@ def torch_paper(table: pd.DataFrame, seed: int = 0) -> float:
     (v, u), first = residuals(plain, b), slope(plain, a)
 
     def score(pair: "nn.ModuleList") -> float:
-        return float((u - first * v - (slope(pair, a) - first) * (d[b] - d[b].mean())).square().mean())
+        return float(
+            (u - first * v - (slope(pair, a) - first) * (d[b] - d[b].mean())).square().mean()
+        )
 
     return slope(min(fits, key=score), test)

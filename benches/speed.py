@@ -38,7 +38,11 @@ def run_peer(path: str, learner: str) -> None:
     began = time.perf_counter()
     table = pd.read_parquet(path)
     cores = len(os.sched_getaffinity(0))
-    theta = peers.torch_paper(table) if learner == "paper" else peers.double_ml(table, learner, cores)[0]
+    theta = (
+        peers.torch_paper(table)
+        if learner == "paper"
+        else peers.double_ml(table, learner, cores)[0]
+    )
     print(json.dumps({"theta": theta, "seconds": time.perf_counter() - began}))
 
 
@@ -71,7 +75,10 @@ class Bench:
             theta = run.output["theta"]
             found = f"estimate {theta:.6g}" if truth is None else f"error {theta - truth:+.4f}"
             ratio = seconds[-1] / own
-            print(f"  {name:<22}{own:9.3f} s {ratio:7.2f}x {run.megabytes:7.0f} MB   {found}", flush=True)
+            print(
+                f"  {name:<22}{own:9.3f} s {ratio:7.2f}x {run.megabytes:7.0f} MB   {found}",
+                flush=True,
+            )
 
     def step(self) -> None:
         import peers
@@ -120,8 +127,13 @@ class Bench:
         self.race("A million rows by 50", sides, WAVES_EFFECT)
 
     def gamma(self) -> None:
-        for source in ["--spec", str(ROOT / "sample_data/401k.toml")], [str(self.table(100_000, 20)), "-y", "y", "-d", "d"]:
-            whole = partial(ours.measure, [self.binary, "fit", *source, "--json"], self.folder / "home")
+        for source in (
+            ["--spec", str(ROOT / "sample_data/401k.toml")],
+            [str(self.table(100_000, 20)), "-y", "y", "-d", "d"],
+        ):
+            whole = partial(
+                ours.measure, [self.binary, "fit", *source, "--json"], self.folder / "home"
+            )
             runs = [str(whole().output["run"]) for _ in range(self.rounds)]
 
             def what_if(runs: list[str] = runs) -> Measured:

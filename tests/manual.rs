@@ -10,15 +10,23 @@ use common::{BINARY, Sandbox, repository};
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let paths = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    paths.chain([repository("README.md")]).map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+    paths
+        .chain([repository("README.md")])
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 #[test]
 fn each_pages_commands_succeed_in_order_in_a_fresh_folder() {
-    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        Path::new(BINARY).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     let mut scripts = 0;
     for (page, text) in pages() {
-        let script: String = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        let script: String =
+            text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
         let sandbox = Sandbox::new();
         std::fs::create_dir(sandbox.path("sample_data")).unwrap();
         for file in ["sample_data/401k.csv", "sample_data/401k.toml"] {
@@ -26,8 +34,14 @@ fn each_pages_commands_succeed_in_order_in_a_fresh_folder() {
         }
         let mut shell = Command::new("sh");
         shell.args(["-exc", &script]).current_dir(sandbox.path("")).stdin(Stdio::null());
-        let output = shell.env("PATH", &path).env("CDML_HOME", sandbox.path("home")).output().unwrap();
-        assert!(output.status.success(), "{}:\n{}", page.display(), String::from_utf8_lossy(&output.stderr));
+        let output =
+            shell.env("PATH", &path).env("CDML_HOME", sandbox.path("home")).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{}:\n{}",
+            page.display(),
+            String::from_utf8_lossy(&output.stderr)
+        );
         scripts += usize::from(!script.is_empty());
     }
     assert!(scripts >= 5);

@@ -57,10 +57,7 @@ def cells(column: pd.Series) -> list[Cell]:
     if any(isinstance(value, (str, datetime.timedelta)) for value in column):
         # Among words or durations, a spreadsheet's dates and truth values stay as it shows them.
         shown = (bool, datetime.date)
-        return [
-            str(value).upper() if isinstance(value, shown) else cell(value)
-            for value in column
-        ]
+        return [str(value).upper() if isinstance(value, shown) else cell(value) for value in column]
     return [cell(value) for value in column]
 
 
