@@ -22,7 +22,7 @@ class Draw:
 
 
 def logistic(z: Values) -> Values:
-    return 1 / (1 + np.exp(-z))
+    return np.asarray(1 / (1 + np.exp(-z)))
 
 
 def correlated(rng: Generator, rows: int, columns: int, rho: float = 0.4) -> Values:

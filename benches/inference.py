@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd
 
 ROUNDS = 3
 FIT = "fit table.parquet -y y -d d -x x* --learner linear"
