@@ -118,7 +118,7 @@ impl Estimator {
 impl Effect {
     /// What to look into before trusting the estimate.
     pub fn warnings(&self) -> Vec<String> {
-        self.report().warnings().into_iter().map(Into::into).collect()
+        self.report().warnings().cloned().collect()
     }
 
     /// Everything that `cdml fit --json` prints.

@@ -8,10 +8,12 @@ mod folds;
 mod host;
 mod meter;
 mod networks;
+mod path;
 mod pool;
 mod recorder;
 mod repeat;
 mod result;
+mod stage;
 mod tuning;
 
 pub use fitter::Fitter;

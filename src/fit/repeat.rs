@@ -1,23 +1,20 @@
 //! One split into folds, fitted in stages: a pilot, a centred refit, and the γ path.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use super::blend::Column;
 use super::centred::{Centred, OUTCOME};
 use super::folds::Fold;
-use super::meter::Meter;
-use super::networks::{self, NetFit, Order};
-use super::pool::{self, Task, run_each};
+use super::networks::{self, NetFit};
+use super::pool::run_each;
 use super::{Fitter, Recorder, tuning};
 use crate::design::Design;
 use crate::error::Result;
-use crate::event::{Event, GammaPoint, MemberFit, Stage};
+use crate::event::{GammaPoint, MemberFit, Stage};
 use crate::infer::{self, HeldOut, Target};
-use crate::learn::net::Start;
-use crate::learn::{LASSO, Member};
+use crate::learn::{Member, SPLINES};
 use crate::numeric::Stream;
-use crate::spec::{Learner, Model, Penalty, Plan};
+use crate::spec::{Learner, Model, Plan};
 
 pub struct Repeat<'a> {
     pub(super) fitter: &'a Fitter<'a>,
@@ -29,7 +26,7 @@ pub struct Repeat<'a> {
     pub(super) held_out_rows: Vec<u32>,
     pub(super) held_out_folds: Vec<u32>,
     pub(super) stream: Stream,
-    index: usize,
+    pub(super) index: usize,
     pub(super) threads: usize,
 }
 
@@ -115,19 +112,8 @@ impl<'a> Repeat<'a> {
         Ok(Fitted { held_out, plain, gamma: (!gammas.is_empty()).then_some(gamma), path, members })
     }
 
-    /// One more γ, from the checkpoints of a finished repeat.
-    pub(super) fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
-        let plain = self.settle()?;
-        let coordinated = self.coordinate(
-            &plain,
-            if gamma > 0.0 { std::slice::from_ref(&gamma) } else { &[] },
-            penalty,
-        )?;
-        self.point(&plain, coordinated.first().unwrap_or(&plain.nets), gamma, penalty)
-    }
-
     /// Learns every target at γ = 0, with the outcome centred first on OLS and then on the pilot's θ̂.
-    fn settle(&self) -> Result<Plain<'a>> {
+    pub(super) fn settle(&self) -> Result<Plain<'a>> {
         let plan = self.plan;
         let centres = matches!(plan.model, Model::Plr | Model::Pliv)
             && !plan.paper
@@ -138,10 +124,10 @@ impl<'a> Repeat<'a> {
             self.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true)?;
             return Ok(plain);
         }
-        // The pilot only has to find β, so quick learners take the outcome, or else the lasso does.
+        // The pilot only has to find β, so quick learners take the outcome, or else splines do.
         let members = plain.members.len();
         if !plan.learner.has_networks() && self.fitter.members.iter().all(|member| member.costly) {
-            plain.members.push(Column::empty(LASSO.name, self.targets.len()));
+            plain.members.push(Column::empty(SPLINES.name, self.targets.len()));
         }
         let wanted = |place: usize, member: &Member, target| {
             if target == OUTCOME { !member.costly } else { place < members }
@@ -159,11 +145,6 @@ impl<'a> Repeat<'a> {
         }
         self.learn(&mut plain, Stage::Refit, &earlier, |_, _, _| true)?;
         Ok(plain)
-    }
-
-    /// The place past the learner's own members is the pilot's stand-in.
-    fn member(&self, place: usize) -> &'static Member {
-        self.fitter.members.get(place).unwrap_or(&&LASSO)
     }
 
     pub(super) fn unlearned(&self, beta: f64) -> Result<Plain<'a>> {
@@ -184,7 +165,7 @@ impl<'a> Repeat<'a> {
             .then_some(estimate.theta)
     }
 
-    fn span(&self, stage: Stage) -> Range<f32> {
+    pub(super) fn span(&self, stage: Stage) -> Range<f32> {
         let refit_ends = if self.plan.gammas.iter().any(|&gamma| gamma > 0.0) { 0.8 } else { 1.0 };
         let pilot_ends = match self.plan.model {
             _ if self.plan.paper => 0.2,
@@ -204,151 +185,7 @@ impl<'a> Repeat<'a> {
         }
     }
 
-    /// Fills in what `plain` lacks: the networks, and each member's targets that are `wanted`.
-    pub(super) fn learn(
-        &self,
-        plain: &mut Plain,
-        stage: Stage,
-        earlier: &[NetFit],
-        wanted: impl Fn(usize, &Member, usize) -> bool,
-    ) -> Result<()> {
-        let meter = Meter::new(self.recorder, self.index, stage, self.span(stage));
-        let Plain { centred, members, .. } = &*plain;
-        let lacks_networks = self.plan.learner.has_networks() && plain.nets.is_empty();
-        let mut nets = vec![None; if lacks_networks { self.folds.len() } else { 0 }];
-        let in_turns = nets.iter_mut().enumerate().map(|(fold, slot)| {
-            let start =
-                earlier.get(fold).map_or(Start::Fresh, |earlier| Start::Recentre(&earlier.trained));
-            networks::task(
-                self,
-                &meter,
-                Order { fold, centred, start, gamma: 0.0, penalty: self.plan.penalty },
-                slot,
-            )
-        });
-        let in_turns = in_turns.collect();
-
-        let pairs = (0..members.len())
-            .flat_map(|member| (0..self.targets.len()).map(move |target| (member, target)));
-        let jobs: Vec<(usize, usize)> = pairs
-            .filter(|&(member, target)| {
-                members[member].targets[target].is_none()
-                    && wanted(member, self.member(member), target)
-            })
-            .collect();
-        let slots: Vec<Vec<OnceLock<Vec<f64>>>> =
-            vec![vec![OnceLock::new(); jobs.len()]; self.folds.len()];
-        let mut places: Vec<(usize, usize)> = (0..self.folds.len())
-            .flat_map(|fold| (0..jobs.len()).map(move |job| (fold, job)))
-            .collect();
-        // Without networks, finishing fold by fold gives the first provisional estimate soonest.
-        if self.plan.learner.has_networks() {
-            places.sort_by_key(|&(_, job)| job);
-        }
-        let (jobs, meter, filled) = (&jobs, &meter, &slots);
-        let in_order = places.into_iter().map(|(fold, job)| -> Task {
-            let (member, target) = (self.member(jobs[job].0), jobs[job].1);
-            let number = meter.enrol(member.name);
-            Box::new(move || {
-                let predictions = self.predict(member, centred, fold, target)?;
-                filled[fold][job].get_or_init(|| predictions);
-                meter.set(number, 1.0);
-                self.report_members(fold, centred, jobs, &filled[fold]);
-                Ok(true)
-            })
-        });
-        pool::run(self.threads, in_turns, in_order.collect())?;
-
-        plain.nets.extend(nets.into_iter().flatten());
-        for (job, &(member, target)) in jobs.iter().enumerate() {
-            let by_fold: Vec<&[f64]> =
-                slots.iter().filter_map(|fold| Some(&fold[job].get()?[..])).collect();
-            plain.members[member].targets[target] = Some(self.in_row_order(&by_fold));
-        }
-        Ok(())
-    }
-
-    fn predict(
-        &self,
-        member: &Member,
-        centred: &Centred,
-        fold: usize,
-        target: usize,
-    ) -> Result<Vec<f64>> {
-        self.recorder.remember(
-            &self.key(&format!("fold{fold}.{}.{}", member.name, centred.tag(target))),
-            || {
-                let stream = self.folds[fold].stream.named(member.name).numbered(target);
-                let mut predictions =
-                    self.with_problem(centred, fold, target, stream, |problem| {
-                        member.predict(problem)
-                    })?;
-                self.restore(centred, fold, target, &self.folds[fold].test, &mut predictions);
-                Ok(predictions)
-            },
-        )
-    }
-
-    /// Without networks, a fold's provisional estimate comes from the first member to learn it all.
-    fn report_members(
-        &self,
-        fold: usize,
-        centred: &Centred,
-        jobs: &[(usize, usize)],
-        slots: &[OnceLock<Vec<f64>>],
-    ) {
-        if self.recorder.writes() && !self.plan.learner.has_networks() {
-            let first =
-                |target| jobs.iter().zip(slots).find(|(job, _)| job.1 == target)?.1.get().cloned();
-            if let Some(predictions) = (0..self.targets.len()).map(first).collect() {
-                self.report_fold(fold, centred, &self.folds[fold].test, predictions);
-            }
-        }
-    }
-
-    pub(super) fn report_fold(
-        &self,
-        fold: usize,
-        centred: &Centred,
-        rows: &[u32],
-        predictions: Vec<Vec<f64>>,
-    ) {
-        let sums = infer::sums(self.design, self.plan, rows, &centred.uncentre(predictions));
-        if sums.estimate().is_some() && (sums.uu + sums.vv).is_finite() {
-            self.recorder.emit(Event::Fold { repeat: self.index, fold, sums });
-        }
-    }
-
-    /// The networks of every fold, for each γ.
-    pub(super) fn coordinate(
-        &self,
-        plain: &Plain,
-        gammas: &[f64],
-        penalty: Penalty,
-    ) -> Result<Vec<Vec<NetFit>>> {
-        if gammas.is_empty() {
-            return Ok(Vec::new());
-        }
-        let meter =
-            Meter::new(self.recorder, self.index, Stage::GammaPath, self.span(Stage::GammaPath));
-        let mut slots = vec![vec![None; self.folds.len()]; gammas.len()];
-        let mut tasks = Vec::new();
-        for (&gamma, slots) in gammas.iter().zip(&mut slots) {
-            for (fold, slot) in slots.iter_mut().enumerate() {
-                let start = Start::Coordinate(&plain.nets[fold].trained);
-                tasks.push(networks::task(
-                    self,
-                    &meter,
-                    Order { fold, centred: &plain.centred, start, gamma, penalty },
-                    slot,
-                ));
-            }
-        }
-        pool::run(self.threads, Vec::new(), tasks)?;
-        Ok(slots.into_iter().map(|folds| folds.into_iter().flatten().collect()).collect())
-    }
-
-    fn networks_column(&self, nets: &[NetFit]) -> Column {
+    pub(super) fn networks_column(&self, nets: &[NetFit]) -> Column {
         let gather =
             |target: usize| {
                 Some(self.in_row_order(
@@ -370,32 +207,6 @@ impl<'a> Repeat<'a> {
         let blend = self.blend(&plain.centred, &columns);
         let found = inspect(&columns, &blend);
         (blend.held_out, found)
-    }
-
-    fn point(
-        &self,
-        plain: &Plain,
-        nets: &[NetFit],
-        gamma: f64,
-        penalty: Penalty,
-    ) -> Result<GammaPoint> {
-        let estimate = |held_out: &HeldOut| infer::estimate(self.design, self.plan, held_out);
-        let own = self.blend(&plain.centred, &[&self.networks_column(nets)]).held_out;
-        let scores = |nets| self.scores(&plain.centred, &plain.nets, nets);
-        let point = GammaPoint {
-            gamma,
-            penalty,
-            networks: estimate(&own)?,
-            stack: (!plain.members.is_empty())
-                .then(|| estimate(&self.stacked(plain, nets, |_, _| ()).0))
-                .transpose()?,
-            quality: infer::sums(self.design, self.plan, &own.rows, &own.values).quality(),
-            score: scores(nets).relative_to(&scores(&plain.nets)),
-        };
-        if self.index == 0 {
-            self.recorder.emit(Event::Gamma(point.clone()));
-        }
-        Ok(point)
     }
 }
 

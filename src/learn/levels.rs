@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Features, LASSO, Problem, splines};
+use super::lasso::LASSO;
+use super::{Features, Problem, SPLINES};
 use crate::design::Design;
 use crate::error::Result;
 use crate::numeric::Matrix;
@@ -78,7 +79,7 @@ impl Levels {
             |ids: &Vec<u32>| vec![0.0; ids.iter().max().map_or(0, |&last| last as usize + 1)];
         let mut effects = Effects(self.0.iter().map(zeros).collect());
         let mut rest = problem.target.to_vec();
-        for member in [&LASSO; 6].into_iter().chain([&splines::SPLINES; 3]) {
+        for member in [&LASSO; 6].into_iter().chain([&SPLINES; 3]) {
             let train = problem.train.iter().copied().zip(problem.parts.iter().copied());
             let values = (&rest[..], problem.weights);
             let own = Problem::new(

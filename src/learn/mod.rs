@@ -11,10 +11,10 @@ mod splines;
 mod stack;
 mod trees;
 
-pub use lasso::LASSO;
 pub use levels::{Effects, Levels};
 pub use linear::partial_out;
 pub use problem::{Features, PARTS, Problem};
+pub use splines::SPLINES;
 pub use stack::stack_weights;
 
 use crate::error::Result;

@@ -70,11 +70,12 @@ fn forest(problem: &Problem) -> Result<Vec<f64>> {
             .eta(1.0)
             .lambda(0.0)
             .subsample((20_000.0 / rows).min(0.5))
-            .colsample_bynode(0.5)
+            .max_bin(128)
+            .colsample_bynode(0.8)
             .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((2.0 * rows.sqrt()).min(1024.0) as usize);
+            .max_leaves((3.0 * rows.sqrt()).min(1024.0) as usize);
         let model =
             grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1), |_| true)?;
         for (sum, value) in predictions.iter_mut().zip(predict(problem, &model)?) {

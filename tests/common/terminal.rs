@@ -21,6 +21,7 @@ pub struct Terminal {
     line: Option<Line>,
     child: Box<dyn Child + Send + Sync>,
     parser: vt100::Parser,
+    unshown: Vec<u8>,
     /// The line settings before the program started.
     first_settings: String,
     /// Every byte that the program has written so far.
@@ -70,6 +71,7 @@ impl Terminal {
             parser: vt100::Parser::new(non_zero(rows), non_zero(columns), 0),
             first_settings,
             received: Vec::new(),
+            unshown: Vec::new(),
         }
     }
 
@@ -161,9 +163,14 @@ impl Terminal {
         let Some(line) = &self.line else { return false };
         let Ok(first) = line.output.recv_timeout(wait) else { return false };
         for chunk in [first].into_iter().chain(line.output.try_iter()) {
-            self.parser.process(&chunk);
-            self.received.extend(chunk);
+            self.received.extend(&chunk);
+            self.unshown.extend(chunk);
         }
+        // As a real terminal does, show a synchronized frame only once it is whole.
+        let last = |mark: &[u8]| self.unshown.windows(mark.len()).rposition(|bytes| bytes == mark);
+        let (begun, ended) = (last(b"\x1b[?2026h"), last(b"\x1b[?2026l"));
+        let whole = begun.filter(|_| begun > ended).unwrap_or(self.unshown.len());
+        self.parser.process(self.unshown.drain(..whole).as_slice());
         true
     }
 }

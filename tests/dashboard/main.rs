@@ -71,7 +71,8 @@ fn figure(terminal: &Terminal, label: &str) -> f64 {
     let screen = terminal.text();
     let (_, rest) =
         screen.split_once(label).unwrap_or_else(|| panic!("no {label:?} in:\n{screen}"));
-    rest.split_whitespace().next().unwrap().replace(',', "").parse().unwrap()
+    let word = rest.split_whitespace().next().unwrap().replace(',', "");
+    word.parse().unwrap_or_else(|_| panic!("no number after {label:?} in:\n{screen}"))
 }
 
 /// Starts the endless fit, and waits until its curves are on the screen.

@@ -80,8 +80,8 @@ impl Step {
     /// Forward, backward and an AdamW update, through the fused kernel or candle's autograd.
     pub fn run(&mut self, autograd: bool) {
         self.gradient(autograd);
-        let everything = std::iter::once((0..self.gradient.len(), 1e-3));
-        self.optimiser.step(Rule::AdamW { memory: 100.0 }, 0.01, &self.gradient, everything);
+        let everything = std::iter::once((0..self.gradient.len(), 1e-3, 0.01));
+        self.optimiser.step(Rule::AdamW { memory: 100.0 }, &self.gradient, everything);
     }
 
     /// The hidden layers' matrix products and nothing else, which bounds the step's speed.

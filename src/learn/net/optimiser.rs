@@ -37,17 +37,16 @@ impl Optimiser {
         }
     }
 
-    /// Moves each range of weights at its own rate.
+    /// Moves each range of weights at its own rate, and with its own decay.
     pub fn step(
         &mut self,
         rule: Rule,
-        decay: f32,
         gradient: &[f32],
-        ranges: impl Iterator<Item = (Range<usize>, f32)>,
+        ranges: impl Iterator<Item = (Range<usize>, f32, f32)>,
     ) {
         self.steps += 1;
         let steps = self.steps as f32;
-        vectorised!(for (range, rate) in ranges {
+        vectorised!(for (range, rate, decay) in ranges {
             let gradient = &gradient[range.clone()];
             let size = gradient.len();
             let (weights, average) = (

@@ -13,6 +13,8 @@ pub struct Recipe {
     pub rule: Rule,
     pub rate: f32,
     pub weight_decay: f32,
+    /// The decay eases as the networks explain more, since little noise is then left to overfit.
+    decay_follows_noise: bool,
     pub batch_size: usize,
     pub epochs: usize,
     pub patience: usize,
@@ -27,7 +29,7 @@ impl Recipe {
         let usual_batch = match rows {
             _ if plan.paper => rows,
             ..1_000 => 64,
-            ..20_000 => 128,
+            1_000..20_000 => 128,
             _ => 256,
         };
         let batch_size = given.batch_size.unwrap_or(usual_batch).min(rows);
@@ -39,6 +41,7 @@ impl Recipe {
                 rule: Rule::Paper,
                 rate: 0.01,
                 weight_decay: 0.0,
+                decay_follows_noise: false,
                 batch_size,
                 epochs: 2000,
                 patience: usize::MAX,
@@ -50,7 +53,8 @@ impl Recipe {
                 activation: Activation::Smooth,
                 rule: Rule::AdamW { memory: (2 * steps).clamp(20, 200) as f32 },
                 rate: 0.015,
-                weight_decay: (250.0 / rows as f32).min(1.0),
+                weight_decay: (400.0 / rows as f32).min(1.0),
+                decay_follows_noise: given.weight_decay.is_none(),
                 batch_size,
                 epochs: 500,
                 patience: (200 / steps).clamp(6, 20),
@@ -66,6 +70,12 @@ impl Recipe {
             patience: given.patience.unwrap_or(usual.patience),
             ..usual
         }
+    }
+
+    /// `unexplained` is the share of the target's variance left on the validation rows.
+    pub fn decay(&self, unexplained: f32) -> f32 {
+        self.weight_decay
+            * if self.decay_follows_noise { unexplained.sqrt().clamp(0.25, 1.0) } else { 1.0 }
     }
 
     pub fn is_the_papers(&self) -> bool {

@@ -210,9 +210,13 @@ impl<'a> Training<'a> {
                 &mut self.gradient,
             )?);
             let moving = self.progress.watches.iter().filter(|watch| !watch.stopped);
-            let ranges = moving
-                .map(|watch| (watch.networks.start * size..watch.networks.end * size, watch.rate));
-            optimiser.step(self.recipe.rule, self.recipe.weight_decay, &self.gradient, ranges);
+            let ranges = moving.map(|watch| {
+                let own = watch.networks.clone();
+                let factors: f32 = self.objective.factors[own.clone()].iter().sum();
+                let unexplained = (watch.least as f32).min(own.len() as f32) / factors;
+                (own.start * size..own.end * size, watch.rate, self.recipe.decay(unexplained))
+            });
+            optimiser.step(self.recipe.rule, &self.gradient, ranges);
         }
         let totals = self.validate()?;
         let terms = [self.objective.terms(&seen), self.objective.terms(&totals)];
