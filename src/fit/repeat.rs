@@ -130,7 +130,7 @@ impl<'a> Repeat<'a> {
             plain.members.push(Column::empty(SPLINES.name, self.targets.len()));
         }
         let wanted = |place: usize, member: &Member, target| {
-            if target == OUTCOME { !member.costly } else { place < members }
+            if target == OUTCOME { !member.costly || place == members } else { place < members }
         };
         self.learn(&mut plain, Stage::Pilot, &[], wanted)?;
         let beta = self

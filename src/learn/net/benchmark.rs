@@ -20,6 +20,7 @@ pub struct Step {
     pub(super) optimiser: Optimiser,
     engines: [Box<dyn Engine>; 2],
     gradient: Vec<f32>,
+    decaying: Vec<f32>,
     scratch: [Vec<f32>; 2],
 }
 
@@ -58,6 +59,7 @@ impl Step {
             optimiser: Optimiser::new(shape.draw_weights(stream, 1.0)),
             engines: [Box::new(Fused::new(shape.clone())), Box::new(Autograd::new(shape.clone()))],
             gradient: vec![0.0; 2 * shape.size()],
+            decaying: shape.decaying(),
             scratch: [(); 2].map(|()| vec![0.5; widest * rows.max(*widest)]),
             shape,
         }
@@ -81,7 +83,12 @@ impl Step {
     pub fn run(&mut self, autograd: bool) {
         self.gradient(autograd);
         let everything = std::iter::once((0..self.gradient.len(), 1e-3, 0.01));
-        self.optimiser.step(Rule::AdamW { memory: 100.0 }, &self.gradient, everything);
+        self.optimiser.step(
+            Rule::AdamW { memory: 100.0 },
+            &self.gradient,
+            &self.decaying,
+            everything,
+        );
     }
 
     /// The hidden layers' matrix products and nothing else, which bounds the step's speed.

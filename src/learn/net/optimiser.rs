@@ -42,6 +42,7 @@ impl Optimiser {
         &mut self,
         rule: Rule,
         gradient: &[f32],
+        decaying: &[f32],
         ranges: impl Iterator<Item = (Range<usize>, f32, f32)>,
     ) {
         self.steps += 1;
@@ -49,13 +50,14 @@ impl Optimiser {
         vectorised!(for (range, rate, decay) in ranges {
             let gradient = &gradient[range.clone()];
             let size = gradient.len();
+            let decaying = &decaying[range.clone()][..size];
             let (weights, average) = (
                 &mut self.weights[range.clone()][..size],
                 &mut self.average[range.clone()][..size],
             );
             let (momentum, squares) =
                 (&mut self.momentum[range.clone()][..size], &mut self.squares[range][..size]);
-            let kept = (1.0 - rate * decay).max(0.0);
+            let loss = (rate * decay).min(1.0);
             match rule {
                 Rule::AdamW { memory } => {
                     let stride =
@@ -65,7 +67,8 @@ impl Optimiser {
                         momentum[i] = flushed(0.9 * momentum[i] + 0.1 * gradient[i]);
                         squares[i] = 0.99 * squares[i] + 0.01 * (gradient[i].abs() + 1e-15).powi(2);
                         weights[i] = flushed(
-                            kept * weights[i] - stride * momentum[i] / (squares[i].sqrt() + 1e-8),
+                            (1.0 - loss * decaying[i]) * weights[i]
+                                - stride * momentum[i] / (squares[i].sqrt() + 1e-8),
                         );
                         average[i] = flushed(average[i] + blend * (weights[i] - average[i]));
                     }
@@ -74,7 +77,7 @@ impl Optimiser {
                     let clip = (3.0 / (dot(gradient, gradient).sqrt() + 1e-6)).min(1.0);
                     for i in 0..size {
                         momentum[i] = flushed(0.9 * momentum[i] + clip * gradient[i]);
-                        weights[i] = kept * weights[i] - rate * momentum[i];
+                        weights[i] = (1.0 - loss * decaying[i]) * weights[i] - rate * momentum[i];
                     }
                     average.copy_from_slice(weights);
                 }

@@ -28,7 +28,7 @@ impl Recipe {
         let given = &plan.net;
         let usual_batch = match rows {
             _ if plan.paper => rows,
-            ..1_000 => 64,
+            ..1_000 => 32,
             1_000..20_000 => 128,
             _ => 256,
         };

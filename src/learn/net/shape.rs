@@ -53,6 +53,14 @@ impl Shape {
         *self.layers.last().expect("there is an output layer")
     }
 
+    /// One for each weight that decays. Biases do not: that would pull every unit's bend to the
+    /// middle of the data.
+    pub fn decaying(&self) -> Vec<f32> {
+        let mut one = vec![0.0; self.size()];
+        self.layers.iter().for_each(|layer| one[layer.matrix()].fill(1.0));
+        one.repeat(self.networks)
+    }
+
     pub fn network(&self, index: usize) -> Range<usize> {
         index * self.size()..(index + 1) * self.size()
     }

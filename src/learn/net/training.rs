@@ -64,6 +64,7 @@ pub struct Training<'a> {
     batches: [Batch; 2],
     assessment: Assessment,
     gradient: Vec<f32>,
+    decaying: Vec<f32>,
 }
 
 impl<'a> Training<'a> {
@@ -124,6 +125,7 @@ impl<'a> Training<'a> {
                 Box::new(Fused::new(shape.clone()))
             },
             gradient: vec![0.0; weights.len()],
+            decaying: shape.decaying(),
             progress: Progress {
                 epoch: 0,
                 best: weights.clone(),
@@ -216,7 +218,7 @@ impl<'a> Training<'a> {
                 let unexplained = (watch.least as f32).min(own.len() as f32) / factors;
                 (own.start * size..own.end * size, watch.rate, self.recipe.decay(unexplained))
             });
-            optimiser.step(self.recipe.rule, &self.gradient, ranges);
+            optimiser.step(self.recipe.rule, &self.gradient, &self.decaying, ranges);
         }
         let totals = self.validate()?;
         let terms = [self.objective.terms(&seen), self.objective.terms(&totals)];
