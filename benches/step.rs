@@ -20,6 +20,32 @@ fn microseconds(mut step: impl FnMut()) -> f64 {
     1e6 * began.elapsed().as_secs_f64() / f64::from(count)
 }
 
+/// Both networks' hidden layers' matrix products through `gemm`, and nothing else.
+fn products(rows: usize, widths: &[usize], read: &[f32], written: &mut [f32]) {
+    // Each factor comes with the steps to its next column and to its next row.
+    let mut multiply = |[m, n, k]: [usize; 3], left: [usize; 2], right: [usize; 2]| {
+        assert!(m * n <= written.len() && m.max(n) * k <= read.len());
+        let ([a, b], [c, d]) = (left.map(|step| step as isize), right.map(|step| step as isize));
+        let (from, to, alone) = (read.as_ptr(), written.as_mut_ptr(), gemm::Parallelism::None);
+        // SAFETY: every matrix is contiguous, and the assertion keeps it inside its slice.
+        unsafe {
+            gemm::gemm(
+                m, n, k, to, m as isize, 1, false, from, a, b, from, c, d, 0.0, 1.0, false, false,
+                false, alone,
+            );
+        }
+    };
+    for (depth, &[inputs, outputs]) in
+        widths.array_windows().enumerate().cycle().take(2 * (widths.len() - 1))
+    {
+        multiply([rows, outputs, inputs], [rows, 1], [inputs, 1]);
+        multiply([inputs, outputs, rows], [1, rows], [rows, 1]);
+        if depth > 0 {
+            multiply([rows, inputs, outputs], [rows, 1], [1, inputs]);
+        }
+    }
+}
+
 fn main() {
     // candle would otherwise spread each product over all cores.
     if std::env::var_os("RAYON_NUM_THREADS").is_none() {
@@ -27,11 +53,13 @@ fn main() {
     }
     for (rows, widths) in SHAPES {
         let mut step = TrainingStep::new(rows, widths);
+        let widest = widths.iter().max().unwrap();
+        let [read, mut written] = [(); 2].map(|()| vec![0.5; widest * rows.max(*widest)]);
         let rounds = [(); ROUNDS].map(|()| {
             [
                 microseconds(|| step.run(false)),
                 microseconds(|| step.run(true)),
-                microseconds(|| step.run_products_alone()),
+                microseconds(|| products(rows, widths, &read, &mut written)),
             ]
         });
         let [fused, autograd, gemm] = [0, 1, 2].map(|side| {

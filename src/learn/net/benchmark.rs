@@ -2,26 +2,24 @@
 
 use rand::Rng;
 
+use super::Engine;
 use super::autograd::Autograd;
 use super::batch::{Batch, Head, Lessons};
 use super::fused::Fused;
 use super::loss::{Coupling, Objective};
 use super::optimiser::{Optimiser, Rule};
 use super::shape::Shape;
-use super::{Engine, products};
 use crate::numeric::{Matrix, Stream};
 use crate::spec::{Activation, Penalty};
 
 /// Two leaky-ReLU networks under the covariance penalty, and a batch to train them on.
 pub struct Step {
-    pub(super) shape: Shape,
     pub(super) batch: Batch,
     pub(super) objective: Objective,
     pub(super) optimiser: Optimiser,
     engines: [Box<dyn Engine>; 2],
     gradient: Vec<f32>,
     decaying: Vec<f32>,
-    scratch: [Vec<f32>; 2],
 }
 
 impl Step {
@@ -48,7 +46,6 @@ impl Step {
         let shape = Shape::new(2, widths[0], &widths[1..], activation);
         let coupling =
             Coupling { penalty: Penalty::Covariance, gamma: 1.0, factor: 1.3, beta: 0.4 };
-        let widest = widths.iter().max().expect("there are features");
         Self {
             batch,
             objective: Objective {
@@ -60,8 +57,6 @@ impl Step {
             engines: [Box::new(Fused::new(shape.clone())), Box::new(Autograd::new(shape.clone()))],
             gradient: vec![0.0; 2 * shape.size()],
             decaying: shape.decaying(),
-            scratch: [(); 2].map(|()| vec![0.5; widest * rows.max(*widest)]),
-            shape,
         }
     }
 
@@ -89,41 +84,5 @@ impl Step {
             &self.decaying,
             everything,
         );
-    }
-
-    /// The hidden layers' matrix products and nothing else, which bounds the step's speed.
-    pub fn run_products_alone(&mut self) {
-        let (rows, [read, written]) = (self.batch.len(), &mut self.scratch);
-        for _ in 0..2 {
-            for (depth, &layer) in
-                self.shape.layers.iter().enumerate().filter(|(_, layer)| layer.outputs > 1)
-            {
-                let (inputs, outputs, matrix) =
-                    (layer.inputs * rows, layer.outputs * rows, layer.matrix().len());
-                products::forward(
-                    layer,
-                    rows,
-                    &read[..matrix],
-                    &read[..inputs],
-                    &mut written[..outputs],
-                );
-                products::gradient(
-                    layer,
-                    rows,
-                    &read[..inputs],
-                    &read[..outputs],
-                    &mut written[..matrix],
-                );
-                if depth > 0 {
-                    products::backward(
-                        layer,
-                        rows,
-                        &read[..matrix],
-                        &read[..outputs],
-                        &mut written[..inputs],
-                    );
-                }
-            }
-        }
     }
 }
