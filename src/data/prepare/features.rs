@@ -113,7 +113,7 @@ pub fn candidates(
 
 const ROW_ID: &str = "row ids";
 const FREE_TEXT: &str = "names or free text";
-const UNUSABLE: &str = "lists or records";
+const UNUSABLE: &str = "of a type that is not read";
 
 fn not_a_feature(column: &Column) -> Option<&'static str> {
     let name = column.name.to_lowercase();

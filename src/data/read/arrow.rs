@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::Seek;
 
 use polars::prelude::{IpcReader, SerReader};
+use rayon::prelude::*;
 
-use super::{Format, Options, damaged, frame};
+use super::{Format, Options, damaged, frame, guarded};
 use crate::data::limits;
 use crate::data::table::Table;
 use crate::error::{Context, Result};
@@ -20,8 +21,22 @@ pub(super) const FORMAT: Format = Format {
 fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     // With no columns asked for, only the batches' headers are read.
     let mut shape = IpcReader::new(&mut file).with_projection(Some(Vec::new()));
-    let columns = shape.schema().or_input(damaged)?.len();
-    limits::check_shape(shape.finish().or_input(damaged)?.height(), columns, 0)?;
+    let schema = shape.schema().or_input(damaged)?;
+    let rows = shape.finish().or_input(damaged)?.height();
+    limits::check_shape(rows, schema.len(), 0)?;
     file.rewind().or_input(damaged)?;
-    frame::read(IpcReader::new(file).set_rechunk(false).finish().or_input(damaged)?, options)
+
+    let fields: Vec<_> = schema.iter_values().collect();
+    let readable = (0..fields.len()).filter(|&at| frame::is_readable(fields[at].dtype()));
+    let reader = IpcReader::new(file).with_projection(Some(readable.collect())).set_rechunk(false);
+    let mut found = reader.finish().or_input(damaged)?.into_columns().into_iter().peekable();
+    // Each of polars's columns is freed as soon as it is converted.
+    let pairs: Vec<_> = fields
+        .into_iter()
+        .map(|field| (field, found.next_if(|next| *next.name() == field.name)))
+        .collect();
+    let columns = pairs
+        .into_par_iter()
+        .map(|(field, typed)| guarded(|| frame::column_of(field, typed.as_ref(), rows)));
+    Ok(frame::table(columns.collect::<Result<_>>()?, rows, options))
 }

@@ -1,12 +1,14 @@
 //! Turns polars's typed columns into ours.
 
-use polars::prelude::{Column as Typed, DataFrame, DataType, PolarsResult, TimeUnit};
+use polars::prelude::{
+    ArrowDataType, ArrowField, Column as Typed, DataFrame, DataType, PolarsResult, TimeUnit,
+};
 use rayon::prelude::*;
 
-use super::{Options, named};
+use super::{Options, damaged, named};
 use crate::data::cells::date::DAY_MILLISECONDS;
 use crate::data::cells::number::{Convention, EXACT};
-use crate::data::cells::quoted;
+use crate::data::cells::{decoded, quoted};
 use crate::data::limits;
 use crate::data::table::{Column, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
@@ -30,7 +32,7 @@ pub fn from_columns(name: &str, columns: &[(&str, &[f64])]) -> Result<Table> {
     )
 }
 
-pub(super) fn read(frame: DataFrame, options: &Options<'_>) -> Result<Table> {
+fn read(frame: DataFrame, options: &Options<'_>) -> Result<Table> {
     let rows = frame.height();
     limits::check_shape(rows, frame.width(), 0)?;
     let columns =
@@ -49,7 +51,7 @@ pub(super) fn table(columns: Vec<Column>, rows: usize, options: &Options<'_>) ->
     Table::new(columns, (1..=rows as u64).collect(), convention)
 }
 
-pub(super) fn column(typed: &Typed) -> Result<Column> {
+fn column(typed: &Typed) -> Result<Column> {
     let name = typed.name().as_str();
     let values = values(typed).or_input(|| format!("column {} cannot be read", quoted(name)))?;
     Ok(Column::new(name, values))
@@ -79,10 +81,7 @@ fn values(typed: &Typed) -> PolarsResult<Values> {
         DataType::String | DataType::Categorical(..) | DataType::Enum(..) => text(typed),
         // Older writers store text without saying that it is text.
         DataType::Binary => {
-            let cells = typed
-                .binary()?
-                .iter()
-                .map(|cell| String::from_utf8_lossy(cell.unwrap_or_default()));
+            let cells = typed.binary()?.iter().map(|cell| decoded(cell.unwrap_or_default()));
             Ok(Values::Text(cells.collect(), None))
         }
         kind if kind.is_primitive_numeric() || kind.is_decimal() || kind.is_null() => {
@@ -92,11 +91,30 @@ fn values(typed: &Typed) -> PolarsResult<Values> {
             }
             Ok(Values::Numbers(values, Style::Plain))
         }
-        _ => Ok(NESTED),
+        _ => Ok(UNUSABLE),
     }
 }
 
-pub(super) const NESTED: Values = Values::Unusable("lists or records");
+const UNUSABLE: Values = Values::Unusable("values of a type that is not read");
+
+/// Whether a file's column is worth asking polars for. It fails on some other types.
+pub(super) fn is_readable(kind: &ArrowDataType) -> bool {
+    match kind {
+        ArrowDataType::Dictionary(_, values, _) => is_readable(values),
+        ArrowDataType::Float16 | ArrowDataType::Extension(_) => false,
+        ArrowDataType::Decimal256(digits, _) => *digits <= 38,
+        other => !other.is_nested(),
+    }
+}
+
+/// A file's column, from the readable ones among its neighbours.
+pub(super) fn column_of(field: &ArrowField, read: Option<&Typed>, rows: usize) -> Result<Column> {
+    match read {
+        Some(typed) if typed.len() == rows => column(typed),
+        Some(_) => refuse!("{}: its columns differ in length", damaged()),
+        None => Ok(Column::new(field.name.as_str(), UNUSABLE)),
+    }
+}
 
 fn text(typed: &Typed) -> PolarsResult<Values> {
     let cells = typed.cast(&DataType::String)?;

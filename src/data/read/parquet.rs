@@ -2,12 +2,12 @@
 
 use std::fs::File;
 
-use polars::prelude::{ArrowDataType, ParallelStrategy, ParquetReader, SerReader};
+use polars::prelude::{ParallelStrategy, ParquetReader, SerReader};
 use rayon::prelude::*;
 
 use super::{Format, Options, damaged, frame, guarded};
 use crate::data::limits;
-use crate::data::table::{Column, Table};
+use crate::data::table::Table;
 use crate::error::{Context, Result, refuse};
 
 pub(super) const FORMAT: Format = Format {
@@ -16,11 +16,6 @@ pub(super) const FORMAT: Format = Format {
     recognises: |start| start.starts_with(b"PAR1"),
     read,
 };
-
-/// Arrow counts a dictionary as nested.
-fn is_flat(kind: &ArrowDataType) -> bool {
-    !kind.is_nested() || matches!(kind, ArrowDataType::Dictionary(..))
-}
 
 fn read(file: File, options: &Options<'_>) -> Result<Table> {
     let reader =
@@ -41,16 +36,13 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
 
     let fields: Vec<_> = schema.iter_values().collect();
     let read_columns = |positions: &[usize]| {
-        let flat = positions.iter().copied().filter(|&at| is_flat(fields[at].dtype()));
+        let flat = positions.iter().copied().filter(|&at| frame::is_readable(fields[at].dtype()));
         let mut reader =
             reader()?.with_projection(Some(flat.collect())).read_parallel(ParallelStrategy::None);
         reader.set_metadata(metadata.clone());
         let part = reader.finish().or_input(damaged)?;
-        let column = |&at: &usize| match part.column(&fields[at].name) {
-            Ok(typed) if typed.len() == rows => frame::column(typed),
-            Ok(_) => refuse!("{}: its columns differ in length", damaged()),
-            Err(_) => Ok(Column::new(fields[at].name.as_str(), frame::NESTED)),
-        };
+        let column =
+            |&at: &usize| frame::column_of(fields[at], part.column(&fields[at].name).ok(), rows);
         positions.iter().map(column).collect::<Result<Vec<_>>>()
     };
     // Each reader goes through the whole schema, so a wide table is read in bundles.

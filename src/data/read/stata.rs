@@ -14,9 +14,11 @@ use dta::stata::dta::value_label::ValueLabelSet;
 use dta::stata::dta::variable::Variable;
 use dta::stata::dta::variable_type::VariableType;
 use dta::stata::temporal::kind::TemporalKind;
+use encoding_rs::WINDOWS_1252;
 
 use super::{Format, Options, damaged, frame, source};
 use crate::data::cells::date::DAY_MILLISECONDS;
+use crate::data::cells::decoded;
 use crate::data::limits;
 use crate::data::table::{Categories, Column, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
@@ -49,7 +51,11 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
         refuse!("{}: its closing tag is missing", damaged());
     }
     let source = BufReader::with_capacity(1 << 20, file);
-    let reader = DtaReader::new().from_reader(source).read_header().or_input(damaged)?;
+    let reader = DtaReader::new()
+        .encoding(WINDOWS_1252)
+        .from_reader(source)
+        .read_header()
+        .or_input(damaged)?;
     let (rows, width) = (reader.header().observation_count(), reader.header().variable_count());
     if rows.max(1).saturating_mul(width.into()) > size {
         refuse!("{}: it is too short for {rows} rows of {width} columns", damaged());
@@ -74,7 +80,7 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
     while let Some(record) = records.read_record()? {
         for (cells, value) in columns.iter_mut().zip(record.values()) {
             match (cells, value) {
-                (Cells::Text(text), Value::String(cell)) => text.push(cell),
+                (Cells::Text(text), Value::String(cell)) => text.push(&as_written(cell)),
                 (Cells::LongText(keys), Value::LongStringRef(key)) => keys.push(*key),
                 (Cells::Numbers(values), value) => values.push(number(value).unwrap_or(f64::NAN)),
                 _ => unreachable!("a variable has one type"),
@@ -82,7 +88,6 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
         }
     }
 
-    let encoding = records.encoding();
     let mut reader = records.into_long_string_reader()?;
     let mut long_texts = LongStringTable::for_reading();
     reader.read_remaining_into(&mut long_texts)?;
@@ -93,7 +98,7 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
     }
 
     let long_text =
-        |key: &LongStringRef| Some(long_texts.get(key)?.data_str(encoding)?.into_owned());
+        |key: &LongStringRef| Some(as_written(&long_texts.get(key)?.data_str(WINDOWS_1252)?));
     let column = |(variable, cells): (&Variable, Cells)| {
         let values = match cells {
             Cells::Numbers(values) => styled(values, variable, &label_sets),
@@ -103,10 +108,16 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
                 None,
             ),
         };
-        let label = Some(variable.label().to_owned()).filter(|label| !label.is_empty());
-        Column { label, ..Column::new(variable.name(), values) }
+        let label = Some(as_written(variable.label())).filter(|label| !label.is_empty());
+        Column { label, ..Column::new(as_written(variable.name()), values) }
     };
     Ok(variables.iter().zip(columns).map(column).collect())
+}
+
+/// `dta` refuses a file over one string that Stata cut inside a letter. So it is told that all text
+/// is Windows-1252, which takes any bytes and gives them back.
+fn as_written(text: &str) -> String {
+    decoded(&WINDOWS_1252.encode(text).0).into_owned()
 }
 
 /// `None` for every missing value, from `.` to `.z`.
@@ -123,7 +134,7 @@ fn number(value: &Value<'_>) -> Option<f64> {
 
 fn styled(mut values: Vec<f64>, variable: &Variable, label_sets: &[ValueLabelSet]) -> Values {
     // Weeks, months, quarters and years stay the counts that Stata stores.
-    let per_day = match TemporalKind::from_format(variable.format()) {
+    let per_day = match TemporalKind::from_format(&variable.format().replacen("%-", "%", 1)) {
         Some(TemporalKind::Date) => Some(1.0),
         Some(TemporalKind::DateTime | TemporalKind::DateTimeLeap) => Some(DAY_MILLISECONDS),
         _ => None,
@@ -136,7 +147,7 @@ fn styled(mut values: Vec<f64>, variable: &Variable, label_sets: &[ValueLabelSet
         return Values::Numbers(values, Style::Plain);
     };
     let entries =
-        set.entries().iter().map(|entry| (f64::from(entry.value()), entry.label().to_owned()));
+        set.entries().iter().map(|entry| (f64::from(entry.value()), as_written(entry.label())));
     let mut labels: Vec<_> = entries.collect();
     labels.sort_by(|a, b| a.0.total_cmp(&b.0));
     Values::Numbers(values, Style::Labelled(labels))

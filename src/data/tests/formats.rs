@@ -45,7 +45,8 @@ fn stata(study: &Draft, release: Release) -> Vec<u8> {
     bytes.into_inner()
 }
 
-/// A workbook whose sheets are given as comma-separated lines.
+/// A workbook whose sheets are given as comma-separated lines. A cell may be its own XML, and so may
+/// what follows the cells, after a bar. Style 1 is `0.00 CHF`, and style 2 a date.
 pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     const LINKS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |id: usize, kind, target: &str| {
@@ -53,21 +54,30 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     };
     let cell = |cell: &str| match cell.parse::<f64>() {
         Ok(_) => format!("<c><v>{cell}</v></c>"),
+        Err(_) if cell.starts_with('<') => cell.to_owned(),
         Err(_) => format!(r#"<c t="inlineStr"><is><t>{cell}</t></is></c>"#),
     };
     let (mut parts, mut listed, mut links) = (Vec::new(), String::new(), String::new());
     for (id, (name, text)) in sheets.iter().enumerate() {
+        let (text, after) = text.split_once('|').unwrap_or((text, ""));
         let rows = text
             .lines()
             .map(|line| format!("<row>{}</row>", line.split(',').map(cell).collect::<String>()));
-        let sheet =
-            format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.collect::<String>());
+        let sheet = format!(
+            "<worksheet><sheetData>{}</sheetData>{after}</worksheet>",
+            rows.collect::<String>()
+        );
         parts.push((format!("xl/worksheets/{id}.xml"), sheet));
         listed += &format!(r#"<sheet name="{name}" sheetId="{id}" r:id="r{id}"/>"#);
         links += &link(id, "worksheet", &format!("worksheets/{id}.xml"));
     }
     parts.extend([
         ("[Content_Types].xml".into(), "<Types/>".into()),
+        (
+            "xl/styles.xml".into(),
+            r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.00 CHF"/></numFmts>
+            <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
+        ),
         (
             "_rels/.rels".into(),
             format!(
@@ -140,4 +150,45 @@ fn a_workbook_skips_notes_and_titles_and_keeps_its_row_numbers() {
     assert_says(&notes(&first), &["Sheet \"Wave 1\" was read", "\"Wave 2\""]);
     assert_eq!(open("t.xlsx", &book, "sheet = 'wave 2'").unwrap().rows(), 30);
     assert_says(&refusal(open("t.xlsx", &book, "sheet = 'Note'")), &["did you mean \"Notes\""]);
+}
+
+#[test]
+fn a_workbooks_merged_cells_formats_and_formulas_mean_what_excel_shows() {
+    let read = |lines: &str| open("t.xlsx", workbook(&[("data", lines)]), "");
+    let styled = |style: u8, value: f64| format!(r#"<c s="{style}"><v>{value}</v></c>"#);
+    let lines = [
+        ("north", 0.5, 45292.0),
+        ("<c/>", 589.25, 45293.0),
+        ("south", 2.0, 45294.0),
+        ("<c/>", 3.0, 45295.0),
+    ]
+    .map(|(region, pay, day)| {
+        format!("{region},{},{},<c><f>1+1</f><v>2</v></c>\n", styled(1, pay), styled(2, day))
+    });
+    let merged = r#"<mergeCells><mergeCell ref="A2:A3"/></mergeCells>"#;
+    let table = read(&format!("region,pay,day,two\n{}|{merged}", lines.concat())).unwrap();
+    let expected = [
+        ["north", "0.5", "2024-01-01", "2"],
+        ["north", "589.25", "2024-01-02", "2"],
+        ["south", "2", "2024-01-03", "2"],
+        ["", "3", "2024-01-04", "2"],
+    ];
+    assert_eq!(table.preview(0..4, 0..4), expected);
+
+    let unsaved = "<c><f>A2*2</f><v/></c>";
+    assert_says(
+        &refusal(read(&format!("a,b,c\n1,2,{unsaved}\n3,4,{unsaved}"))),
+        &["row 2", "save it"],
+    );
+    assert_eq!(read(&format!("a,b,c\n1,2,3\n4,5,6\n{unsaved}")).unwrap().rows(), 2);
+}
+
+#[test]
+fn a_stata_string_that_is_not_utf8_spoils_no_other() {
+    let mut bytes =
+        stata(&Draft::study(40).with("city", |row| ["Köln", "Genève"][row % 2]), Release::V118);
+    let cut = memchr::memmem::find(&bytes, "ève".as_bytes()).unwrap();
+    bytes[cut + 1] = 0;
+    let cities = open("t.dta", bytes, "").unwrap().preview(0..4, 4..5).concat();
+    assert_eq!(cities, ["Köln", "GenÃ", "Köln", "Genève"]);
 }

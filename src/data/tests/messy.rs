@@ -60,6 +60,20 @@ fn windows_1252_keeps_its_accents_and_euro_signs() {
 }
 
 #[test]
+fn signs_and_accents_in_windows_1252_are_read_wherever_they_first_occur() {
+    let study = Draft::study(9000);
+    let late =
+        study.with("city", |row| if row < 8900 { "Ulm" } else { ["Mäller", "Müller"][row % 2] });
+    for sign in ["£", "¥", "\u{a0}€", "°"] {
+        let signed = late.edit("pay", |pay| {
+            if "£¥".contains(sign) { format!("{sign}{pay}") } else { format!("{pay}{sign}") }
+        });
+        let bytes = |draft: &Draft| encoding_rs::WINDOWS_1252.encode(&draft.csv()).0.into_owned();
+        assert_all_like(&late, &[(sign, bytes(&signed)), ("late accents", bytes(&late))]);
+    }
+}
+
+#[test]
 fn number_styles_change_nothing() {
     let study = Draft::study(2000);
     let commas = ["y", "x", "pay"]

@@ -1,4 +1,4 @@
-//! Cuts a stream of text into blocks of whole lines, in UTF-8 and with Unix line ends.
+//! Cuts a stream of text into blocks of whole lines, with Unix line ends.
 
 use std::io::Read;
 

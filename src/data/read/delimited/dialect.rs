@@ -6,7 +6,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use memchr::{memchr, memchr_iter};
 
 use crate::data::cells::number::{self, Convention, Mark};
-use crate::data::cells::trimmed;
+use crate::data::cells::{decoded, trimmed};
 use crate::data::read::layout::{HEAD_ROWS, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +76,7 @@ impl Dialect {
     pub fn head(self, text: &[u8], most: usize) -> Vec<Row> {
         let mut rows = Vec::new();
         self.split(&self.regular(text), |record| {
-            let cell = |field| trimmed(&String::from_utf8_lossy(field)).to_owned();
+            let cell = |field| trimmed(&decoded(field)).to_owned();
             let cells: Vec<String> = record.fields.iter().map(cell).collect();
             if cells.iter().any(|cell| !cell.is_empty()) {
                 rows.push(Row { number: record.line + 1, cells });

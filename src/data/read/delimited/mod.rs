@@ -10,7 +10,6 @@ mod rows;
 
 use std::io::{Read, Seek, SeekFrom};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
@@ -33,7 +32,7 @@ pub(super) const FORMAT: Format = Format {
 
 pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -> Result<Table> {
     let size = source.seek(SeekFrom::End(0)).or_input(damaged)?;
-    let start = decoded(&mut source)?.next()?.unwrap_or_default();
+    let start = from_start(&mut source)?.next()?.unwrap_or_default();
     let (dialect, head) = head(&start)?;
     let Layout { mut names, body, notes } = Layout::find(&head);
     let Some(first) = head.get(body) else { refuse!("it has no rows of data") };
@@ -63,14 +62,14 @@ pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -
     };
     let kinds = (0..names.len()).map(kind).collect();
     let mut parser = Parser { dialect, convention, header: &names, kinds };
-    let mut found = Gathered::read(decoded(&mut source)?, &parser, first.number, expected_rows)?;
+    let mut found = Gathered::read(from_start(&mut source)?, &parser, first.number, expected_rows)?;
     if found.columns.iter().any(|cells| matches!(cells, Cells::Skipped)) {
         let again = |cells: &Cells| match cells {
             Cells::Skipped => Cells::Text(Categories::default()),
             _ => Cells::Skipped,
         };
         parser.kinds = found.columns.iter().map(again).collect();
-        let second = Gathered::read(decoded(&mut source)?, &parser, first.number, 0)?;
+        let second = Gathered::read(from_start(&mut source)?, &parser, first.number, 0)?;
         if second.file_rows != found.file_rows {
             refuse!("it changed while it was being read");
         }
@@ -91,20 +90,11 @@ pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -
     Ok(table)
 }
 
-fn decoded<R: Read + Seek>(source: &mut R) -> Result<Blocks<impl Read>> {
-    let mut start = Vec::new();
-    source
-        .rewind()
-        .and_then(|()| source.take(1 << 18).read_to_end(&mut start))
-        .or_input(damaged)?;
+fn from_start<R: Read + Seek>(source: &mut R) -> Result<Blocks<impl Read>> {
     source.rewind().or_input(damaged)?;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&start, start.len() < 1 << 18);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(Some(detector.guess(None, Utf8Detection::Allow)))
-        .bom_override(true)
-        .build_with_buffer(source, vec![0; 1 << 16]);
-    Ok(Blocks::new(text.or_input(damaged)?))
+    Ok(Blocks::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
+    ))
 }
 
 fn head(start: &[u8]) -> Result<(Dialect, Vec<Row>)> {

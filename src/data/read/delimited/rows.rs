@@ -1,13 +1,11 @@
 //! Parses one block of lines into columns.
 
-use std::borrow::Cow;
-
 use csv::ByteRecord;
 use memchr::{memchr, memmem};
 
 use super::dialect::{Dialect, Record, count};
 use crate::data::cells::number::{self, Convention};
-use crate::data::cells::{trimmed, words};
+use crate::data::cells::{decoded, trimmed, words};
 use crate::data::table::Categories;
 
 /// The cells of one column, for some rows.
@@ -48,17 +46,14 @@ pub enum Fault {
 #[inline]
 pub fn plain(field: &[u8], convention: Convention) -> Option<f64> {
     convention.plain(field).or_else(|| {
-        let cell = trimmed(str::from_utf8(field).ok()?);
+        let cell = decoded(field);
+        let cell = trimmed(&cell);
         convention.plain(cell.as_bytes()).or(words::is_missing(cell).then_some(f64::NAN))
     })
 }
 
-fn cell(field: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(field)
-}
-
 fn is_blank(field: &[u8]) -> bool {
-    !field.first().is_some_and(u8::is_ascii_graphic) && trimmed(&cell(field)).is_empty()
+    !field.first().is_some_and(u8::is_ascii_graphic) && trimmed(&decoded(field)).is_empty()
 }
 
 impl Parser<'_> {
@@ -108,10 +103,10 @@ impl Parser<'_> {
         // A quote that is never closed swallows the rows up to the next quote.
         if memchr(b'\n', fields.as_slice()).is_some() {
             let is_closed = |field: &[u8]| {
-                let written =
-                    format!("\"{}\"", cell(field).trim_end_matches(' ').replace('"', "\"\""));
-                let start = written.strip_suffix('"').unwrap_or_default().as_bytes();
-                memmem::find(record.text, start).is_some_and(|at| {
+                let padding = field.iter().rev().take_while(|&&byte| byte == b' ').count();
+                let pieces = field[..field.len() - padding].split(|&byte| byte == b'"');
+                let start = [&b"\""[..], &pieces.collect::<Vec<_>>().join(&b"\"\""[..])].concat();
+                memmem::find(record.text, &start).is_some_and(|at| {
                     record.text[at + start.len()..].trim_ascii_start().starts_with(b"\"")
                 })
             };
@@ -126,7 +121,7 @@ impl Parser<'_> {
             _ if fields.iter().all(is_blank) => true,
             _ => {
                 record.text.ends_with(b"\n")
-                    && !fields.iter().any(|field| number::is_number(&cell(field)))
+                    && !fields.iter().any(|field| number::is_number(&decoded(field)))
             }
         };
         (!fits && !self.is_comment(fields)).then_some(Fault::Fields(fields.len()))
@@ -140,7 +135,8 @@ impl Parser<'_> {
     /// False for empty rows, comments, and the headers of files that were joined.
     fn is_data(&self, fields: &ByteRecord) -> bool {
         let is_name = |(field, name): (&[u8], &String)| {
-            field.trim_ascii().ends_with(name.as_bytes()) && trimmed(&cell(field)) == name
+            (!name.is_ascii() || field.trim_ascii().ends_with(name.as_bytes()))
+                && trimmed(&decoded(field)) == name
         };
         let is_header =
             fields.len() >= self.header.len() && fields.iter().zip(self.header).all(is_name);
@@ -155,7 +151,7 @@ impl Parser<'_> {
                     Some(value) => values.push(value),
                     None => *cells = Cells::Skipped,
                 },
-                Cells::Text(text) => text.push(&cell(field)),
+                Cells::Text(text) => text.push(&decoded(field)),
                 Cells::Skipped => {}
             }
         }
