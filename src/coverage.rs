@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use crate::design::{Clusters, Design, Groups};
+use crate::design::{Category, Clusters, Design, Groups};
 use crate::event::Event;
 use crate::fit::InMemory;
 use crate::infer::{Analysis, ConfidenceSet};
@@ -218,10 +218,9 @@ fn panel(dice: &mut Dice) -> Design {
     }
     let d = column(|i| x[i] + 2.0 * level[i / 10] + v[i]);
     let y = column(|i| d[i] + x[i] + 2.0 * level[i / 10] + e[i]);
-    let feature = |i: usize, j| if j == 80 { x[i] as f32 } else { f32::from(j == i / 10) };
-    let mut design = Design::new(Matrix::from_fn(ROWS, 81, feature), d, y);
-    design.feature_sources[..80].fill("unit".into());
-    Design { clusters: clusters(10, true), ..design }
+    let ids = (0..ROWS as u32).map(|i| i / 10).collect();
+    let categories = vec![Category { source: "unit".into(), ids, count: 80 }];
+    Design { clusters: clusters(10, true), categories, ..design(&[&x], d, y) }
 }
 
 #[test]

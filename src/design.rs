@@ -5,17 +5,19 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, refuse};
 use crate::numeric::Matrix;
 
+/// A category with more levels than this is kept as ids, and not as an indicator for each level.
+pub const MOST_INDICATORS: usize = 50;
+
 /// Every vector has one entry for each row of `features`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Design {
-    /// Encoded features: categories as indicators, and an indicator for each feature with gaps.
-    /// Stored apart from the rest, as raw bytes, because it is most of the size.
-    #[serde(skip)]
+    /// Encoded features: small categories as indicators, and an indicator for each feature with gaps.
     pub features: Matrix,
     /// For each encoded feature, the name of the table's column that it comes from.
     pub feature_sources: Vec<String>,
     /// For each encoded feature, `[offset, scale]`: the table's value is offset + scale × ours.
     pub feature_units: Vec<[f64; 2]>,
+    pub categories: Vec<Category>,
     pub outcome: Vec<f64>,
     /// Exactly 0 or 1 when the treatment is binary.
     pub treatment: Vec<f64>,
@@ -30,7 +32,17 @@ pub struct Design {
     pub file_rows: Vec<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A feature with many levels.
+#[derive(Clone, Debug)]
+pub struct Category {
+    /// The name of the table's column.
+    pub source: String,
+    /// Each below `count`.
+    pub ids: Vec<u32>,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug)]
 pub struct Clusters {
     /// Numbered from zero without gaps.
     pub ids: Vec<u32>,
@@ -40,7 +52,7 @@ pub struct Clusters {
     pub split_within: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Groups {
     /// Indexes into `labels`.
     pub ids: Vec<u32>,
@@ -76,13 +88,18 @@ impl Design {
         offset + scale * f64::from(self.features.row(row)[feature])
     }
 
+    /// The table's column behind each encoded feature, and then behind each large category.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        let categories = self.categories.iter().map(|category| &category.source);
+        self.feature_sources.iter().chain(categories).map(String::as_str)
+    }
+
     /// The feature columns that a list flag names. An entry is one name, or several with commas.
     pub fn features_named(&self, entries: &[String]) -> Result<Vec<&str>> {
         let find = |name: &str| {
-            let sources = || self.feature_sources.iter().map(String::as_str);
-            sources()
+            self.sources()
                 .find(|source| *source == name)
-                .or_else(|| sources().find(|source| source.eq_ignore_ascii_case(name.trim())))
+                .or_else(|| self.sources().find(|source| source.eq_ignore_ascii_case(name.trim())))
         };
         let mut found = Vec::new();
         for entry in entries {
@@ -92,13 +109,11 @@ impl Design {
                 entry.split(',').collect()
             } {
                 let Some(source) = find(name) else {
-                    let nearest = self
-                        .feature_sources
-                        .iter()
-                        .min_by_key(|source| strsim::levenshtein(source, name));
+                    let nearest =
+                        self.sources().min_by_key(|source| strsim::levenshtein(source, name));
                     refuse!(
                         "a benchmark must be one of the features, and {name:?} is not: the nearest is {:?}",
-                        nearest.map_or("", String::as_str)
+                        nearest.unwrap_or_default()
                     );
                 };
                 if !found.contains(&source) {
@@ -116,7 +131,10 @@ impl Design {
         let dropped: Vec<bool> =
             self.feature_sources.iter().map(|source| named.contains(&source.as_str())).collect();
         let value = |row, j: usize| if dropped[j] { 0.0 } else { self.features.row(row)[j] };
-        Ok(Self { features: Matrix::from_fn(self.rows(), dropped.len(), value), ..self.clone() })
+        let features = Matrix::from_fn(self.rows(), dropped.len(), value);
+        let mut short = Self { features, ..self.clone() };
+        short.categories.retain(|category| !named.contains(&category.source.as_str()));
+        Ok(short)
     }
 
     /// Some of the rows, without groups.
@@ -137,6 +155,13 @@ impl Design {
             features: self.features.select(rows),
             feature_sources: self.feature_sources.clone(),
             feature_units: self.feature_units.clone(),
+            categories: (self.categories.iter())
+                .map(|Category { source, ids, count }| Category {
+                    source: source.clone(),
+                    ids: pick(ids, rows),
+                    count: *count,
+                })
+                .collect(),
             outcome: pick(&self.outcome, rows),
             treatment: pick(&self.treatment, rows),
             instruments: self.instruments.iter().map(|values| pick(values, rows)).collect(),

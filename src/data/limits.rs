@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::sync::LazyLock;
 
 use rustix::process::{Resource, getrlimit};
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Context, Result, refuse};
 use crate::spec::Plan;
@@ -22,11 +22,19 @@ const SMALL: u64 = 100_000_000;
 
 /// The machine's memory, or less under a control group or `ulimit`.
 static MEMORY: LazyLock<u64> = LazyLock::new(|| {
-    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::everything());
-    let system = System::new_with_specifics(memory).ok();
-    let group = system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory);
+    let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
+    system.refresh_memory();
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[own]),
+        false,
+        ProcessRefreshKind::nothing(),
+    );
+    // The process's own group, as under Slurm or systemd, and the root one, as in a container.
+    let [own, root] =
+        [system.process(own).and_then(Process::cgroup_limits), system.cgroup_limits()]
+            .map(|group| group.map(|limits| limits.total_memory));
     let [space, data] = [Resource::As, Resource::Data].map(|limit| getrlimit(limit).current);
-    let limits = [system.map(|system| system.total_memory()), group, space, data];
+    let limits = [Some(system.total_memory()), own, root, space, data];
     limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
 });
 
@@ -42,11 +50,18 @@ pub fn check_memory(work: &str, bytes: u64, advice: &str) -> Result<()> {
     Ok(())
 }
 
-/// The matrix and the trees' bins, a row's targets and predictions in every fold, and the linear
-/// learners' normal equations.
-pub fn fit_bytes(rows: usize, width: usize, plan: &Plan) -> u64 {
-    let row = 6 * width + 100 + 16 * (plan.folds + plan.gammas.len());
-    (rows * row + 32 * width * width) as u64
+/// The most that a fit holds at once, for `width` encoded features, of which `large` counts the
+/// levels of each large category.
+pub fn fit_bytes(rows: usize, width: usize, large: &[usize], plan: &Plan) -> u64 {
+    let (levels, largest) = (large.iter().sum::<usize>(), large.iter().max().unwrap_or(&0));
+    let dense = if plan.paper { width } else { width - levels };
+    // The matrix and the trees' bins, and a row's targets and predictions in every fold.
+    let row =
+        6 * dense + 100 + 16 * (plan.folds + plan.gammas.len()) + 24 * plan.folds * large.len();
+    // Each core at work on a linear model holds several copies of the normal equations.
+    let cores = rayon::current_num_threads().min(2 * plan.folds * plan.repeats);
+    let equations = (56 * dense * dense * cores).max(32 * (width - largest) * width);
+    (rows * row + equations) as u64
 }
 
 /// Checks that a table fits, given the bytes of text that it holds besides its cells.

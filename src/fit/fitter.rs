@@ -19,7 +19,7 @@ pub struct Fitter<'a> {
     pub(super) plan: &'a Plan,
     pub(super) recorder: Recorder<'a>,
     pub(super) features: Features,
-    pub(super) levels: Levels,
+    pub(super) levels: Levels<'a>,
     pub(super) members: Vec<&'static Member>,
     threads: usize,
     baselines: OnceLock<Result<Baselines>>,
@@ -27,13 +27,11 @@ pub struct Fitter<'a> {
 
 impl<'a> Fitter<'a> {
     pub fn new(design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Self {
-        // Linear models and the paper's networks take every indicator as it is.
-        let (levels, features) =
-            if plan.paper || matches!(plan.learner, Learner::Linear | Learner::Lasso) {
-                (Levels::default(), Features::new(design.features.clone()))
-            } else {
-                Levels::absorb(design)
-            };
+        let (levels, features) = match plan.learner {
+            _ if plan.paper => (Levels::default(), Features::with_indicators(design, 0)),
+            Learner::Linear => (Levels::default(), Features::with_categories(design)),
+            _ => Levels::absorb(design),
+        };
         let members = learn::members(plan.learner, design.rows());
         Self {
             design,

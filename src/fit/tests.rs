@@ -4,9 +4,10 @@ use std::ops::ControlFlow;
 
 use rand::Rng;
 use rand_distr::StandardNormal;
+use strum::VariantArray;
 
 use super::*;
-use crate::design::Design;
+use crate::design::{Category, Design};
 use crate::error::Error;
 use crate::event::{Event, FitResult, Stage};
 use crate::numeric::{Matrix, Stream};
@@ -58,11 +59,8 @@ fn flexible_learners_recover_an_effect_that_ols_misses() {
 /// Adds a category whose levels shift both the treatment and the outcome.
 fn with_levels(mut design: Design, count: usize) -> Design {
     let level = |row: usize| row / 4 % count;
-    let value = |row, j: usize| {
-        if j < 4 { design.features.row(row)[j] } else { f32::from(level(row) == j - 4) }
-    };
-    design.features = Matrix::from_fn(design.rows(), 4 + count, value);
-    design.feature_sources.resize(4 + count, "unit".into());
+    let ids = (0..design.rows()).map(|row| level(row) as u32).collect();
+    design.categories.push(Category { source: "unit".into(), ids, count });
     for row in 0..design.rows() {
         let shift = 2.0 * (level(row) as f64).sin();
         design.treatment[row] += shift;
@@ -82,6 +80,23 @@ fn hundreds_of_fixed_effects_and_a_curve_are_removed_together() {
 }
 
 #[test]
+fn a_large_category_may_be_the_only_feature() {
+    let mut design = with_levels(confounded(2400), 60);
+    // What the other features cause is then noise, and must not confound.
+    for row in 0..design.rows() {
+        design.outcome[row] -= f64::from(design.features.row(row)[0]).powi(2);
+    }
+    design.features = Matrix::new(Vec::new(), design.rows(), 0);
+    for &learner in Learner::VARIANTS {
+        let result = fit(&design, &plan(|method| method.learner = Some(learner)), 2);
+        for estimate in [result.analysis.estimate, result.ols.unwrap()] {
+            assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se, "{learner}: {estimate:?}");
+        }
+        assert!(result.raw_gap.theta > 1.5);
+    }
+}
+
+#[test]
 fn one_seed_gives_one_result_on_any_number_of_threads() {
     let (design, plan) = (confounded(300), plan(|method| method.repeats = Some(2)));
     let alone = fit(&design, &plan, 1);
@@ -94,8 +109,8 @@ fn one_seed_gives_one_result_on_any_number_of_threads() {
 
 #[test]
 fn a_folds_held_out_rows_never_reach_its_learners() {
-    for (model, levels) in [(Model::Plr, 2), (Model::Ate, 2), (Model::Plr, 60)] {
-        let mut design = with_levels(confounded(400), levels);
+    for (model, levels) in [(Model::Plr, None), (Model::Ate, None), (Model::Plr, Some(60))] {
+        let mut design = levels.into_iter().fold(confounded(400), with_levels);
         design.treatment.iter_mut().for_each(|d| *d = f64::from(*d > 1.0));
         design.folds = Some((0..400).map(|row| row % 4).collect());
         let (plan, host) = (plan(|method| method.model = model), silent());

@@ -1,6 +1,6 @@
 //! The lasso, by coordinate descent on cross-products, with its penalty chosen by cross-validation.
 
-use super::regression::{Moments, Observations, Standardised, fit_and_predict};
+use super::regression::{Basis, Moments, Observations, Standardised, fit_and_predict};
 use super::{Member, Problem};
 use crate::error::Result;
 
@@ -15,7 +15,12 @@ const PATIENCE: i32 = 6;
 
 fn fit(problem: &Problem) -> Result<Vec<f64>> {
     let basis = Standardised::new(&problem.features.matrix, &problem.train);
-    fit_and_predict(problem, &basis, 4, |observe| cross_validate(problem, &basis, observe))
+    fit_and_predict(
+        problem,
+        4,
+        |observe| cross_validate(problem, &basis, observe),
+        |coefficients, rows| basis.predict(coefficients, rows),
+    )
 }
 
 fn cross_validate(
@@ -160,7 +165,6 @@ mod tests {
 
     #[test]
     fn the_path_meets_the_lassos_optimality_conditions_on_the_rows_themselves() {
-        use crate::learn::regression::Basis;
         let mut random = Stream::new(1).random();
         let x = Matrix::from_fn(80, 12, |_, _| random.random());
         let y: Vec<f64> = (0..80)

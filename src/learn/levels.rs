@@ -1,63 +1,29 @@
 //! Categories with many levels, absorbed as one effect a level.
 //!
-//! Hundreds of indicators make trees and networks slow, and they learn little from each. So such a
-//! category leaves the features: its effects are estimated first, and the learners fit what is left.
+//! Hundreds of indicators make learners slow, and they learn little from each. So such a category's
+//! effects are estimated first, and the learners fit what is left.
 
 use serde::{Deserialize, Serialize};
 
 use super::lasso::LASSO;
 use super::{Features, Problem, SPLINES};
-use crate::design::Design;
+use crate::design::{Category, Design, MOST_INDICATORS};
 use crate::error::Result;
-use crate::numeric::Matrix;
 
-/// A category with more levels than this is absorbed.
-const MOST_LEVELS: usize = 50;
-
-/// For each absorbed category, each row's level. Zero stands for none.
+/// The absorbed categories.
 #[derive(Default)]
-pub struct Levels(Vec<Vec<u32>>);
+pub struct Levels<'a>(&'a [Category]);
 
 /// For each absorbed category, each level's effect in the target's units.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Effects(Vec<Vec<f64>>);
 
-impl Levels {
-    /// The levels, and the features that stay. Common levels keep their indicators too, so that
-    /// they can interact with other features.
-    pub fn absorb(design: &Design) -> (Self, Features) {
-        let (matrix, rows) = (&design.features, design.rows());
-        let (mut levels, mut kept, mut start) = (Vec::new(), Vec::new(), 0);
-        for source in design.feature_sources.chunk_by(|a, b| a == b) {
-            let columns = start..start + source.len();
-            start = columns.end;
-            if source.len() <= MOST_LEVELS {
-                kept.extend(columns);
-                continue;
-            }
-            let level = |row| {
-                matrix.row(row)[columns.clone()]
-                    .iter()
-                    .position(|&value| value == 1.0)
-                    .map_or(0, |place| place as u32 + 1)
-            };
-            let ids: Vec<u32> = (0..rows).map(level).collect();
-            let mut counts = vec![0; source.len() + 1];
-            ids.iter().for_each(|&id| counts[id as usize] += 1);
-            kept.extend(
-                columns
-                    .zip(&counts[1..])
-                    .filter(|(_, count)| **count * MOST_LEVELS >= rows)
-                    .map(|(column, _)| column),
-            );
-            levels.push(ids);
-        }
-        if levels.is_empty() {
-            return (Self::default(), Features::new(matrix.clone()));
-        }
-        // The networks need an input, even a constant one.
-        let value = |row, j: usize| kept.get(j).map_or(0.0, |&column| matrix.row(row)[column]);
-        (Self(levels), Features::new(Matrix::from_fn(rows, kept.len().max(1), value)))
+impl<'a> Levels<'a> {
+    /// The levels, and the features that stay. Common levels get an indicator too, so that they can
+    /// interact with other features.
+    pub fn absorb(design: &'a Design) -> (Self, Features) {
+        let common = design.rows().div_ceil(MOST_INDICATORS);
+        (Self(&design.categories), Features::with_indicators(design, common))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,16 +34,18 @@ impl Levels {
         self.0
             .iter()
             .zip(&effects.0)
-            .map(|(ids, effects)| effects[ids[row as usize] as usize])
+            .map(|(category, effects)| effects[category.ids[row as usize] as usize])
             .sum()
     }
 
     /// Fits the effects in turns with a model of the other features. That model must be flexible:
     /// what it misses would stay in the effects of both the treatment and the outcome, as a bias.
     pub fn effects(&self, problem: &Problem) -> Result<Effects> {
-        let zeros =
-            |ids: &Vec<u32>| vec![0.0; ids.iter().max().map_or(0, |&last| last as usize + 1)];
-        let mut effects = Effects(self.0.iter().map(zeros).collect());
+        let mut effects =
+            Effects(self.0.iter().map(|category| vec![0.0; category.count]).collect());
+        if self.is_empty() {
+            return Ok(effects);
+        }
         let mut rest = problem.target.to_vec();
         for member in [&LASSO; 6].into_iter().chain([&SPLINES; 3]) {
             let train = problem.train.iter().copied().zip(problem.parts.iter().copied());
@@ -97,8 +65,8 @@ impl Levels {
                 .zip(fitted)
                 .map(|(&row, fitted)| rest[row as usize] - fitted)
                 .collect();
-            for (ids, effects) in self.0.iter().zip(&mut effects.0) {
-                update(problem, ids, effects, &mut residuals);
+            for (category, effects) in self.0.iter().zip(&mut effects.0) {
+                update(problem, &category.ids, effects, &mut residuals);
             }
             for &row in &problem.train {
                 rest[row as usize] = problem.target[row as usize] - self.offset(&effects, row);

@@ -1,6 +1,7 @@
 //! Ordinary least squares, and unpenalised logit for propensities.
 
-use super::regression::{Basis, Moments, Standardised, fit_exactly};
+use super::fixed_effects::FixedEffects;
+use super::regression::{Standardised, fit_and_predict};
 use super::scale::Units;
 use super::{Member, Problem};
 use crate::design::Design;
@@ -9,24 +10,31 @@ use crate::error::Result;
 pub const LINEAR: Member = Member::new("linear", fit);
 
 fn fit(problem: &Problem) -> Result<Vec<f64>> {
+    let basis = Standardised::new(&problem.features.matrix, &problem.train);
+    let model = FixedEffects::new(basis, &problem.features.categories);
     // A logit converges in under ten rounds unless the features separate the arms.
-    fit_exactly(problem, &Standardised::new(&problem.features.matrix, &problem.train), 25)
+    fit_and_predict(
+        problem,
+        25,
+        |observe| Ok(model.least_squares(&problem.train, observe).0.swap_remove(0)),
+        |coefficients, rows| model.predict(coefficients, rows),
+    )
 }
 
 /// The in-sample residuals of the treatment and the outcome after least squares on the features.
 /// `None` where the features leave too few degrees of freedom.
 pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
-    let basis = Standardised::new(&design.features, &rows);
+    let model = FixedEffects::new(Standardised::new(&design.features, &rows), &design.categories);
     let targets = [&design.treatment, &design.outcome]
         .map(|values| (values, Units::of(values.iter().copied())));
     let responses = |row: usize| targets.map(|(values, units)| units.standardise(values[row]));
     let (coefficients, rank) =
-        Moments::new(&basis, &rows, |row| (design.weight(row), responses(row))).least_squares();
+        model.least_squares(&rows, |row| (design.weight(row), responses(row)));
     (rank + 5 < rows.len()).then(|| {
         [0, 1].map(|target| {
             let (values, units) = targets[target];
-            let fitted = basis.predict(&coefficients[target], &rows);
+            let fitted = model.predict(&coefficients[target], &rows);
             values.iter().zip(fitted).map(|(value, fitted)| value - units.restore(fitted)).collect()
         })
     })

@@ -1,5 +1,7 @@
 //! Learners: what predicts a target from the features on rows that it has not seen.
 
+mod features;
+mod fixed_effects;
 mod lasso;
 mod levels;
 mod linear;
@@ -11,9 +13,10 @@ mod splines;
 mod stack;
 mod trees;
 
+pub use features::Features;
 pub use levels::{Effects, Levels};
 pub use linear::partial_out;
-pub use problem::{Features, PARTS, Problem};
+pub use problem::{PARTS, Problem};
 pub use splines::SPLINES;
 pub use stack::stack_weights;
 

@@ -1,26 +1,12 @@
 //! One target to learn on one fold's training rows.
 
-use std::sync::OnceLock;
-
+use super::Features;
 use super::scale::Units;
-use super::trees::Binned;
 use crate::error::Result;
-use crate::numeric::{Matrix, Stream, thin, weighted_mean};
+use crate::numeric::{Stream, thin, weighted_mean};
 
 /// Training rows are dealt into this many parts. Part zero is for early stopping.
 pub const PARTS: usize = 8;
-
-/// The features, with what learners derive from them once for all folds.
-pub struct Features {
-    pub matrix: Matrix,
-    pub(super) binned: OnceLock<Result<Binned>>,
-}
-
-impl Features {
-    pub fn new(matrix: Matrix) -> Self {
-        Self { matrix, binned: OnceLock::new() }
-    }
-}
 
 pub struct Problem<'a> {
     pub(super) features: &'a Features,
@@ -89,7 +75,7 @@ impl<'a> Problem<'a> {
     /// Whether the mean is all there is to learn.
     pub(super) fn is_trivial(&self) -> bool {
         let value = |row: &u32| self.target[*row as usize];
-        self.features.matrix.columns() == 0
+        (self.features.matrix.columns() == 0 && self.features.categories.is_empty())
             || self.train.windows(2).all(|pair| value(&pair[0]) == value(&pair[1]))
     }
 

@@ -116,16 +116,16 @@ pub type Observations<'a> = &'a dyn Fn(usize) -> (f64, [f64; 1]);
 /// iteratively reweighted least squares, for at most `rounds` rounds.
 pub fn fit_and_predict(
     problem: &Problem,
-    basis: &impl Basis,
     rounds: usize,
     solve: impl Fn(Observations) -> Result<Vec<f64>>,
+    predict: impl Fn(&[f64], &[u32]) -> Vec<f64>,
 ) -> Result<Vec<f64>> {
     let observed = |index: usize| {
         (problem.weight(problem.train[index]), problem.response(problem.train[index]))
     };
     if !problem.propensity {
         let coefficients = solve(&|index| (observed(index).0, [observed(index).1]))?;
-        return Ok(basis.predict(&coefficients, problem.test));
+        return Ok(predict(&coefficients, problem.test));
     }
     let deviance = |log_odds: &[f64]| -> f64 {
         let loss = |(index, &z): (usize, &f64)| {
@@ -135,8 +135,7 @@ pub fn fit_and_predict(
         log_odds.iter().enumerate().map(loss).sum()
     };
     let share = problem.mean_response();
-    let mut coefficients = vec![0.0; 1 + basis.width()];
-    coefficients[0] = (share / (1.0 - share)).ln();
+    let mut coefficients = vec![(share / (1.0 - share)).ln()];
     let mut log_odds = vec![coefficients[0]; problem.train.len()];
     for _ in 0..rounds {
         (problem.proceed)()?;
@@ -146,9 +145,10 @@ pub fn fit_and_predict(
             let curvature = (p * (1.0 - p)).max(1e-10);
             (weight * curvature, [log_odds[index] + (y - p) / curvature])
         })?;
+        coefficients.resize(next.len(), 0.0);
         // Newton's step overshoots when a treatment is rare, so halve it until it gains.
         for _ in 0..20 {
-            log_odds = basis.predict(&next, &problem.train);
+            log_odds = predict(&next, &problem.train);
             if deviance(&log_odds) <= before * (1.0 + 1e-12) {
                 break;
             }
@@ -161,12 +161,15 @@ pub fn fit_and_predict(
             break;
         }
     }
-    Ok(basis.predict(&coefficients, problem.test).into_iter().map(logistic).collect())
+    Ok(predict(&coefficients, problem.test).into_iter().map(logistic).collect())
 }
 
 /// Unpenalised least squares, or logit for a propensity.
 pub fn fit_exactly(problem: &Problem, basis: &impl Basis, rounds: usize) -> Result<Vec<f64>> {
-    fit_and_predict(problem, basis, rounds, |observe| {
-        Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0))
-    })
+    fit_and_predict(
+        problem,
+        rounds,
+        |observe| Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0)),
+        |coefficients, rows| basis.predict(coefficients, rows),
+    )
 }

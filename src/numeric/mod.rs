@@ -11,6 +11,6 @@ pub use histogram::Histogram;
 pub use matrix::Matrix;
 pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
-pub use solve::Gram;
+pub use solve::{Gram, REDUNDANT};
 pub(crate) use vector::vectorised;
 pub use vector::{dispatch, dot, logistic, thin};

@@ -9,7 +9,7 @@ use faer::{Mat, MatRef, Par};
 
 /// A column is redundant when the others leave less than this share of its sum of squares.
 /// Features are rounded to `f32`, so an exact dependence shows as about 1e-14.
-const REDUNDANT: f64 = 1e-11;
+pub const REDUNDANT: f64 = 1e-11;
 
 /// A factored positive semi-definite matrix, such as XᵀX.
 pub struct Gram {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
 use super::words::printable;
-use crate::design::Design;
+use crate::design::{Category, Design};
 use crate::error::{Context, Result};
 use crate::infer::{self, HeldOut};
 use crate::spec::Model;
@@ -41,17 +41,21 @@ pub fn write_predictions(
     writer.flush().or_failure(failed)
 }
 
-/// The outcome as `y`, the treatment as `d`, and the encoded features, with gaps left empty.
+/// The outcome as `y`, the treatment as `d`, the encoded features with gaps left empty, and a label
+/// for the level of each large category.
 pub fn write_table(out: impl Write, design: &Design) -> Result<()> {
     let failed = || "the table cannot be written".to_owned();
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-    writer.write_record(table_header(&design.feature_sources)).or_failure(failed)?;
+    let sources: Vec<String> = design.sources().map(String::from).collect();
+    writer.write_record(table_header(&sources)).or_failure(failed)?;
     let mut features = Vec::new();
     for row in 0..design.rows() {
         let values = (0..design.features.columns()).map(|j| without_rounding_noise(design, row, j));
         features.clear();
         features.extend(values.map(|value| (!value.is_nan()).then_some(value)));
-        let line = (design.outcome[row], design.treatment[row], &features);
+        let label = |category: &Category| format!("level_{}", category.ids[row] + 1);
+        let labels: Vec<String> = design.categories.iter().map(label).collect();
+        let line = (design.outcome[row], design.treatment[row], &features, labels);
         writer.serialize(line).or_failure(failed)?;
     }
     writer.flush().or_failure(failed)
@@ -121,8 +125,10 @@ mod tests {
     #[test]
     fn a_table_keeps_its_levels_and_gaps_and_names_each_column_once() {
         let mut out = Vec::new();
-        write_table(&mut out, &design()).unwrap();
-        let expected = "y,d,x0,x1\n3.0,1.0,1000000000.5,\n4.0,0.0,1000000001.0,2.0\n";
+        let categories = vec![Category { source: "firm".into(), ids: vec![59, 0], count: 60 }];
+        write_table(&mut out, &Design { categories, ..design() }).unwrap();
+        let expected =
+            "y,d,x0,x1,firm\n3.0,1.0,1000000000.5,,level_60\n4.0,0.0,1000000001.0,2.0,level_1\n";
         assert_eq!(String::from_utf8(out).unwrap(), expected);
         let sources = ["y", "a", "a", "a_1", "=1+1"].map(String::from);
         assert_eq!(table_header(&sources), ["y", "d", "y_1", "a_2", "a_3", "a_1", "'=1+1"]);

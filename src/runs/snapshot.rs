@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{files, source};
-use crate::design::{Clusters, Design, Groups};
+use crate::design::{Category, Clusters, Design, Groups};
 use crate::error::{Context, Result};
 use crate::numeric::Matrix;
 
@@ -23,6 +23,9 @@ struct Header {
     columns: usize,
     feature_sources: Vec<String>,
     feature_units: Vec<[f64; 2]>,
+    /// The name and the number of levels of each large category.
+    #[serde(default)]
+    categories: Vec<(String, usize)>,
     instruments: usize,
     weights: bool,
     clusters: Option<usize>,
@@ -37,6 +40,7 @@ pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
         features,
         feature_sources,
         feature_units,
+        categories,
         outcome,
         treatment,
         instruments,
@@ -51,6 +55,7 @@ pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
         columns: features.columns(),
         feature_sources: feature_sources.clone(),
         feature_units: feature_units.clone(),
+        categories: categories.iter().map(|c| (c.source.clone(), c.count)).collect(),
         instruments: instruments.len(),
         weights: weights.is_some(),
         clusters: clusters.as_ref().map(|clusters| clusters.count),
@@ -64,7 +69,8 @@ pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
     let numbers = [outcome, treatment].into_iter().chain(instruments).chain(weights);
     parts.extend(numbers.map(|values| cast_slice(values)));
     let ids = [clusters.as_ref().map(|c| &c.ids), folds.as_ref(), groups.as_ref().map(|g| &g.ids)];
-    parts.extend(ids.into_iter().flatten().map(|ids| cast_slice(ids)));
+    let ids = ids.into_iter().flatten().chain(categories.iter().map(|category| &category.ids));
+    parts.extend(ids.map(|ids| cast_slice(ids)));
 
     let mut hash = Xxh3::new();
     parts.iter().for_each(|part| hash.update(part));
@@ -133,6 +139,9 @@ impl Arrays {
             groups: (header.groups)
                 .map(|labels| self.next(rows).map(|ids| Groups { ids, labels }))
                 .transpose()?,
+            categories: (header.categories.into_iter())
+                .map(|(source, count)| self.next(rows).map(|ids| Category { source, ids, count }))
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -160,6 +169,7 @@ mod tests {
             feature_units: vec![[0.1, 1.0], [-1e12, 4.0]],
             weights: Some(vec![0.5, 1.0, 1.5]),
             clusters: Some(Clusters { ids: vec![0, 0, 1], count: 2, split_within: true }),
+            categories: vec![Category { source: "firm".into(), ids: vec![60, 0, 7], count: 61 }],
             folds: Some(vec![1, 0, 1]),
             groups: Some(Groups { ids: vec![1, 1, 0], labels: vec!["a".into(), "b".into()] }),
             ..Design::new(features, vec![0.0, 1.0, 1.0], vec![0.1, 0.2, 0.3])

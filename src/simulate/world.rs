@@ -11,7 +11,7 @@ use crate::design::Design;
 use crate::error::{Error, Result, refuse};
 use crate::fit::{Fitter, InMemory, Recorder, Repeat, run_each};
 use crate::infer;
-use crate::learn::{self, Features, PARTS, Problem};
+use crate::learn::{self, Levels, PARTS, Problem};
 use crate::numeric::{Stream, mean};
 use crate::spec::{Learner, Method, Plan, Study, StudyDesign};
 
@@ -156,23 +156,21 @@ fn imitate(design: &Design, plan: &Plan, recorder: Recorder, threads: usize) -> 
         .map(|row| rest[row] - held_out.values[1][row] + theta * held_out.values[0][row])
         .collect();
 
-    let (features, stream) =
-        (Features::new(design.features.clone()), Stream::new(plan.seed).named("outcome"));
-    let parts = infer::split(design, plan.model, &held_out.rows, PARTS, stream);
-    let fits = run_each(threads, &learn::members(Learner::Stack, design.rows()), |member| {
-        let train = held_out.rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
-        let values = (&rest[..], design.weights.as_deref());
-        member.predict(&Problem::new(
-            &features,
-            (train, &held_out.rows),
-            values,
-            false,
-            stream,
-            &|| recorder.proceed(),
-        ))
-    })?;
-    let baseline = (0..design.rows())
-        .map(|row| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>()))
-        .collect();
+    let ((levels, features), stream) =
+        (Levels::absorb(design), Stream::new(plan.seed).named("outcome"));
+    let (rows, proceed) = (&held_out.rows, || recorder.proceed());
+    let parts = infer::split(design, plan.model, rows, PARTS, stream);
+    let problem = |target| {
+        let train = rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
+        let values = (target, design.weights.as_deref());
+        Problem::new(&features, (train, rows), values, false, stream, &proceed)
+    };
+    let effects = levels.effects(&problem(&rest))?;
+    let within: Vec<f64> =
+        (0..).zip(&rest).map(|(row, value)| value - levels.offset(&effects, row)).collect();
+    let members = learn::members(Learner::Stack, design.rows());
+    let fits = run_each(threads, &members, |member| member.predict(&problem(&within)))?;
+    let average = |row: usize| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>());
+    let baseline = (0..design.rows()).map(|row| rest[row] - within[row] + average(row)).collect();
     Ok(Outcome { theta, baseline, residuals })
 }

@@ -1,4 +1,4 @@
-//! Packs the features into one `f32` matrix: categories as indicators, and gaps as flagged NaN.
+//! Packs the features into one `f32` matrix: small categories as indicators, and gaps as flagged NaN.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use super::variable::distinct;
 use crate::data::cells::{listed, quoted, typed};
 use crate::data::limits;
 use crate::data::table::{Categories, Column, Values};
-use crate::design::Description;
+use crate::design::{Category, Description, MOST_INDICATORS};
 use crate::error::{Result, refuse};
 use crate::numeric::Matrix;
 use crate::spec::Plan;
@@ -23,6 +23,7 @@ pub struct Encoded {
     pub matrix: Matrix,
     pub sources: Vec<String>,
     pub units: Vec<[f64; 2]>,
+    pub categories: Vec<Category>,
 }
 
 /// Neighbouring columns of the matrix.
@@ -60,9 +61,10 @@ pub fn encode(
             listed(&gapped)
         ));
     }
-    let width = check_size(&features, rows, plan, about)?;
+    about.encoded_features = check_size(&features, rows, plan, about)?;
     about.features = features.iter().map(|feature| feature.name.clone()).collect();
-    about.encoded_features = width;
+    let categories = features.iter_mut().filter_map(Feature::take_large_category).collect();
+    let width: usize = features.iter().map(Feature::width).sum();
 
     let blocks = || {
         features
@@ -76,9 +78,9 @@ pub fn encode(
         all_units.resize(sources.len(), units);
     }
     // Bands of rows small enough to stay in the cache while each column is written into them.
-    let band = (8192 / width).max(16);
+    let band = (8192 / width.max(1)).max(16);
     let mut values = vec![0.0; rows * width];
-    values.par_chunks_mut(band * width).enumerate().for_each(|(index, cells)| {
+    values.par_chunks_mut(band * width.max(1)).enumerate().for_each(|(index, cells)| {
         let (first, mut at) = (index * band, 0);
         for (_, block) in blocks() {
             let rows = cells.chunks_exact_mut(width);
@@ -93,7 +95,7 @@ pub fn encode(
             at += block.width();
         }
     });
-    Ok(Encoded { matrix: Matrix::new(values, rows, width), sources, units: all_units })
+    Ok(Encoded { matrix: Matrix::new(values, rows, width), sources, units: all_units, categories })
 }
 
 fn drop_redundant(features: &mut Vec<Feature>, about: &mut Description) {
@@ -137,7 +139,8 @@ fn check_size(
             limits::ENCODED_FEATURES
         );
     }
-    let bytes = limits::fit_bytes(rows, width, plan);
+    let large = features.iter().map(Feature::width).filter(|&levels| levels > MOST_INDICATORS);
+    let bytes = limits::fit_bytes(rows, width, &large.collect::<Vec<_>>(), plan);
     limits::check_memory(
         &format!("a fit of {rows} rows and {width} encoded features"),
         bytes,
@@ -174,6 +177,15 @@ impl Feature {
             name: column.name.clone(),
             has_gaps,
             blocks: blocks.into_iter().flatten().map(with_fingerprint).collect(),
+        }
+    }
+
+    fn take_large_category(&mut self) -> Option<Category> {
+        match self.blocks.pop_if(|(block, _)| block.width() > MOST_INDICATORS)? {
+            (Block::Indicators { codes, levels }, _) => {
+                Some(Category { source: self.name.clone(), ids: codes, count: levels })
+            }
+            (Block::Numbers { .. }, _) => None,
         }
     }
 

@@ -18,7 +18,7 @@ pub fn check(features: &Encoded, treatment: &Variable) -> Result<()> {
     let (matrix, values) = (&features.matrix, &treatment.values);
     let width = matrix.columns();
     // With few rows to spare, least squares fits anything.
-    if width > WIDEST || values.len() < 2 * width + 20 {
+    if !(1..=WIDEST).contains(&width) || values.len() < 2 * width + 20 {
         return Ok(());
     }
     let sample: Vec<usize> = spread_rows(values.len(), 2000).collect();

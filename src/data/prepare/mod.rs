@@ -92,6 +92,7 @@ fn assemble(
         features: encoded.matrix,
         feature_sources: encoded.sources,
         feature_units: encoded.units,
+        categories: encoded.categories,
         outcome: outcome.values,
         treatment: treatment.values,
         instruments: instruments.into_iter().map(|instrument| instrument.values).collect(),

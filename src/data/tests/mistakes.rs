@@ -174,8 +174,8 @@ fn ids_names_constants_and_repeats_change_nothing() {
 fn hundreds_of_fixed_effects_and_rare_levels_are_encoded() {
     let study = Draft::study(3000).with("unit", |row| row % 600).set("city", 7, "Ulm");
     let design = study.load("categorical = ['unit']").design;
-    assert_eq!(design.features.columns(), 2 + 4 + 600);
-    assert!((0..3000).all(|row| design.features.row(row)[6 + row % 600] == 1.0));
+    assert_eq!((design.features.columns(), design.categories[0].count), (2 + 4, 600));
+    assert!((0..3000).all(|row| design.categories[0].ids[row] == row as u32 % 600));
 }
 
 #[test]
