@@ -39,7 +39,8 @@ pub fn derive(table: &mut Table, entries: &[String]) -> Result<Vec<Derived>> {
         let column = Column::new(name, values.map_err(within("--derive", entry))?);
         let warning = scope.undefined.map(|(row, rows)| {
             format!(
-                "{} is undefined, and so missing, in {} (first in row {}).",
+                "{} is undefined, and so missing, in {} (first in row {}). Losing rows by their \
+                 outcome biases the estimate: asinh is like log, and takes any value.",
                 quoted(entry),
                 counted(rows, "row"),
                 table.file_rows[row]

@@ -154,7 +154,11 @@ fn not_a_feature(column: &Column) -> Option<&'static str> {
 }
 
 fn left_out(name: &str, why: &str) -> String {
-    format!("Left out {}: {why}. To use it anyway, add --keep {}.", quoted(name), typed(name))
+    format!(
+        "Left out {}: {why}. If it was known before the treatment, add --keep {}.",
+        quoted(name),
+        typed(name)
+    )
 }
 
 /// The features that pass the checks, each as finite numbers or as the levels of a category.

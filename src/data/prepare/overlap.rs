@@ -2,7 +2,7 @@
 
 use super::spread_rows;
 use super::variable::{Part, Variable};
-use crate::data::cells::quoted;
+use crate::data::cells::{counted, quoted};
 use crate::data::table::{Categories, Column, Style, Values};
 
 /// The share of one arm's rows that is worth a question.
@@ -59,12 +59,12 @@ impl<'a> Arms<'a> {
                 _ => return None,
             };
             Some(format!(
-                "settles the {} {}: all {rows} rows where it is {place} have {}, and they are \
-                 {:.0}% of the rows that do",
-                arm.variable.part,
+                "settles the {part} {}: wherever it is {place}, the {part} is {} ({}, or {:.0}% of that arm)",
                 quoted(&arm.variable.name),
                 quoted(arm.label),
-                100.0 * rows as f64 / arm.size as f64
+                counted(rows, "row"),
+                100.0 * rows as f64 / arm.size as f64,
+                part = arm.variable.part,
             ))
         })
     }

@@ -181,7 +181,7 @@ impl Variable {
             let dose = Self::numeric(table, column, Part::Treatment, about)?;
             let levels = distinct(&dose.values, 11);
             if levels <= 10 && dose.values.iter().all(|value| value.fract() == 0.0) {
-                about.notes.push(format!(
+                about.warnings.push(format!(
                     "The {levels} values of {name} are taken as amounts. If they are codes, \
                      compare two with --treated and --control."
                 ));
@@ -196,10 +196,10 @@ impl Variable {
                 typed(&format!("{bare}=number({bare})"))
             );
             refuse!(
-                "the treatment {name} has {} levels ({}): say which two to compare with --treated \
-                 and --control{}",
+                "the treatment {name} has {} levels ({}): say which two to compare, with both \
+                 --treated and --control{}",
                 labels.len(),
-                listed(&labels),
+                listed(&column.sorted_categories()?.labels.iter().collect::<Vec<_>>()),
                 if column.is_labelled() && choices.value(0).is_some() { &amounts } else { "" }
             );
         }

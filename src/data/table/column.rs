@@ -192,8 +192,8 @@ impl Column {
         let values = self.numbers(file_rows)?;
         if let Some(row) = values.iter().position(|value| value.is_infinite()) {
             refuse!(
-                "column {} is infinite in row {}: correct the value, or leave such rows out with \
-                 --where",
+                "column {} is infinite in row {}: correct the value, use asinh in place of a \
+                 logarithm of zero, or leave such rows out with --where",
                 quoted(&self.name),
                 file_rows[row]
             );

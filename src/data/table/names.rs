@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use wildmatch::WildMatch;
 
 use super::column::Column;
-use crate::data::cells::{listed, quoted, trimmed};
+use crate::data::cells::{listed, quoted, trimmed, typed};
 use crate::error::{Error, Result, refuse};
 
 /// Puts names on one line, names the unnamed by position, and numbers the repeated: `x#1`, `x#2`.
@@ -83,6 +83,15 @@ pub fn find<T: AsRef<str>>(names: &[T], wanted: &str) -> Result<usize> {
     position(names, wanted).ok_or_else(|| {
         let hint = match position(names, &format!("{wanted}#1")) {
             Some(_) => format!("several have that name, so say {wanted}#1 or {wanted}#2"),
+            None if wanted.contains('(') && wanted.ends_with(')') => {
+                format!(
+                    "make it first, as with --derive {}, and then name new",
+                    typed(&format!("new={wanted}"))
+                )
+            }
+            None if wanted.split(',').all(|part| position(names, part).is_some()) => {
+                "this takes one column, which --derive can make from several with if()".into()
+            }
             None => suggestion(names, wanted),
         };
         Error::Input(format!("there is no column {}: {hint}", quoted(wanted)))
@@ -159,5 +168,10 @@ mod tests {
     fn a_slip_gets_its_near_miss() {
         assert!(chosen("incmoe").unwrap_err().to_string().ends_with("did you mean \"income\"?"));
         assert!(chosen("zzz").unwrap_err().to_string().contains("there are \"age\", \"Age2\""));
+        for (wanted, hint) in
+            [("log(age)", "--derive 'new=log(age)'"), ("age,income", "one column")]
+        {
+            assert!(find(&NAMES, wanted).unwrap_err().to_string().contains(hint), "{wanted}");
+        }
     }
 }

@@ -102,14 +102,20 @@ fn a_feature_that_settles_the_treatment_is_asked_about_unless_named() {
     let study = Draft::study(2000);
     let (d, score) = (study.numbers("d"), normals(2000, 9));
     for (study, place) in [
-        (study.with("z", |row| d[row] * f64::from(score[row] > 0.0)), "where it is 1 have \"1\""),
-        (study.with("z", |row| d[row] * score[row].max(0.0)), "where it is at least"),
+        (
+            study.with("z", |row| d[row] * f64::from(score[row] > 0.0)),
+            "wherever it is 1, the treatment is \"1\"",
+        ),
+        (study.with("z", |row| d[row] * score[row].max(0.0)), "wherever it is at least"),
         (
             study
                 .with("z", |row| if d[row] == 1.0 || row % 2 == 0 { score[row] } else { f64::NAN }),
             "missing",
         ),
-        (study.with("z", |row| ["a", "b", "c"][row % (2 + d[row] as usize)]), "where it is \"c\""),
+        (
+            study.with("z", |row| ["a", "b", "c"][row % (2 + d[row] as usize)]),
+            "wherever it is \"c\"",
+        ),
         (study.with("z", |row| score[row]).with("d", |row| u8::from(score[row] > 0.3)), "100%"),
         (
             study.with("z", |row| score[row]).with("d", |row| d[row] * f64::from(score[row] > 0.0)),
