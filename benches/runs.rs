@@ -7,10 +7,11 @@ mod terminal;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use cdml::{Estimator, Learner, Table};
+use cdml::{Estimator, Table};
 use common::{Sandbox, repository};
 use polars::prelude::{Column, DataFrame, ParquetWriter};
 use rand::{Rng, SeedableRng};
@@ -19,8 +20,17 @@ use terminal::Terminal;
 use xxhash_rust::xxh3::xxh3_64;
 
 fn main() {
-    overhead(Learner::Stack, 9);
-    overhead(Learner::Linear, 41);
+    if let [_, mode, table, outcome, treatment] = &std::env::args().collect::<Vec<_>>()[..]
+        && mode == "in-memory"
+    {
+        let mut estimator = Estimator::new(outcome, treatment);
+        estimator.data.exclude = vec!["p401k".into()];
+        return println!("{}", estimator.fit(Table::File(table.as_ref())).unwrap());
+    }
+    let sandbox = Sandbox::new();
+    write_noise(&sandbox.path("noise.parquet"), 100_000, 20);
+    overhead(&repository("sample_data/401k.csv"), ["nettfa", "e401k"], 41);
+    overhead(&sandbox.path("noise.parquet"), ["x0", "x1"], 11);
     for events in [10_000, 1_000_000, 4_000_000] {
         attach(events);
     }
@@ -47,23 +57,22 @@ fn megabytes(pid: u64, line: &str) -> Option<f64> {
     Some(kilobytes?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
-/// The whole command, with its worker, snapshot, log and checkpoints, against the library's fit.
-fn overhead(learner: Learner, pairs: usize) {
-    let (sandbox, table) = (Sandbox::new(), repository("sample_data/401k.csv"));
-    let mut estimator = Estimator::new("nettfa", "e401k");
-    estimator.data.exclude = vec!["p401k".into()];
-    estimator.method.learner = Some(learner);
-    let (file, name) = (table.to_str().unwrap(), learner.to_string());
-    let command =
-        ["fit", file, "-y", "nettfa", "-d", "e401k", "--exclude", "p401k", "--learner", &name];
+/// The whole command, with its worker, snapshot, log and checkpoints, against a new process that
+/// makes the same default fit in memory.
+fn overhead(table: &Path, [outcome, treatment]: [&str; 2], pairs: usize) {
+    let (sandbox, file) = (Sandbox::new(), table.to_str().unwrap());
+    let command = ["fit", file, "-y", outcome, "-d", treatment, "--exclude", "p401k"];
+    let mut library = Command::new(std::env::current_exe().unwrap());
+    library.args(["in-memory", file, outcome, treatment]);
     let pair = |_| {
-        let in_memory = seconds(|| estimator.fit(Table::File(&table)).unwrap());
+        let in_memory = seconds(|| assert!(library.output().unwrap().status.success()));
         (in_memory, seconds(|| sandbox.run(&command)) - in_memory)
     };
     let (in_memory, extra): (Vec<f64>, Vec<f64>) = (0..pairs).map(pair).unzip();
     let (in_memory, extra) = (median(in_memory), median(extra));
     println!(
-        "{learner} on the sample: {in_memory:.3} s in memory; as a run {:+.1} ms ({:+.1}%), median of {pairs} pairs",
+        "{}: {in_memory:.3} s in memory; as a run {:+.1} ms ({:+.1}%), median of {pairs} pairs",
+        table.file_name().unwrap().display(),
         extra * 1e3,
         extra / in_memory * 100.0
     );
@@ -123,17 +132,21 @@ fn list(runs: usize) {
     println!("{runs} runs: listed in {listed:.3} s");
 }
 
+/// Uniform noise, with a last column that the overhead's command leaves out.
+fn write_noise(path: &Path, rows: usize, features: usize) {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let column = |name: String| {
+        Column::new(name.into(), (0..rows).map(|_| random.random()).collect::<Vec<f64>>())
+    };
+    let names = (0..=features).map(|index| format!("x{index}")).chain(["p401k".into()]);
+    let mut table = DataFrame::new(rows, names.map(column).collect()).unwrap();
+    ParquetWriter::new(File::create(path).unwrap()).finish(&mut table).unwrap();
+}
+
 /// What the waiting command and its worker hold while a long table is fitted.
 fn memory(rows: usize, features: usize) {
     let sandbox = Sandbox::new();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let column = |index| {
-        let values: Vec<f64> = (0..rows).map(|_| random.random()).collect();
-        Column::new(format!("x{index}").into(), values)
-    };
-    let mut table = DataFrame::new(rows, (0..features + 2).map(column).collect()).unwrap();
-    let file = File::create(sandbox.path("long.parquet")).unwrap();
-    ParquetWriter::new(file).finish(&mut table).unwrap();
+    write_noise(&sandbox.path("long.parquet"), rows, features);
     let mut fit =
         sandbox.command(&["fit", "long.parquet", "-y", "x0", "-d", "x1", "--learner", "linear"]);
     let mut fit = fit.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -7,7 +7,7 @@ use rustix::process::{Resource, getrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::{Context, Result, refuse};
-use crate::spec::Plan;
+use crate::spec::{Learner, Plan};
 
 const COLUMNS: usize = 100_000;
 const ROWS: usize = 200_000_000;
@@ -58,9 +58,17 @@ pub fn fit_bytes(rows: usize, width: usize, large: &[usize], plan: &Plan) -> u64
     // The matrix and the trees' bins, and a row's targets and predictions in every fold.
     let row =
         6 * dense + 100 + 16 * (plan.folds + plan.gammas.len()) + 24 * plan.folds * large.len();
-    // Each core at work on a linear model holds several copies of the normal equations.
+    // Least squares holds its normal equations thrice, and the lasso a part of them nine times.
     let cores = rayon::current_num_threads().min(2 * plan.folds * plan.repeats);
-    let equations = (56 * dense * dense * cores).max(32 * (width - largest) * width);
+    let exact = 24 * (width - largest) * width;
+    let equations = match plan.learner {
+        Learner::Linear => exact * cores,
+        _ => (72 * dense * dense.min(rows / 4).min(1000) * cores).max(if dense < rows {
+            exact
+        } else {
+            0
+        }),
+    };
     (rows * row + equations) as u64
 }
 

@@ -24,6 +24,9 @@ fn fit(problem: &Problem) -> Result<Vec<f64>> {
 /// The in-sample residuals of the treatment and the outcome after least squares on the features.
 /// `None` where the features leave too few degrees of freedom.
 pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
+    if design.features.columns() >= design.rows() {
+        return None;
+    }
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
     let model = FixedEffects::new(Standardised::new(&design.features, &rows), &design.categories);
     let targets = [&design.treatment, &design.outcome]

@@ -60,6 +60,32 @@ pub fn cross_products<T: RealField>(sums: &mut Mat<T>, how: Accum, columns: MatR
     );
 }
 
+/// Hands over the rows of (1, regressors, responses), each times the root of its weight.
+pub fn in_chunks<const N: usize>(
+    basis: &impl Basis,
+    rows: &[u32],
+    observe: impl Fn(usize) -> (f64, [f64; N]),
+    mut each: impl FnMut(MatRef<'_, f64>),
+) {
+    const CHUNK: usize = 256;
+    let width = basis.width();
+    let mut chunk = Mat::zeros(1 + width + N, CHUNK);
+    for (number, rows) in rows.chunks(CHUNK).enumerate() {
+        for (index, &row) in rows.iter().enumerate() {
+            let (weight, responses) = observe(number * CHUNK + index);
+            let values = chunk.col_as_slice_mut(index);
+            values[0] = 1.0;
+            basis.fill(row, &mut values[1..=width]);
+            values[1 + width..].copy_from_slice(&responses);
+            if weight != 1.0 {
+                let root = weight.sqrt();
+                values.iter_mut().for_each(|value| *value *= root);
+            }
+        }
+        each(chunk.subcols(0, rows.len()).transpose());
+    }
+}
+
 /// The weighted cross-products of (1, regressors, responses), in the lower triangle.
 pub struct Moments {
     pub sums: Mat<f64>,
@@ -74,24 +100,10 @@ impl Moments {
         rows: &[u32],
         observe: impl Fn(usize) -> (f64, [f64; N]),
     ) -> Self {
-        const CHUNK: usize = 256;
-        let (width, size) = (basis.width(), 1 + basis.width() + N);
-        let (mut sums, mut chunk) = (Mat::zeros(size, size), Mat::zeros(size, CHUNK));
-        for (number, rows) in rows.chunks(CHUNK).enumerate() {
-            for (index, &row) in rows.iter().enumerate() {
-                let (weight, responses) = observe(number * CHUNK + index);
-                let values = chunk.col_as_slice_mut(index);
-                values[0] = 1.0;
-                basis.fill(row, &mut values[1..=width]);
-                values[1 + width..].copy_from_slice(&responses);
-                if weight != 1.0 {
-                    let root = weight.sqrt();
-                    values.iter_mut().for_each(|value| *value *= root);
-                }
-            }
-            cross_products(&mut sums, Accum::Add, chunk.subcols(0, rows.len()).transpose());
-        }
-        Self { sums, width }
+        let size = 1 + basis.width() + N;
+        let mut sums = Mat::zeros(size, size);
+        in_chunks(basis, rows, observe, |chunk| cross_products(&mut sums, Accum::Add, chunk));
+        Self { sums, width: basis.width() }
     }
 
     #[inline]
@@ -137,19 +149,22 @@ pub fn fit_and_predict(
     let share = problem.mean_response();
     let mut coefficients = vec![(share / (1.0 - share)).ln()];
     let mut log_odds = vec![coefficients[0]; problem.train.len()];
+    let mut least = deviance(&log_odds);
     for _ in 0..rounds {
         (problem.proceed)()?;
-        let before = deviance(&log_odds);
-        let mut next = solve(&|index| {
-            let ((weight, y), p) = (observed(index), logistic(log_odds[index]));
+        let working = |(index, &z): (usize, &f64)| {
+            let ((weight, y), p) = (observed(index), logistic(z));
             let curvature = (p * (1.0 - p)).max(1e-10);
-            (weight * curvature, [log_odds[index] + (y - p) / curvature])
-        })?;
+            (weight * curvature, [z + (y - p) / curvature])
+        };
+        let working: Vec<_> = log_odds.iter().enumerate().map(working).collect();
+        let (mut next, before) = (solve(&|index| working[index])?, least);
         coefficients.resize(next.len(), 0.0);
         // Newton's step overshoots when a treatment is rare, so halve it until it gains.
         for _ in 0..20 {
             log_odds = predict(&next, &problem.train);
-            if deviance(&log_odds) <= before * (1.0 + 1e-12) {
+            least = deviance(&log_odds);
+            if least <= before * (1.0 + 1e-12) {
                 break;
             }
             next.iter_mut()
@@ -157,7 +172,7 @@ pub fn fit_and_predict(
                 .for_each(|(next, last)| *next = (*next + last) / 2.0);
         }
         coefficients = next;
-        if before - deviance(&log_odds) < 1e-12 * before {
+        if before - least < 1e-12 * before {
             break;
         }
     }

@@ -77,7 +77,7 @@ impl Convention {
     }
 
     /// Reads a bare number, for which the rest of its column need not be seen.
-    #[inline]
+    #[inline(always)]
     pub fn plain(self, cell: &[u8]) -> Option<f64> {
         let value: f64 = if self.has_point() {
             fast_float2::parse(cell).ok()?

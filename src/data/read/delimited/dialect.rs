@@ -97,7 +97,10 @@ impl Dialect {
                 single.extend(line.last().filter(|&&byte| byte == b'\n'));
             }
             single.into()
-        } else if self.separator != b' ' && memchr::memmem::find(text, &padded_quote).is_some() {
+        } else if self.separator != b' '
+            && memchr(b'"', text).is_some()
+            && memchr::memmem::find(text, &padded_quote).is_some()
+        {
             let mut inside_quotes = false;
             let is_kept = |&at: &usize| {
                 inside_quotes ^= text[at] == b'"';

@@ -152,16 +152,19 @@ impl Gathered {
         let start = blocks.next()?.unwrap_or_default();
         let above = start.split_inclusive(|&byte| byte == b'\n').take(first_line as usize - 1);
         let mut batch = vec![start[above.map(<[u8]>::len).sum()..].to_vec()];
-        let parse = |block: &Vec<u8>| parser.parse(block);
-        while !batch.is_empty() {
-            let next_batch = || {
-                (0..4 * rayon::current_num_threads())
-                    .map_while(|_| blocks.next().transpose())
-                    .collect::<Result<Vec<_>>>()
-            };
-            let (parts, next) = rayon::join(|| batch.par_iter().map(parse).collect(), next_batch);
-            found.append(&batch, parts, parser)?;
-            batch = next?;
+        let mut parsed = (Vec::new(), Vec::new());
+        // While one batch is parsed, the one before it is joined and the one after it is read.
+        while !batch.is_empty() || !parsed.0.is_empty() {
+            let (next, parts) = rayon::join(
+                || {
+                    found.append(&parsed.0, std::mem::take(&mut parsed.1), parser)?;
+                    (0..4 * rayon::current_num_threads())
+                        .map_while(|_| blocks.next().transpose())
+                        .collect::<Result<Vec<_>>>()
+                },
+                || batch.par_iter().with_max_len(1).map(|block| parser.parse(block)).collect(),
+            );
+            parsed = (std::mem::replace(&mut batch, next?), parts);
         }
         if !found.unfinished.is_empty() {
             refuse!(

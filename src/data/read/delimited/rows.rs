@@ -74,7 +74,8 @@ impl Parser<'_> {
             fault: None,
         };
         self.dialect.split(&block, |record| {
-            if record.is_last && self.ends_inside_quotes(record.text) {
+            if record.is_last && record.text.contains(&b'"') && self.ends_inside_quotes(record.text)
+            {
                 part.length = record.line;
                 part.unfinished = record.text.to_vec();
             } else if let Some(fault) = self.fault(&record) {
@@ -144,8 +145,9 @@ impl Parser<'_> {
     }
 
     fn push(&self, columns: &mut [Cells], fields: &ByteRecord) {
-        for (at, cells) in columns.iter_mut().enumerate() {
-            let field = fields.get(at).unwrap_or_default();
+        let mut fields = fields.iter();
+        for cells in columns {
+            let field = fields.next().unwrap_or_default();
             match cells {
                 Cells::Numbers(values) => match plain(field, self.convention) {
                     Some(value) => values.push(value),
