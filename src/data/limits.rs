@@ -57,7 +57,7 @@ pub fn fit_bytes(rows: usize, width: usize, large: &[usize], plan: &Plan) -> u64
     let dense = if plan.paper { width } else { width - levels };
     // The matrix and the trees' bins, and a row's targets and predictions in every fold.
     let row =
-        6 * dense + 100 + 16 * (plan.folds + plan.gammas.len()) + 24 * plan.folds * large.len();
+        8 * dense + 200 + 16 * (plan.folds + plan.gammas.len()) + 24 * plan.folds * large.len();
     // Least squares holds its normal equations thrice, and the lasso a part of them nine times.
     let cores = rayon::current_num_threads().min(2 * plan.folds * plan.repeats);
     let exact = 24 * (width - largest) * width;
