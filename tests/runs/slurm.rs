@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -44,6 +45,51 @@ fn without_sbatch_cdml_says_so_and_leaves_no_run() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("sbatch"));
     assert!(!sandbox.path("home").exists());
     assert!(sandbox.refusal(&words(QUICK, "--partition main")).contains("need --slurm"));
+}
+
+#[test]
+fn an_array_is_followed_on_its_own_cluster_whatever_a_later_shell_exports() {
+    let mock = r#"#!/bin/sh
+cluster=${SLURM_CLUSTERS:-home}
+for option; do case $option in --clusters=*) cluster=${option#*=};; esac; done
+jobs=${0%/*}/$cluster.jobs
+case ${0##*/} in
+  scontrol) echo 'MaxArraySize = 10';;
+  sbatch) echo '0 PENDING Priority' >>"$jobs"
+    if [ $cluster = home ]; then echo 41; else echo "41;$cluster"; fi;;
+  squeue) echo "CLUSTER: $cluster"; cat "$jobs" || true;;
+  scancel) echo '0 CANCELLED None' >"$jobs";;
+esac
+"#;
+    for (cluster, exported, option, later) in [
+        ("far", "far", "", ""),
+        ("far", "", "--sbatch=--clusters=far", ""),
+        ("home", "", "", "far"),
+    ] {
+        let sandbox = sandbox();
+        for program in ["scontrol", "sbatch", "squeue", "scancel"] {
+            sandbox.write(program, mock);
+            fs::set_permissions(sandbox.path(program), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        let path = format!("{}:{}", sandbox.path("").display(), std::env::var("PATH").unwrap());
+        let run = |command: &str, exported: &str| {
+            let mut command = sandbox.command(&words(command, ""));
+            let output =
+                command.env("PATH", &path).env("SLURM_CLUSTERS", exported).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+            String::from_utf8(output.stdout).unwrap()
+        };
+        let jobs = || fs::read_to_string(sandbox.path(&format!("{cluster}.jobs"))).unwrap();
+        run(&format!("{QUICK} --slurm --detach {option}"), exported);
+        assert!(run("runs", later).contains("queued"));
+        run("resume 1 --detach", later);
+        assert_eq!(
+            (jobs().lines().count(), count(&folder(&sandbox, "1").join("launches"))),
+            (1, 1)
+        );
+        run("stop 1", later);
+        assert!(jobs().contains("CANCELLED"));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
+use super::Array;
 use crate::error::{Context, Error, Result, refuse};
 
 /// The whole job script. Paths reach it as arguments, so no shell ever parses them. It opens its
@@ -81,8 +82,13 @@ fn parse_array_limit(config: &str) -> Option<usize> {
     Some(size.min(tasks.unwrap_or(size)))
 }
 
-/// Submits a command as a job array whose output goes into a folder, and returns the array's id.
-pub fn submit(options: &[String], folder: &Path, job: &Command) -> Result<String> {
+/// Submits a command as a job array whose output goes into a folder. Returns the array's id, and
+/// its cluster if it was sent to one by name.
+pub fn submit(
+    options: &[String],
+    folder: &Path,
+    job: &Command,
+) -> Result<(String, Option<String>)> {
     let unwritable = || "cannot write a job script".into();
     let mut script = tempfile::NamedTempFile::new().or_failure(unwritable)?;
     script.write_all(SCRIPT.as_bytes()).or_failure(unwritable)?;
@@ -90,26 +96,27 @@ pub fn submit(options: &[String], folder: &Path, job: &Command) -> Result<String
     sbatch.args(options).args(["--parsable", "--output=/dev/null", "--chdir=/"]);
     sbatch.arg(script.path()).arg(folder);
     let answer = call(sbatch.arg(job.get_program()).args(job.get_args()))?;
-    Ok(answer.trim().split(';').next().unwrap_or_default().to_owned())
+    let mut fields = answer.trim().split(';').map(String::from);
+    Ok((fields.next().unwrap_or_default(), fields.next()))
 }
 
 /// Jobs are found by name, because an id that Slurm has forgotten is an error, and may be reused.
-pub fn list(name: &str) -> Result<Vec<Listing>> {
+pub fn list(array: &Array) -> Result<Vec<Listing>> {
     let options = ["--noheader", "--all", "--array", "--states=all", "--format=%K %T %r"];
     let listing = |line: &str| {
         let mut fields = line.trim().splitn(3, ' ');
         let element = fields.next()?.parse().ok()?;
         Some(Listing { element, state: fields.next()?.into(), reason: fields.next()?.into() })
     };
-    Ok(call(selecting("squeue", name).args(options))?.lines().filter_map(listing).collect())
+    Ok(call(selecting("squeue", array).args(options))?.lines().filter_map(listing).collect())
 }
 
-pub fn cancel(name: &str) -> Result<()> {
-    call(&mut selecting("scancel", name)).map(drop)
+pub fn cancel(array: &Array) -> Result<()> {
+    call(&mut selecting("scancel", array)).map(drop)
 }
 
-/// A command on this user's jobs of one name, without the filters that a profile may export.
-fn selecting(program: &str, name: &str) -> Command {
+/// A command on one array's jobs, without the filters that a profile may export.
+fn selecting(program: &str, array: &Array) -> Command {
     let mut command = Command::new(program);
     let prefix = format!("{}_", program.to_uppercase());
     for (variable, _) in std::env::vars_os() {
@@ -118,7 +125,12 @@ fn selecting(program: &str, name: &str) -> Command {
         }
     }
     let user = rustix::process::getuid().as_raw();
-    command.args([format!("--name={name}"), format!("--user={user}")]);
+    command.args([format!("--name={}", array.name), format!("--user={user}")]);
+    // Once sbatch has answered, the cluster is known whatever this shell exports.
+    if array.id.is_some() {
+        command.env_remove("SLURM_CLUSTERS");
+        command.args(array.cluster.iter().map(|cluster| format!("--clusters={cluster}")));
+    }
     command
 }
 

@@ -38,16 +38,18 @@ pub fn of(launch: &Launch, array: &Array, freshness: Freshness) -> Option<Result
     if let Some(ended) = files::read_json(&launch.folder.join(ENDED)) {
         return Some(Ok(ended));
     }
-    let (name, ended) = (array.name.clone(), launch.folder.join(ENDED));
+    let (asked, ended) = (array.clone(), launch.folder.join(ENDED));
     let ask = move || {
-        let listings = client::list(&name);
+        let listings = client::list(&asked);
+        // Without an id, the jobs may be on their way, or on a cluster that was not asked.
         if let Ok(listings) = &listings
+            && asked.id.is_some()
             && !listings.iter().any(Listing::is_live)
         {
             files::to_json(listings).and_then(|json| files::replace(&ended, &[&json])).ok();
         }
         let mut answers = ANSWERS.lock().unwrap();
-        let answer = answers.entry(name).or_default();
+        let answer = answers.entry(asked.name).or_default();
         (answer.received, answer.is_awaited) = (Some(Instant::now()), false);
         // A controller that is busy for a moment says nothing about the jobs.
         if listings.is_ok() || answer.listings.is_none() {

@@ -34,6 +34,9 @@ pub struct Array {
     pub name: String,
     /// Slurm's id for the array, once it has one.
     pub id: Option<String>,
+    /// The cluster that took it, if it was sent to one by name.
+    #[serde(default)]
+    pub cluster: Option<String>,
     /// The repeats, or batches of trials, of each element.
     pub elements: Vec<Vec<usize>>,
 }
@@ -41,11 +44,6 @@ pub struct Array {
 /// Submits the work that is neither done nor in a live job. The caller holds the run's lock.
 pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOptions) -> Result<()> {
     require_slurm()?;
-    let is_elsewhere =
-        |option: &String| option.starts_with("--clusters") || option.starts_with("-M");
-    if options.sbatch.iter().any(is_elsewhere) {
-        refuse!("cdml cannot follow jobs sent away with --clusters: set SLURM_CLUSTERS instead");
-    }
     let live = live_elements(run)?;
     let taken: BTreeSet<&usize> = live.iter().flatten().collect();
     let never = AtomicBool::new(false);
@@ -61,7 +59,7 @@ pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOpti
     }
     let most = client::array_limit()?.min(options.jobs.unwrap_or(usize::MAX));
     let name = format!("cdml-{}-{:08x}", run.id(), rand::random::<u32>());
-    let mut array = Array { name, id: None, elements: deal(&missing, most) };
+    let mut array = Array { name, id: None, cluster: None, elements: deal(&missing, most) };
     let mut launch = Launch::create(run, placement, Some(array.clone()))?;
 
     let mut arguments = options.sbatch.clone();
@@ -73,10 +71,10 @@ pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOpti
         "--ntasks=1".into(),
     ]);
     match client::submit(&arguments, &launch.folder, &launch.command(run)?) {
-        Ok(id) => {
-            array.id = Some(id);
+        Ok((id, cluster)) => {
+            (array.id, array.cluster) = (Some(id), cluster);
             launch.array = Some(array);
-            // The id is only for messages, and the jobs are on their way.
+            // The jobs are on their way, and can still be found by name.
             launch.save().or(Ok(()))
         }
         Err(refusal) => {
@@ -95,10 +93,7 @@ fn deal(units: &[usize], most: usize) -> Vec<Vec<usize>> {
 
 pub fn cancel(run: &Run) -> Result<()> {
     let launches = Launch::all(run);
-    launches
-        .iter()
-        .flat_map(|launch| &launch.array)
-        .try_for_each(|array| client::cancel(&array.name))
+    launches.iter().flat_map(|launch| &launch.array).try_for_each(client::cancel)
 }
 
 pub fn has_jobs(run: &Run) -> Result<bool> {
