@@ -52,6 +52,10 @@ Examples:
     Simulate(Box<Simulate>),
 
     /// List the runs, with their states and the space that they use
+    #[command(after_help = "\
+Examples:
+  cdml runs
+  cdml runs --json > runs.json")]
     Runs {
         /// Print an array of JSON objects
         #[arg(long)]
@@ -68,12 +72,19 @@ Examples:
     Attach(Attach),
 
     /// Hold a run's work in memory, and give its cores to the next run
+    #[command(after_help = "\
+Example:
+  cdml pause 7")]
     Pause {
         /// A run's id or name
         run: String,
     },
 
     /// Stop runs and keep their work, cancelling any Slurm jobs
+    #[command(after_help = "\
+Examples:
+  cdml stop 7
+  cdml stop 8 9 baseline")]
     Stop {
         /// Ids or names of runs
         #[arg(required = true, value_name = "RUN")]
@@ -90,6 +101,9 @@ Examples:
     Resume(Resume),
 
     /// Give a run a name, by which commands can then find it
+    #[command(after_help = "\
+Example:
+  cdml rename 7 baseline")]
     Rename {
         /// A run's id or name
         run: String,
@@ -98,6 +112,10 @@ Examples:
     },
 
     /// Delete runs, and their copies of the rows
+    #[command(after_help = "\
+Examples:
+  cdml remove 7 8
+  cdml remove baseline --force")]
     Remove {
         /// Ids or names of runs
         #[arg(required = true, value_name = "RUN")]
@@ -114,11 +132,12 @@ Examples:
   cdml gamma 7 3 --penalty product --json")]
     Gamma(Gamma),
 
-    /// Write finished runs as a table, a report or a spec
+    /// Write finished runs as a table, a report, a spec or predictions
     #[command(after_help = "\
 Examples:
   cdml export 7 8 9 --format latex > table.tex
   cdml export 7 -o report.html
+  cdml export 7 --format predictions -o held-out.csv
   cdml export 7 -o study.toml && cdml fit --spec study.toml")]
     Export(Export),
 
@@ -127,11 +146,17 @@ Examples:
 Examples:
   cdml completions bash > ~/.local/share/bash-completion/completions/cdml
   cdml completions fish > ~/.config/fish/completions/cdml.fish")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
 
     /// Write the man pages into a folder
     #[command(after_help = "Example:\n  cdml manual ~/.local/share/man/man1")]
-    Manual { folder: PathBuf },
+    Manual {
+        /// The folder, which is made if need be
+        folder: PathBuf,
+    },
 
     #[command(hide = true)]
     Worker { home: PathBuf, run: String, launch: u64 },
@@ -176,6 +201,14 @@ mod tests {
             [data.to_owned(), [data, method, &study("table")].concat(), study("401k") + method];
         for spec in specs.map(|toml| Spec::from_toml(&toml).unwrap()) {
             assert_eq!(parse(spec.arguments()), spec);
+        }
+    }
+
+    #[test]
+    fn every_command_has_an_example_and_every_argument_a_description() {
+        for command in grammar().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert!(command.get_after_help().is_some(), "{command}");
+            assert!(command.get_arguments().all(|each| each.get_help().is_some()), "{command}");
         }
     }
 

@@ -3,13 +3,14 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use crate::error::{Context, Result, refuse};
+use crate::error::{Context, Result};
 use crate::spec::Spec;
 use crate::{report, runs};
 
 /// Writes a result, which ends in one newline.
 pub fn print(text: &str) -> Result<()> {
-    to_stdout(|out| write_text(out, text))
+    let text = text.trim_end_matches('\n');
+    to_stdout(|out| writeln!(out, "{text}").or_failure(|| "cannot write the output".into()))
 }
 
 pub fn print_json(value: &serde_json::Value) -> Result<()> {
@@ -26,25 +27,19 @@ pub fn warn(warning: &str) {
     tell(&format!("warning: {warning}"));
 }
 
-pub fn write_text(out: &mut dyn Write, text: &str) -> Result<()> {
-    writeln!(out, "{}", text.trim_end_matches('\n')).or_failure(|| "cannot write the output".into())
-}
-
 /// Refuses a destination that [`write_to`] would, before the work that fills it.
 pub fn check_destination(path: &Path, force: bool, spec: &Spec) -> Result<()> {
-    if path.canonicalize().is_ok_and(|path| spec.data.file.canonicalize().ok() == Some(path)) {
-        refuse!("{} is the table itself: choose another name", path.display());
-    }
-    if is_stdout(path) { Ok(()) } else { runs::check_new(path, force) }
+    if is_stdout(path) { Ok(()) } else { runs::check_new(path, force, std::slice::from_ref(spec)) }
 }
 
 /// Writes a new file, or for `-` standard output.
 pub fn write_to(
     path: &Path,
     force: bool,
+    specs: &[Spec],
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    if is_stdout(path) { to_stdout(fill) } else { runs::write_new(path, force, fill) }
+    if is_stdout(path) { to_stdout(fill) } else { runs::write_new(path, force, specs, fill) }
 }
 
 pub fn is_stdout(path: &Path) -> bool {

@@ -2,7 +2,6 @@
 
 use chrono::{DateTime, Local};
 use serde_json::{Value, json};
-use unicode_width::UnicodeWidthStr;
 
 use super::console;
 use crate::error::Result;
@@ -10,7 +9,8 @@ use crate::report;
 use crate::runs::{Record, Status, Store, Summary};
 use crate::spec::StudyDesign;
 
-const HEADINGS: [&str; 7] = ["run", "state", "started", "effect (se)", "size", "name", "what"];
+const HEADINGS: [&str; 8] =
+    ["run", "state", "started", "effect (se)", "size", "name", "method", "what"];
 
 pub fn print(as_json: bool) -> Result<()> {
     let store = Store::open()?;
@@ -23,10 +23,12 @@ pub fn print(as_json: bool) -> Result<()> {
     if runs.is_empty() {
         return console::print(&format!("No runs in {home}. Try `cdml fit sample:401k`."));
     }
-    let rows: Vec<_> =
-        [HEADINGS.map(String::from)].into_iter().chain(runs.iter().map(cells)).collect();
+    let rows = [HEADINGS.map(String::from)].into_iter().chain(runs.iter().map(cells));
+    let rows = report::padded(rows.map(Vec::from).collect(), |_| true);
+    let table: String =
+        rows.iter().map(|row| row.join("  ").trim_end().to_owned() + "\n").collect();
     let total = report::bytes(runs.iter().map(|run| run.bytes).sum());
-    console::print(&format!("{}\n{total} in {home}", align(&rows)))?;
+    console::print(&format!("{table}\n{total} in {home}"))?;
     for run in &runs {
         match (&run.status, &run.record) {
             (Status::Failed(error), Some(_)) => {
@@ -61,24 +63,26 @@ fn to_json(run: &Summary) -> Value {
     })
 }
 
-fn cells(run: &Summary) -> [String; 7] {
+fn cells(run: &Summary) -> [String; 8] {
     let record = run.record.as_ref();
     let state = match run.status {
         Status::Done | Status::Failed(_) => run.status.to_string(),
-        _ => format!("{} {:.0}%", run.status, (run.progress * 100.0).floor()),
+        _ => format!("{} {}", run.status, report::progress(run.progress)),
     };
     let effect = run.estimate.map(|estimate| {
         let [theta, se] =
             [estimate.theta, estimate.se].map(|x| report::number_like(x, estimate.se));
         format!("{theta} ({se})")
     });
+    let plan = record.and_then(|record| record.spec.method.check().ok());
     let cells = [
         Some(run.id.clone()),
         Some(state),
-        record.and_then(created).map(|time| time.format("%Y-%m-%d %H:%M").to_string()),
+        record.map(|record| report::local_time(record.created)),
         effect,
         Some(report::bytes(run.bytes)),
         record.and_then(|record| record.name.clone()),
+        plan.map(|plan| format!("{} {}", plan.model, plan.learner)),
         record.map(subject),
     ];
     cells.map(|cell| report::printable(&cell.unwrap_or_default()).into_owned())
@@ -95,19 +99,10 @@ fn subject(Record { spec, description, .. }: &Record) -> String {
         }
         Some(study) => format!("{} trials of {}", report::count(study.trials), study.design),
         None => format!(
-            "{} of {} on {} in {}",
-            spec.method.model, description.treatment, description.outcome, description.table
+            "{} on {} in {}",
+            report::contrast(&spec.data, description),
+            description.outcome,
+            description.table
         ),
     }
-}
-
-fn align(rows: &[[String; 7]]) -> String {
-    let widths: [usize; 7] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let line = |row: &[String; 7]| {
-        let pad =
-            |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
-        row.iter().zip(widths).map(pad).collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

@@ -71,7 +71,7 @@ impl Progress {
 
 fn describe(seen: &Follower) -> String {
     let state = &seen.state;
-    let mut parts = vec![format!("{} {:.0}%", seen.status, (state.progress() * 100.0).floor())];
+    let mut parts = vec![format!("{} {}", seen.status, report::progress(state.progress()))];
     parts.extend(seen.seconds_left.map(|left| format!("{} left", report::duration(left))));
     if seen.record.spec.study.is_some() {
         let (done, planned) = (report::count(state.trials.len()), report::count(state.planned));

@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 use super::console;
 use super::flags::choice;
 use crate::error::{Result, refuse};
-use crate::report::{self, Report};
+use crate::report;
 use crate::runs::{Follower, Run, Store};
 use crate::spec::{Penalty, Spec, check_gamma};
 
@@ -51,7 +51,7 @@ impl OutputFlags {
     }
 
     pub fn print(&self, run: &Run, finished: &Follower) -> Result<()> {
-        let report = report_of(run, finished);
+        let report = finished.report(run);
         match &self.predictions {
             Some(path) if console::is_stdout(path) => {}
             _ if self.json => console::print_json(&report::json(&report))?,
@@ -59,13 +59,9 @@ impl OutputFlags {
         }
         report.warnings().for_each(|warning| console::warn(warning));
         let Some(path) = &self.predictions else { return Ok(()) };
-        console::write_to(path, self.force, |out| run.write_predictions(out))
+        let specs = std::slice::from_ref(report.spec);
+        console::write_to(path, self.force, specs, |out| run.write_predictions(out))
     }
-}
-
-pub fn report_of<'a>(run: &'a Run, Follower { record, state, .. }: &'a Follower) -> Report<'a> {
-    let (name, spec, description) = (record.name.as_deref(), &record.spec, &record.description);
-    Report { run: run.id(), name, spec, description, state }
 }
 
 #[derive(Args)]
@@ -94,10 +90,12 @@ pub fn gamma(flags: Gamma) -> Result<()> {
         Some(known) => known.clone(),
         None => run.what_if(gamma, penalty, &AtomicBool::new(false))?,
     };
-    let report = report_of(&run, &finished);
+    let report = finished.report(&run);
     if flags.json {
-        console::print_json(&report::gamma_json(&report, &point))
+        console::print_json(&report::gamma_json(&report, &point))?;
     } else {
-        console::print(&report::gamma_summary(&report, &point))
+        console::print(&report::gamma_summary(&report, &point))?;
     }
+    report::gamma_warnings(report.state, &point).iter().for_each(|warning| console::warn(warning));
+    Ok(())
 }

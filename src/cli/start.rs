@@ -130,7 +130,7 @@ pub fn simulate(flags: Box<Simulate>) -> Result<()> {
     console::check_destination(path, force, &spec)?;
     let threads = flags.run.placement.threads.unwrap_or_else(runs::cores);
     let table = simulate::table(study, &runs::prepare(&spec)?.design, &spec.check()?, threads)?;
-    console::write_to(path, force, |out| report::write_table(out, &table))
+    console::write_to(path, force, &[spec], |out| report::write_table(out, &table))
 }
 
 fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {

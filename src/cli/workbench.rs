@@ -54,7 +54,14 @@ pub fn open(flags: Workbench) -> Result<()> {
 fn advice_on(word: &Path) -> String {
     let grammar = grammar();
     let commands = grammar.get_subcommands().filter(|command| !command.is_hide_set());
-    let distance = |name| strsim::damerau_levenshtein(name, &word.to_string_lossy());
+    let word = word.to_string_lossy();
+    let meant = match &*word {
+        "list" | "ls" | "status" => "runs",
+        "delete" | "rm" => "remove",
+        "cancel" | "kill" => "stop",
+        other => other,
+    };
+    let distance = |name| strsim::damerau_levenshtein(name, meant);
     match commands.map(|command| (distance(command.get_name()), command.get_name())).min() {
         Some((..=2, name)) => format!("did you mean `cdml {name}`?"),
         _ => "`cdml --help` lists the commands".into(),

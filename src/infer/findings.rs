@@ -21,6 +21,11 @@ impl Estimate {
         [self.theta - reach, self.theta + reach]
     }
 
+    /// How many of the other's standard errors lie between the two.
+    pub(crate) fn distance_from(&self, other: Self) -> f64 {
+        (self.theta - other.theta).abs() / other.se
+    }
+
     /// The two-sided p-value against no effect.
     pub fn p_value(&self) -> f64 {
         if self.theta == 0.0 {
@@ -173,6 +178,11 @@ impl Sensitivity {
     pub fn bias_bound(&self, c_y: f64, c_d: f64, rho: f64) -> f64 {
         rho.abs() * (self.sigma2 * self.nu2 * c_y * c_d / (1.0 - c_d)).sqrt()
     }
+
+    /// The c_y at which the bound, which grows as √c_y, reaches a bias.
+    pub fn c_y_for(&self, bias: f64, c_d: f64, rho: f64) -> f64 {
+        (bias / self.bias_bound(1.0, c_d, rho)).powi(2)
+    }
 }
 
 /// How strong a confounder an observed feature would be, had it been left out.
@@ -201,6 +211,16 @@ pub struct Diagnostics {
     pub checks: Vec<Check>,
 }
 
+impl Diagnostics {
+    pub fn failed(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| !check.passed)
+    }
+
+    pub fn passed(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.passed && !check.skipped)
+    }
+}
+
 /// Propensities in each arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Overlap {
@@ -222,6 +242,9 @@ pub struct Influence {
 pub struct Check {
     pub topic: Topic,
     pub passed: bool,
+    /// There was nothing to test, so it could not fail.
+    #[serde(default)]
+    pub skipped: bool,
     /// A few words, such as "folds agree".
     pub verdict: String,
     /// What the verdict means, and what to try next.

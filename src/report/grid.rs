@@ -70,15 +70,18 @@ impl Grid {
     pub fn aligned(&self, write: impl Fn(&Cell) -> String) -> Vec<Vec<String>> {
         let rows =
             std::iter::once(&self.header).filter(|header| !header.is_empty()).chain(self.rows());
-        let mut rows: Vec<Vec<String>> = rows.map(|row| row.iter().map(&write).collect()).collect();
-        for column in 0..rows.first().map_or(0, Vec::len) {
-            let width = rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-            for row in &mut rows {
-                let padding = " ".repeat(width - row[column].width());
-                let at = if column == 0 { row[0].len() } else { 0 };
-                row[column].insert_str(at, &padding);
-            }
-        }
-        rows
+        padded(rows.map(|row| row.iter().map(&write).collect()).collect(), |column| column == 0)
     }
+}
+
+/// Pads each cell to the width of its column, setting it to the left or to the right.
+pub fn padded(mut rows: Vec<Vec<String>>, is_left: impl Fn(usize) -> bool) -> Vec<Vec<String>> {
+    for column in 0..rows.first().map_or(0, Vec::len) {
+        let width = rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+        for cell in rows.iter_mut().map(|row| &mut row[column]) {
+            let at = if is_left(column) { cell.len() } else { 0 };
+            cell.insert_str(at, &" ".repeat(width - cell.width()));
+        }
+    }
+    rows
 }

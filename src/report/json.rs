@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::words::GAMMA_CAVEAT;
-use super::{Report, sections};
+use super::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, sections};
 use crate::event::{Accuracy, FitResult, GammaPoint, MemberFit, StudyResult};
 use crate::infer::{self, Benchmark, ConfidenceSet, Estimate, FoldFit, GroupEffect, Quality};
 
@@ -33,6 +32,7 @@ pub fn gamma_json(report: &Report, point: &GammaPoint) -> Value {
         "level": level,
         "networks": estimate(point.networks, level),
         "gamma_caveat": (point.gamma > 0.0).then_some(GAMMA_CAVEAT),
+        "warnings": gamma_warnings(report.state, point),
     });
     merged([gamma_point(point, level), estimate(point.stack.unwrap_or(point.networks), level), own])
 }
@@ -114,7 +114,7 @@ fn fitted(report: &Report, fit: &FitResult) -> Value {
         "gamma": fit.gamma.map(|gamma| gamma.value),
         "gamma_tuned": fit.gamma.map(|gamma| gamma.tuned),
         "penalty": fit.gamma.map(|gamma| gamma.penalty),
-        "gamma_caveat": (shows_gamma || sections::fit::is_coordinated(fit)).then_some(GAMMA_CAVEAT),
+        "gamma_caveat": gamma_caveat(fit).or(shows_gamma.then(|| GAMMA_CAVEAT.into())),
         "gamma_path": points(&mut fit.gamma_path.iter()),
         "what_ifs": points(&mut report.state.gammas.iter().filter(|p| !fit.gamma_path.contains(p))),
         "plain": full(fit.plain),
@@ -128,6 +128,7 @@ fn fitted(report: &Report, fit: &FitResult) -> Value {
         "groups": groups(report, fit),
         "sensitivity": sensitivity(report, fit),
         "checks": analysis.diagnostics.checks,
+        "failed_checks": analysis.diagnostics.failed().map(|check| &*check.verdict).collect::<Value>(),
     });
     merged([full(analysis.estimate), quality(analysis.quality), own])
 }

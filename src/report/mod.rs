@@ -6,17 +6,23 @@ mod json;
 mod numbers;
 mod rows;
 mod sections;
+mod shrinkage;
 mod summary;
 mod words;
 
 pub use export::{Format, export};
+pub use grid::padded;
 pub use json::{gamma_json, json};
 pub use numbers::{
-    bytes, confidence_set, count, duration, interval, number, number_like, p_phrase, percent,
+    aligned_percent, bytes, confidence_set, count, duration, interval, local_time, number,
+    number_like, p_phrase, percent, progress, score,
 };
 pub use rows::{write_predictions, write_table};
+pub use sections::fit::{f_statistic, first_stage_notes};
+pub use sections::study;
+pub use shrinkage::{GAMMA_CAVEAT, far_shift, gamma_caveat, gamma_warnings, is_coordinated};
 pub use summary::{gamma_summary, summary};
-pub use words::{GAMMA_CAVEAT, counted, printable, robustness_sentence, sentence};
+pub use words::{contrast, counted, printable, robustness_sentence, sentence};
 
 use crate::design::Description;
 use crate::event::RunState;
@@ -39,6 +45,17 @@ impl Report<'_> {
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
         let of_fit = self.state.fit.iter().flat_map(|fit| &fit.analysis.warnings);
         self.description.warnings.iter().chain(of_fit)
+    }
+
+    /// The spec that gives this report again, with the benchmarks that were added after the fit.
+    pub fn replay(&self) -> Spec {
+        let mut spec = self.spec.clone();
+        let asked = &self.spec.method.benchmark;
+        let names = || asked.iter().flat_map(|entry| entry.split(',').chain([entry.as_str()]));
+        let is_new = |feature: &&String| !names().any(|name| name.trim() == feature.trim());
+        let features = self.state.benchmarks.iter().map(|benchmark| &benchmark.feature);
+        spec.method.benchmark.extend(features.filter(is_new).cloned());
+        spec
     }
 
     /// The run's name, or else its id.

@@ -1,5 +1,7 @@
 //! One way to write each kind of number, for every screen and report.
 
+use chrono::{DateTime, Local};
+
 use crate::infer::{ConfidenceSet, Estimate};
 
 const ABSENT: &str = "n/a";
@@ -64,6 +66,28 @@ pub fn percent(share: f64) -> String {
     }
     let near_an_end = share.abs() < 0.001 || (0.999..1.0).contains(&share);
     format!("{}%", trimmed(&fixed(100.0 * share, 1 + usize::from(near_an_end))))
+}
+
+/// As [`percent`], but with its decimal even if that is zero, for figures that stand side by side.
+pub fn aligned_percent(share: f64) -> String {
+    let text = percent(share);
+    if text.contains('.') { text } else { text.replace('%', ".0%") }
+}
+
+/// Rounded down, so that only finished work shows as `100%`.
+pub fn progress(share: f64) -> String {
+    format!("{:.0}%", (100.0 * share).floor())
+}
+
+/// A tuning score, whose rivals often differ only in the fifth decimal.
+pub fn score(ratio: f64) -> String {
+    fixed(ratio, 5)
+}
+
+/// Unix seconds as local time, such as `2026-03-07 09:30`.
+pub fn local_time(seconds: i64) -> String {
+    let time = DateTime::from_timestamp(seconds, 0).unwrap_or_default();
+    time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()
 }
 
 /// Such as `9,275`.
@@ -137,6 +161,7 @@ mod tests {
     #[test]
     fn shares_times_and_sizes_round_into_their_next_unit() {
         assert_eq!([0.95, 0.0704, 0.9999, 0.0004].map(percent), ["95%", "7%", "99.99%", "0.04%"]);
+        assert_eq!([0.06, 0.068, 0.0004].map(aligned_percent), ["6.0%", "6.8%", "0.04%"]);
         assert_eq!([0.42, 9.97, 59.7, 7500.0].map(duration), ["0.4s", "10s", "1m00s", "2h05m"]);
         assert_eq!([12, 999_700, 25_000_000].map(bytes), ["12 B", "1.0 MB", "25 MB"]);
         assert_eq!([0.0004, 0.0321].map(p_phrase), ["p < 0.001", "p = 0.032"]);

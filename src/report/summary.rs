@@ -1,9 +1,9 @@
 //! The summary of a run for a terminal.
 
-use super::Report;
 use super::grid::Grid;
 use super::sections::{estimate_line, fit, learners, study};
-use super::words::{GAMMA_CAVEAT, capitalised, gamma_phrase, printable};
+use super::words::{capitalised, gamma_phrase, printable};
+use super::{GAMMA_CAVEAT, Report};
 use crate::event::GammaPoint;
 
 const WIDTH: usize = 80;

@@ -5,13 +5,7 @@ use std::borrow::Cow;
 use super::numbers::{number, number_like, percent};
 use crate::design::{Description, Levels};
 use crate::infer::{self, Estimate, Sensitivity};
-use crate::spec::Model;
-
-pub const GAMMA_CAVEAT: &str =
-    "A γ above 0 pulls the estimate toward zero, and its interval does not allow for that.";
-
-pub(super) const OVERLAP_WEIGHTING: &str = "With a binary treatment, plr averages the effects with \
-    most weight where treated and untreated rows overlap; --model ate weights all rows alike.";
+use crate::spec::{DataSpec, Model};
 
 /// Replaces what could steer a terminal or reorder the text around it.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -81,6 +75,17 @@ pub fn robustness_sentence(description: &Description, sensitivity: &Sensitivity)
         description.outcome
     ))
     .into()
+}
+
+/// The treatment, with the levels that are compared unless they are a plain 1 and 0.
+pub fn contrast(data: &DataSpec, description: &Description) -> String {
+    let treatment = &description.treatment;
+    match &description.treatment_levels {
+        Some(Levels { zero, one }) if data.control.is_some() || zero != "0" || one != "1" => {
+            format!("{treatment} ({one} vs {zero})")
+        }
+        _ => treatment.clone(),
+    }
 }
 
 /// Such as `γ = 0.3`.

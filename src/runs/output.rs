@@ -1,23 +1,58 @@
 //! Files that the user asked for, outside the store.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use super::{Follower, Run};
 use crate::error::{Context, Result, refuse};
+use crate::event::Event;
+use crate::report::{self, Format, Report};
+use crate::spec::Spec;
 
-/// Refuses what [`write_new`] would, so that a command can say so before it does its work.
-pub fn check_new(path: &Path, overwrite: bool) -> Result<()> {
-    draft(path, overwrite).map(drop)
+impl Follower {
+    pub fn report<'a>(&'a self, run: &'a Run) -> Report<'a> {
+        let Self { record, state, .. } = self;
+        let (name, spec, description) = (record.name.as_deref(), &record.spec, &record.description);
+        Report { run: run.id(), name, spec, description, state }
+    }
 }
 
-/// Writes a file whole or not at all, and over another only if `overwrite` is set.
+impl Run {
+    /// Writes runs side by side.
+    pub fn export(runs: &[Self], format: Format, out: &mut dyn Write) -> Result<()> {
+        if let ([only], Format::Predictions) = (runs, format) {
+            return only.write_predictions(out);
+        }
+        if format != Format::Spec {
+            runs.iter().try_for_each(Self::require_done)?;
+        }
+        let seen = runs.iter().map(Self::follow).collect::<Result<Vec<_>>>()?;
+        let reports: Vec<_> = seen.iter().zip(runs).map(|(seen, run)| seen.report(run)).collect();
+        out.write_all(report::export(&reports, format)?.as_bytes())
+            .or_failure(|| "cannot write the export".into())
+    }
+
+    /// Whether it is a finished fit whose γ is above zero.
+    pub fn is_coordinated(&self) -> bool {
+        matches!(self.result(), Some(Event::Fitted(fit)) if report::is_coordinated(&fit))
+    }
+}
+
+/// Refuses what [`write_new`] would, so that a command can say so before it does its work.
+pub fn check_new(path: &Path, overwrite: bool, specs: &[Spec]) -> Result<()> {
+    draft(path, overwrite, specs).map(drop)
+}
+
+/// Writes a file whole or not at all: over another only if `overwrite` is set, and never over the
+/// table of one of the specs.
 pub fn write_new(
     path: &Path,
     overwrite: bool,
+    specs: &[Spec],
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let failed = || format!("cannot write {}", path.display());
@@ -26,7 +61,7 @@ pub fn write_new(
         fill(&mut out)?;
         out.flush().or_failure(failed)
     };
-    let Some(draft) = draft(path, overwrite)? else {
+    let Some(draft) = draft(path, overwrite, specs)? else {
         return fill(&File::options().write(true).open(path).or_input(failed)?);
     };
     fill(draft.as_file())?;
@@ -43,11 +78,16 @@ pub fn write_new(
 
 /// An empty file beside the destination, or `None` for a pipe or a device, which has no contents
 /// to lose.
-fn draft(path: &Path, overwrite: bool) -> Result<Option<NamedTempFile>> {
+fn draft(path: &Path, overwrite: bool, specs: &[Spec]) -> Result<Option<NamedTempFile>> {
     let shown = path.display();
+    let identity = |file: &Metadata| (file.dev(), file.ino());
+    let mut tables = specs.iter().filter_map(|spec| spec.data.file.metadata().ok());
     match fs::metadata(path) {
         Ok(old) if old.is_dir() => refuse!("{shown} is a folder: name a file in it"),
         Ok(old) if !old.is_file() => return Ok(None),
+        Ok(old) if tables.any(|table| identity(&table) == identity(&old)) => {
+            refuse!("{shown} is the table itself: choose another name")
+        }
         Ok(_) if !overwrite => refuse!("{shown} exists: choose another name, or add --force"),
         _ => {}
     }
@@ -68,7 +108,9 @@ mod tests {
     use crate::error::Error;
 
     fn write(path: &Path, overwrite: bool, text: &str) -> Result<()> {
-        write_new(path, overwrite, |out| out.write_all(text.as_bytes()).or_failure(String::new))
+        write_new(path, overwrite, &[], |out| {
+            out.write_all(text.as_bytes()).or_failure(String::new)
+        })
     }
 
     #[test]
@@ -77,7 +119,7 @@ mod tests {
         let path = folder.path().join("table.tex");
         write(&path, false, "first").unwrap();
         assert!(matches!(write(&path, false, "second"), Err(Error::Input(_))));
-        assert_eq!(write_new(&path, true, |_| Err(Error::Stopped)), Err(Error::Stopped));
+        assert_eq!(write_new(&path, true, &[], |_| Err(Error::Stopped)), Err(Error::Stopped));
         assert_eq!(fs::read_to_string(&path).unwrap(), "first");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 

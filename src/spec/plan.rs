@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 use super::{Learner, Method, Model, NetSettings, Penalty};
 use crate::error::{Result, refuse};
 
+const GAMMA_RANGE: RangeInclusive<f64> = 0.0..=1e6;
+
 const GAMMA_GRID: [f64; 6] = [0.0, 0.1, 0.3, 1.0, 3.0, 10.0];
 
 /// Made only by [`Method::check`].
@@ -88,6 +90,7 @@ impl Method {
         if !(1..=100).contains(&given.len()) {
             refuse!("--gamma takes from 1 to 100 values, not {}", given.len());
         }
+        given.iter().try_for_each(|&gamma| within("gamma", Some(gamma), GAMMA_RANGE).map(drop))?;
         let mut gammas =
             given.iter().map(|&gamma| check_gamma(gamma)).collect::<Result<Vec<_>>>()?;
         gammas.sort_by(f64::total_cmp);
@@ -116,7 +119,9 @@ impl NetSettings {
 
 /// Returns a usable γ, with −0 made 0.
 pub fn check_gamma(gamma: f64) -> Result<f64> {
-    within("gamma", Some(gamma), 0.0..=1e6)?;
+    if !GAMMA_RANGE.contains(&gamma) {
+        refuse!("γ must be from 0 to {}, not {gamma}", GAMMA_RANGE.end());
+    }
     Ok(gamma.abs())
 }
 

@@ -7,7 +7,7 @@ use super::state::{Action, App, RunView};
 use super::tabs::TABS;
 use super::tabs::words::{question, status};
 use super::widgets::{Screen, Text, gauge, muted, plain, strong};
-use crate::report::{counted, duration, percent};
+use crate::report::{self, counted, duration};
 use crate::runs::Status;
 
 const SMALLEST: (u16, u16) = (40, 12);
@@ -90,7 +90,7 @@ fn progress(run: &RunView, width: u16) -> Text {
         Status::Queued | Status::Failed(_) => {}
         _ => {
             parts.push(gauge(share, (width / 10).into(), Ink::Accent));
-            parts.push(percent((share * 100.0).floor() / 100.0).into());
+            parts.push(report::progress(share).into());
             let left = run.seconds_left.filter(|_| matches!(run.status, Status::Running));
             parts.extend(left.map(|seconds| muted(format!("{} left", duration(seconds)))));
         }

@@ -17,9 +17,20 @@ fn one_more_gamma_is_what_a_grid_would_have_given_and_the_run_keeps_it() {
         sandbox.json(&["gamma", "1", "2.5", "--penalty", "product"])["theta"],
         asked["theta"]
     );
-    assert!(sandbox.refusal(&["gamma", "1", "-2"]).contains("from 0"));
+    assert!(sandbox.refusal(&["gamma", "1", "-2"]).contains("error: γ must be from 0"));
     sandbox.run(&words(QUICK, ""));
     assert!(sandbox.refusal(&["gamma", "3", "1"]).contains("has no γ"));
+}
+
+#[test]
+fn a_gamma_that_moves_the_estimate_far_is_warned_of() {
+    let sandbox = sandbox();
+    sandbox.write("t.csv", table(2000));
+    let fit = sandbox.run(&words("fit t.csv -y nettfa -d inc -x age --learner net --gamma 0", ""));
+    assert!(!fit.contains("C-DML") && !fit.contains("γ pulls"), "{fit}");
+    let told = |gamma| String::from_utf8(sandbox.output(&["gamma", "1", gamma]).stderr).unwrap();
+    assert!(told("100").contains("warning: γ moved the networks' estimate"));
+    assert_eq!(told("0.001"), "");
 }
 
 #[test]
@@ -36,6 +47,32 @@ fn an_export_takes_its_format_from_its_name_and_overwrites_nothing_unasked() {
     assert_eq!(fs::read_to_string(sandbox.path("t.tex")).unwrap(), latex);
     assert!(sandbox.refusal(&["export", "1", "-o", "t.docx"]).contains("--format"));
     assert!(sandbox.refusal(&["export", "1", "9"]).contains("no run 9"));
+    assert_eq!(sandbox.run(&["export", "1", "2", "--format", "tex"]), latex);
+    assert!(sandbox.refusal(&words("export 1 -o t.csv --force", "")).contains("the table itself"));
+    assert_eq!(
+        sandbox.run(&["export", "1", "--format", "predictions"]),
+        sandbox.run(&["attach", "1", "--predictions", "-"])
+    );
+    assert!(sandbox.refusal(&words("export 1 2 --format predictions", "")).contains("one at a"));
+}
+
+#[test]
+fn a_table_names_the_levels_that_were_compared_and_the_checks_that_failed() {
+    let sandbox = sandbox();
+    let fit = "fit t.csv --derive y=exp(inc/4) -y y -d fsize -x age --learner linear";
+    for level in [4, 2] {
+        let result = sandbox.json(&words(fit, &format!("--treated {level} --control 1")));
+        assert_eq!(result["failed_checks"][0], "the outcome has heavy tails");
+    }
+    for format in ["md", "tex", "html"] {
+        let table = sandbox.run(&["export", "1", "2", "--format", format]);
+        for part in ["fsize (4 vs 1)", "fsize (2 vs 1)", "(1), (2): The outcome has heavy tails."] {
+            assert!(table.contains(part), "no {part} in {table}");
+        }
+    }
+    let csv = sandbox.run(&["export", "1", "2", "--format", "csv"]);
+    assert!(csv.contains("treated,4,2\ncontrol,1,1\n") && csv.contains("heavy tails"), "{csv}");
+    assert!(sandbox.run(&["runs"]).contains("plr linear  fsize (4 vs 1) on y"));
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn control_characters_in_names_never_reach_the_terminal() {
 fn a_misspelt_command_and_a_missing_terminal_get_the_command_to_run() {
     let sandbox = sandbox();
     assert!(sandbox.refusal(&["rnus"]).contains("`cdml runs`"));
+    assert!(sandbox.refusal(&["list"]).contains("`cdml runs`"));
     assert!(
         sandbox
             .refusal(&["t.csv", "-y", "nettfa"])

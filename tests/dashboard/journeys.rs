@@ -22,7 +22,7 @@ fn picking_columns_leads_to_the_estimate_that_the_command_line_gives() {
     let scripted = desk.0.json(&["gamma", "2", "7"]);
     let shown = figure(&terminal, "networks θ̂ =");
     assert!((scripted["networks"]["theta"].as_f64().unwrap() - shown).abs() < 0.006, "{scripted}");
-    terminal.send("a").wait_for("γ 7 fixed").wait_for("the interval does not allow for that");
+    terminal.send("a").wait_for("γ 7 fixed").wait_for("which the interval ignores");
     terminal.send("5").wait_for("Overlap").send("7").wait_for("Robustness value");
     assert!(terminal.send("q").wait_for_exit().success());
     assert!(terminal.text().contains("cdml attach 3"), "{}", terminal.text());
@@ -53,8 +53,23 @@ fn runs_are_compared_renamed_exported_and_deleted() {
     let table = std::fs::read_to_string(desk.0.path("table.tex")).unwrap();
     assert_eq!(table, desk.0.run(&["export", "1", "2", "--format", "latex"]));
 
-    terminal.send("d").wait_for("Delete runs 1, 2").send("y").wait_for("No runs yet");
+    assert!(desk.0.run(&["export", "1", "--format", "spec"]).contains(r#"benchmark = ["inc"]"#));
+
+    terminal.send("g  d").wait_for("Delete runs 1, 2").send("y").wait_for("No runs yet");
     assert!(desk.states().is_empty());
+}
+
+#[test]
+fn an_export_never_replaces_the_table() {
+    let desk = Desk::new();
+    let table = || std::fs::read(desk.0.path("401k.csv")).unwrap();
+    let before = table();
+    let mut terminal =
+        desk.open(&["401k.csv", "-y", "nettfa", "-d", "e401k", "-x", "inc", "--learner", "linear"]);
+    terminal.wait_for("Ready").send("\r").wait_for("e export");
+    terminal.send("ecsv\r\x15./401k.csv\r").wait_for("is the table itself");
+    terminal.send("y\rq").wait_for_exit();
+    assert!(table() == before);
 }
 
 #[test]

@@ -6,15 +6,19 @@ use crate::table::{fit, number, plain, unwrapped};
 fn each_summary_says_what_its_model_needs_said() {
     let sandbox = plain();
     for (flags, phrases) in [
-        ("-d d", &["Setting d from 0 to 1 raises y", "--model ate", "Robustness value", "OLS"][..]),
+        ("-d d", &["Setting d from 0 to 1 raises y", "Robustness value", "OLS"][..]),
         ("-d dose --repeats 3 --level 90", &["One more unit of dose", "3 splits", "90% CI"]),
-        ("-d d --model ate --groups region", &["0 of 600 propensities", "west", "joint band"]),
+        ("-d d --model ate --groups region", &["west", "joint band"]),
+        ("-d d --model ate --clip 0.4", &["of 600 propensities were within 0.4"]),
         ("-d d --model att --benchmark x -x dose", &["among the treated", "without it"]),
         ("-d d --model pliv -z offer --cluster firm", &["F statistic of offer", "60 clusters"]),
         ("-d d --model late -z coin", &["weak (under 10)", "Anderson-Rubin 95% set"]),
     ] {
         let summary = unwrapped(&sandbox.run(&fit(flags)));
         phrases.iter().for_each(|phrase| assert!(summary.contains(phrase), "{phrase}: {summary}"));
+        for noise in [" 0 of 600", "no line is assumed", "With a binary treatment"] {
+            assert!(!summary.contains(noise), "{noise}: {summary}");
+        }
     }
 }
 

@@ -9,7 +9,7 @@ const ALARM: f64 = 0.005;
 /// well behaved in a small fold.
 pub fn check(folds: &[FoldSums], theta: f64) -> Check {
     if folds.len() < 2 {
-        return Topic::Folds.pass(
+        return Topic::Folds.skip(
             "one split, no folds to compare",
             "Only part of the rows is held out. Use --repeats to see how much the split matters.",
         );

@@ -1,6 +1,6 @@
 //! The rows that drive the estimate most.
 
-use super::percent;
+use super::{compression, percent};
 use crate::infer::estimator::Solved;
 use crate::infer::{Check, Influence, Topic, models};
 
@@ -40,8 +40,8 @@ pub fn examine(solved: &Solved) -> (Vec<Influence>, Check) {
     // With normal residuals the top 1% give about a fifth, and by chance more in a small table.
     let check = if share > 0.4 + 4.0 / (rows as f64).sqrt() && effective_rows < ENOUGH_ROWS {
         let (suspects, remedy) = match models::of(solved.model).arm(sample.design) {
-            Some(_) => ("errors and extreme propensities", "a larger --clip"),
-            None => ("errors", "a logged outcome"),
+            Some(_) => ("errors and extreme propensities", "a larger --clip".into()),
+            None => ("errors", format!("the outcome's {}", compression(&sample.design.outcome))),
         };
         Topic::Influence.fail(
             finding,

@@ -1,5 +1,6 @@
 //! Whether one slope describes the outcome's residuals against the treatment's.
 
+use super::compression;
 use crate::design::is_binary;
 use crate::infer::estimator::Solved;
 use crate::infer::sample::Terms;
@@ -13,14 +14,14 @@ const MATERIAL: f64 = 0.25;
 pub fn check(solved: &Solved, slope: f64) -> Check {
     let design = solved.sample.design;
     if solved.model.is_instrumented() {
-        return Topic::Linearity.pass(
+        return Topic::Linearity.skip(
             "the slope is not the estimate",
             "This slope ignores the instruments. Its gap from the estimate is the confounding that \
              they remove. Look at the first-stage F next.",
         );
     }
     if models::of(solved.model).arm(design).is_some() {
-        return Topic::Linearity.pass(
+        return Topic::Linearity.skip(
             "no line is assumed",
             "This model lets the effect differ from row to row. The slope is what --model plr \
              would give, with most weight where both arms are common.",
@@ -35,8 +36,11 @@ pub fn check(solved: &Solved, slope: f64) -> Check {
         ),
         (false, true) => Topic::Linearity.fail(
             "the effect looks curved",
-            "The slope differs between low and high doses, and the estimate averages them. Try a \
-             logged treatment with --derive, or a narrower range of it with --where.",
+            format!(
+                "The slope differs between low and high doses, and the estimate averages them. Try \
+                 the treatment's {} with --derive, or a narrower range of it with --where.",
+                compression(&design.treatment)
+            ),
         ),
         (true, false) => Topic::Linearity.pass(
             "one slope fits",

@@ -54,12 +54,28 @@ pub fn diagnose(solved: &Solved, folds: &[FoldSums], stream: Stream) -> (Diagnos
 
 impl Topic {
     fn pass(self, verdict: impl Into<String>, advice: impl Into<String>) -> Check {
-        Check { topic: self, passed: true, verdict: verdict.into(), advice: advice.into() }
+        Check {
+            topic: self,
+            passed: true,
+            skipped: false,
+            verdict: verdict.into(),
+            advice: advice.into(),
+        }
+    }
+
+    fn skip(self, verdict: impl Into<String>, advice: impl Into<String>) -> Check {
+        Check { skipped: true, ..self.pass(verdict, advice) }
     }
 
     fn fail(self, verdict: impl Into<String>, advice: impl Into<String>) -> Check {
         Check { passed: false, ..self.pass(verdict, advice) }
     }
+}
+
+/// The function that pulls in a column's tails. A logarithm would drop the rows at zero or below,
+/// and so select on the column.
+fn compression(values: &[f64]) -> &'static str {
+    if values.iter().all(|&value| value > 0.0) { "log" } else { "asinh" }
 }
 
 fn percent(share: f64) -> String {

@@ -1,5 +1,6 @@
 //! The shape of the residuals, and whether the learners beat a constant.
 
+use super::compression;
 use crate::design::is_binary;
 use crate::infer::estimator::Solved;
 use crate::infer::sample::Terms;
@@ -49,8 +50,9 @@ pub fn check(solved: &Solved) -> Check {
                 format!("the {name} has heavy tails"),
                 format!(
                     "Its residuals have a kurtosis of {kurtosis:.0}, against 3 for a normal law, \
-                     which makes the estimate noisy. Check the extreme values for errors, or take a \
-                     logarithm with --derive."
+                     which makes the estimate noisy. Check the extreme values for errors, or take \
+                     its {} with --derive.",
+                    compression(values)
                 ),
             );
         }

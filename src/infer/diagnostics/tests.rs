@@ -66,6 +66,18 @@ fn a_wild_value_a_poor_learner_and_a_stray_fold_are_noticed() {
 }
 
 #[test]
+fn a_logarithm_is_advised_only_for_an_outcome_that_is_positive() {
+    for (shift, function) in [(0.0, "asinh"), (100.0, "log")] {
+        let mut truth = Truth::draw(Model::Plr, 2000, 0);
+        let outcomes = truth.design.outcome.iter_mut().chain(&mut truth.held_out.values[1]);
+        outcomes.for_each(|value| *value += shift);
+        truth.design.outcome[7] += 500.0;
+        let found = analysis(Model::Plr, &truth).diagnostics;
+        assert_eq!(found.failed().filter(|check| check.advice.contains(function)).count(), 2);
+    }
+}
+
+#[test]
 fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
     let separate = |truth: &mut Truth, row: usize| {
         if row.is_multiple_of(4) {

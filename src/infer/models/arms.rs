@@ -5,6 +5,8 @@ use crate::design::{Design, is_binary};
 use crate::error::{Result, refuse};
 use crate::infer::sample::Sample;
 
+pub const NAMES: [&str; 2] = ["untreated", "treated"];
+
 /// One row's place in the arms.
 pub struct Assignment {
     pub is_one: bool,

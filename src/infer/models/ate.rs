@@ -13,7 +13,8 @@ impl Score for Ate {
             title: "average treatment effect",
             population: "on average",
             score: "the doubly robust (augmented inverse-propensity) score",
-            arms: Some(["untreated", "treated"]),
+            arms: Some(arms::NAMES),
+            symbols: &["d", "y0", "y1"],
         }
     }
 

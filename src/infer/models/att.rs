@@ -14,7 +14,8 @@ impl Score for Att {
             title: "average effect on the treated",
             population: "on average among the treated",
             score: "the doubly robust score for the treated",
-            arms: Some(["untreated", "treated"]),
+            arms: Some(arms::NAMES),
+            symbols: &["d", "y0", "y1"],
         }
     }
 

@@ -17,6 +17,7 @@ impl Score for Late {
             score: "the ratio of the doubly robust scores for the instrument's effects on the \
                     outcome and on the treatment",
             arms: Some(["z=0", "z=1"]),
+            symbols: &["z", "y0", "y1", "d0", "d1"],
         }
     }
 

@@ -80,6 +80,23 @@ pub struct Wording {
     pub score: &'static str,
     /// What to call the rows at 0 and at 1, for a model that weights them by their propensities.
     pub arms: Option<[&'static str; 2]>,
+    /// A letter or two for each target, up to the instruments of a model that takes several.
+    symbols: &'static [&'static str],
+}
+
+impl Wording {
+    /// Also for a model that does not weight its arms.
+    pub fn arm_names(&self) -> [&'static str; 2] {
+        self.arms.unwrap_or(arms::NAMES)
+    }
+
+    /// A short heading for each of this many targets.
+    pub fn symbols(&self, targets: usize) -> Vec<String> {
+        let own = self.symbols.iter().map(|&symbol| symbol.to_owned());
+        let instruments = targets.saturating_sub(own.len());
+        let instrument = |j| if instruments == 1 { "z".into() } else { format!("z{j}") };
+        own.chain((1..=instruments).map(instrument)).collect()
+    }
 }
 
 /// Whether the model has propensities for `--clip` to bound.

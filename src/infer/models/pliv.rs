@@ -17,6 +17,7 @@ impl Score for Pliv {
             population: "",
             score: "the partialling-out score for instrumental variables",
             arms: None,
+            symbols: &["d", "y"],
         }
     }
 

@@ -13,6 +13,7 @@ impl Score for Plr {
             population: "",
             score: "the partialling-out score",
             arms: None,
+            symbols: &["d", "y"],
         }
     }
 

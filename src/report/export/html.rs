@@ -42,7 +42,7 @@ pub fn write(reports: &[Report]) -> Result<String> {
 }
 
 fn article(report: &Report) -> Result<Markup> {
-    let spec = report.spec.to_toml()?;
+    let spec = report.replay();
     Ok(html! {
         article {
             h1 { (title(report)) }
@@ -51,8 +51,8 @@ fn article(report: &Report) -> Result<Markup> {
             section {
                 h2 { "Replay" }
                 p { "Run this command, or save the spec below and pass it to " code { "--spec" } "." }
-                pre { (report.spec.command()) }
-                pre { (spec) }
+                pre { (spec.command()) }
+                pre { (spec.to_toml()?) }
             }
         }
     })
@@ -86,7 +86,7 @@ fn studied(report: &Report, result: &StudyResult) -> Result<Markup> {
     Ok(html! {
         p.faint { (study::set_up(report, result)) }
         (warnings(report))
-        (section(Some(study::accuracy(report, result)), plots::errors(report, result)?))
+        (section(Some(study::accuracy(report, result)), plots::errors(report)?))
     })
 }
 
@@ -115,7 +115,8 @@ fn check(report: &Report, result: &FitResult, check: &Check) -> Result<Markup> {
     };
     Ok(html! {
         h3.failed[!check.passed] {
-            (if check.passed { "✓ " } else { "! " }) (capitalised(&check.verdict))
+            @if !check.skipped { (if check.passed { "✓ " } else { "! " }) }
+            (capitalised(&check.verdict))
         }
         p { (prose(&check.advice)) }
         @if let Some(grid) = grid { (table(&grid)) }

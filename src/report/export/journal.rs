@@ -2,11 +2,13 @@
 
 use crate::event::{Accuracy, FitResult, StudyResult};
 use crate::infer::{self, Estimate};
-use crate::report::Report;
 use crate::report::grid::{Cell, Grid};
-use crate::report::numbers::{confidence_set, count, interval, number, number_like, percent};
+use crate::report::numbers::{
+    aligned_percent, confidence_set, count, interval, number, number_like, percent,
+};
 use crate::report::sections::{fit, study};
-use crate::report::words::{GAMMA_CAVEAT, listed};
+use crate::report::words::{capitalised, contrast, listed};
+use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, is_coordinated};
 
 /// The fits, then each one's effects by group, then the studies.
 pub fn tables(reports: &[Report]) -> Vec<Grid> {
@@ -14,7 +16,7 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
     let groups = fits.iter().flat_map(|fits| fits.runs.iter().enumerate());
     let groups = groups.filter_map(|(index, (report, result))| {
         let mut grid = fit::groups(report, result)?;
-        if fit::is_coordinated(result) {
+        if is_coordinated(result) {
             grid.note(GAMMA_CAVEAT);
         }
         Some(Grid { title: format!("{}, column ({})", grid.title, index + 1), ..grid })
@@ -88,9 +90,10 @@ fn fit_table(mut table: Columns<FitResult>) -> Grid {
     table.grid.title = "Double machine learning estimates".into();
     table.row("Outcome", |report, _| Some(report.description.outcome.clone()));
     table.grid.rule();
-    for treatment in table.distinct(|report, _| report.description.treatment.clone()) {
-        table.estimate(&treatment, |report, fit| {
-            (report.description.treatment == treatment).then_some(fit.analysis.estimate)
+    let treatment = |report: &Report| contrast(&report.spec.data, report.description);
+    for label in table.distinct(|report, _| treatment(report)) {
+        table.estimate(&label, |report, fit| {
+            (treatment(report) == label).then_some(fit.analysis.estimate)
         });
     }
     for level in table.distinct(|_, fit| percent(fit.level)) {
@@ -105,7 +108,7 @@ fn fit_table(mut table: Columns<FitResult>) -> Grid {
         });
     }
     table.grid.rule();
-    table.estimate("Plain DML (γ = 0)", |_, fit| fit::is_coordinated(fit).then_some(fit.plain));
+    table.estimate("Plain DML (γ = 0)", |_, fit| is_coordinated(fit).then_some(fit.plain));
     table.estimate("OLS", |_, fit| fit.ols);
     table.estimate("Raw gap", |_, fit| Some(fit.raw_gap));
     table.grid.rule();
@@ -124,7 +127,7 @@ fn settings(table: &mut Columns<FitResult>) {
     });
     table.row("First-stage F", |_, fit| Some(fit::f_statistic(fit.analysis.first_stage.as_ref()?)));
     table.row("Robustness value", |_, fit| {
-        Some(percent(fit.analysis.sensitivity?.robustness_value))
+        Some(aligned_percent(fit.analysis.sensitivity?.robustness_value))
     });
     table.row("Features", |report, _| Some(count(report.description.features.len())));
     table.row("Folds", |_, fit| Some(count(fit.analysis.folds.len())));
@@ -137,9 +140,7 @@ fn settings(table: &mut Columns<FitResult>) {
 }
 
 fn notes(table: &mut Columns<FitResult>) {
-    let any = |test: fn(&FitResult) -> bool| table.runs.iter().any(|(_, fit)| test(fit));
-    let (clustered, coordinated) =
-        (any(|fit| fit.analysis.clusters.is_some()), any(fit::is_coordinated));
+    let clustered = table.runs.iter().any(|(_, fit)| fit.analysis.clusters.is_some());
     let models = table.distinct(|_, fit| {
         format!("{}: {}.", fit.model.to_string().to_uppercase(), infer::wording(fit.model).title)
     });
@@ -149,16 +150,34 @@ fn notes(table: &mut Columns<FitResult>) {
         if clustered { ", clustered where shown" } else { "" },
         models.join(" ")
     ));
-    if coordinated {
-        table.grid.note(GAMMA_CAVEAT);
-    }
-    for (index, (report, _)) in table.runs.iter().enumerate() {
-        for warning in report.warnings() {
-            // The rest of a warning is advice to the author, not to a reader of the table.
-            let fault = warning.split(". ").next().unwrap_or_default();
-            table.grid.note(format!("Column ({}): {}.", index + 1, fault.trim_end_matches('.')));
+    let mut remarks: Vec<(String, Vec<String>)> = Vec::new();
+    for (&(report, fit), number) in table.runs.iter().zip(1..) {
+        for remark in gamma_caveat(fit).into_iter().chain(faults(report, fit)) {
+            match remarks.iter_mut().find(|(known, _)| *known == remark) {
+                Some((_, columns)) => columns.push(format!("({number})")),
+                None => remarks.push((remark, vec![format!("({number})")])),
+            }
         }
     }
+    for (remark, columns) in remarks {
+        let noun = if columns.len() == 1 { "Column" } else { "Columns" };
+        table.grid.note(format!("{noun} {}: {remark}", columns.join(", ")));
+    }
+}
+
+/// Warnings and failed checks without their advice, which is for the author and not for a reader.
+fn faults(report: &Report, fit: &FitResult) -> Vec<String> {
+    let mut faults: Vec<String> = report
+        .warnings()
+        .filter_map(|warning| warning.split(". ").next())
+        .map(Into::into)
+        .collect();
+    for verdict in fit.analysis.diagnostics.failed().map(|check| capitalised(&check.verdict)) {
+        if !faults.iter().any(|fault| fault.starts_with(&verdict)) {
+            faults.push(verdict);
+        }
+    }
+    faults.iter().map(|fault| format!("{}.", fault.trim_end_matches('.'))).collect()
 }
 
 fn study_table(mut table: Columns<StudyResult>) -> Grid {
@@ -173,16 +192,16 @@ fn study_table(mut table: Columns<StudyResult>) -> Grid {
         ("RMSE", |of| study::with_error(of.rmse)),
         ("coverage", |of| study::coverage(of.coverage)),
     ];
-    for (index, method) in ["DML", "C-DML"].into_iter().enumerate() {
+    for (index, method) in study::METHODS.iter().enumerate() {
         table.grid.rule();
         for (figure, write) in figures {
-            table.row(&format!("{method} {figure}"), |report, result| {
-                study::methods(report, result).get(index).map(|(_, accuracy)| write(accuracy))
+            table.row(&format!("{} {figure}", method.name), |report, result| {
+                study::methods(report).get(index).map(|_| write((method.accuracy)(result)))
             });
         }
     }
     table.row("C-DML less DML", |report, result| {
-        study::methods(report, result).get(1).map(|_| study::with_error(result.paired_difference))
+        study::methods(report).get(1).map(|_| study::with_error(result.paired_difference))
     });
     table.grid.note("Monte Carlo errors in parentheses.");
     if table.runs.iter().any(|(_, study)| study.coordinated_share > 0.0) {

@@ -23,12 +23,14 @@ const OPENING: &str = r"% Compile this file alone, or \input it into a paper. It
 \fi
 ";
 
-pub fn write(tables: &[Grid]) -> String {
+/// The first table gets the label, and the others get it with their number.
+pub fn write(tables: &[Grid], label: &str) -> String {
     let mut text = OPENING.to_owned();
     for (index, page) in tables.iter().flat_map(pages).enumerate() {
         // LaTeX holds only so many floats that wait for a page.
         text += if index % 10 == 9 { "\n\\clearpage\n" } else { "\n" };
-        text += &table(&page);
+        let number = if index == 0 { String::new() } else { format!(":{}", index + 1) };
+        text += &table(&page, &format!("{label}{number}"));
     }
     text + "\n\\cdmlend\n"
 }
@@ -62,7 +64,7 @@ fn pages(grid: &Grid) -> Vec<Grid> {
     pages
 }
 
-fn table(grid: &Grid) -> String {
+fn table(grid: &Grid, label: &str) -> String {
     let longest = longest_line(grid);
     let line = |row: &Vec<Cell>| {
         let cells: Vec<String> =
@@ -74,7 +76,8 @@ fn table(grid: &Grid) -> String {
     let notes: Vec<String> = grid.notes.iter().map(|note| escape(note)).collect();
     format!(
         "\\begin{{table}}[htbp]\n  \\centering\\small\\renewcommand{{\\arraystretch}}{{1.15}}\n  \
-         \\caption{{{title}}}\n  \\smallskip\n  \\begin{{tabular}}{{l{columns}}}\n\
+         \\caption{{{title}}}\\label{{{label}}}\n  \\smallskip\n  \
+         \\begin{{tabular}}{{l{columns}}}\n\
          {rule}{rule}{header}{rule}{body}{rule}{rule}  \\end{{tabular}}\n\n  \\smallskip\n  \
          \\parbox{{0.85\\linewidth}}{{\\footnotesize {notes}}}\n\\end{{table}}\n",
         title = escape(&grid.title),
@@ -188,7 +191,8 @@ mod tests {
         let mut grid = Grid::new("Large");
         grid.header((0..8).map(|column| column.to_string()));
         (0..50).for_each(|row| grid.row((0..8).map(|column| format!("{row}:{column};"))));
-        let text = write(&[grid]);
+        let text = write(&[grid], "tab:a");
+        assert!(text.contains(r"\label{tab:a}") && text.contains(r"\label{tab:a:4}"));
         assert_eq!(text.matches("(continued)").count(), 3);
         assert!(
             (0..50).all(|row| (1..8).all(|column| text.contains(&format!(" {row}:{column};"))))

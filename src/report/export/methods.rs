@@ -2,10 +2,10 @@
 
 use crate::event::FitResult;
 use crate::infer;
-use crate::report::Report;
 use crate::report::numbers::{count, number, percent};
 use crate::report::sections::fit;
-use crate::report::words::{GAMMA_CAVEAT, counted, listed};
+use crate::report::words::{contrast, counted, listed};
+use crate::report::{Report, gamma_caveat};
 use crate::spec::Learner;
 
 pub fn paragraph(report: &Report, fit: &FitResult) -> String {
@@ -16,7 +16,7 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         Some(format!(
             "We estimate the effect of {} on {} ({}) by double machine learning (Chernozhukov et al. \
              2018) with {}, on {}, adjusting for {}.",
-            description.treatment,
+            contrast(data, description),
             description.outcome,
             wording.title,
             wording.score,
@@ -26,7 +26,7 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         (!instruments.is_empty()).then(|| format!("We instrument with {}.", listed(instruments, 20))),
         Some(format!("The nuisance functions are learned by {}, {}.", learner(fit), split(report, fit))),
         coordination(fit),
-        fit::is_coordinated(fit).then(|| GAMMA_CAVEAT.into()),
+        gamma_caveat(fit),
         (analysis.repeats.len() > 1).then(|| {
             format!(
                 "We report the median of {} repetitions, and add their spread to its variance.",

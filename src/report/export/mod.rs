@@ -8,12 +8,14 @@ mod methods;
 mod plots;
 mod spreadsheet;
 
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use std::path::Path;
+
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Report, json};
 use crate::error::{Result, refuse};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
     Json,
@@ -22,6 +24,7 @@ pub enum Format {
     Latex,
     Html,
     Spec,
+    Predictions,
 }
 
 impl Format {
@@ -30,8 +33,21 @@ impl Format {
             Self::Markdown => "md",
             Self::Latex => "tex",
             Self::Spec => "toml",
+            Self::Predictions => "csv",
             other => other.into(),
         }
+    }
+
+    /// The first format that has this name or extension.
+    pub fn named(word: &str) -> Option<Self> {
+        let is_named = |format: &Self| {
+            [format.into(), format.extension()].iter().any(|own| word.eq_ignore_ascii_case(own))
+        };
+        Self::VARIANTS.iter().copied().find(is_named)
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Self::named(path.extension()?.to_str()?)
     }
 }
 
@@ -40,8 +56,12 @@ pub fn export(reports: &[Report], format: Format) -> Result<String> {
     let unfinished = reports.iter().find(|report| !report.state.is_done());
     Ok(match (format, reports, unfinished) {
         (_, [], _) => refuse!("name at least one run to export"),
-        (Format::Spec, [only], _) => only.spec.to_toml()?,
+        (Format::Spec, [only], _) => only.replay().to_toml()?,
         (Format::Spec, ..) => refuse!("a spec replays one run: export them one at a time"),
+        // They need the run's rows, so its folder writes them.
+        (Format::Predictions, ..) => {
+            refuse!("predictions are of one run: export them one at a time")
+        }
         (.., Some(Report { run, .. })) => {
             refuse!("run {run} has no result yet: let it finish, or use `cdml resume {run}`")
         }
@@ -51,7 +71,10 @@ pub fn export(reports: &[Report], format: Format) -> Result<String> {
         }
         (Format::Csv, ..) => spreadsheet::write(reports)?,
         (Format::Markdown, ..) => markdown::write(&journal::tables(reports)),
-        (Format::Latex, ..) => latex::write(&journal::tables(reports)),
+        (Format::Latex, ..) => {
+            let ids: Vec<&str> = reports.iter().map(|report| report.run).collect();
+            latex::write(&journal::tables(reports), &format!("tab:cdml-{}", ids.join("-")))
+        }
         (Format::Html, ..) => html::write(reports)?,
     })
 }

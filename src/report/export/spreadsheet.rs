@@ -9,11 +9,11 @@ use crate::report::rows::spreadsheet_text;
 use crate::report::{Report, json};
 
 /// The JSON's keys that the table holds, in its order.
-const KEYS: &str = "run name table outcome treatment instruments model learner theta se ci p_value \
-    level n clusters cluster weights where gamma penalty plain ols raw_gap r2_outcome r2_treatment \
-    clipped first_stage sensitivity groups design truth trials dml cdml paired_difference \
-    paired_difference_se paired_error_difference paired_error_difference_se coordinated_share \
-    features seed gamma_caveat warnings";
+const KEYS: &str = "run name table outcome treatment treated control instruments model learner \
+    theta se ci p_value level n clusters cluster weights where gamma penalty plain ols raw_gap \
+    r2_outcome r2_treatment clipped first_stage sensitivity groups design truth trials dml cdml \
+    paired_difference paired_difference_se paired_error_difference paired_error_difference_se \
+    coordinated_share features seed gamma_caveat failed_checks warnings";
 
 /// The keys that come first within a nested object.
 const LEADING: [&str; 6] = ["column", "group", "feature", "theta", "se", "ci"];

@@ -3,11 +3,12 @@
 use super::{estimate_cells, estimate_headings};
 use crate::event::FitResult;
 use crate::infer::{self, ConfidenceSet, Estimate, FirstStage};
-use crate::report::Report;
 use crate::report::grid::Grid;
-use crate::report::numbers::{confidence_set, count, fixed, number_like, p_phrase, percent};
-use crate::report::words::{self, GAMMA_CAVEAT, OVERLAP_WEIGHTING, counted, gamma_phrase, listed};
-use crate::spec::Model;
+use crate::report::numbers::{
+    aligned_percent, confidence_set, count, fixed, number_like, p_phrase, percent,
+};
+use crate::report::words::{self, counted, gamma_phrase, listed};
+use crate::report::{Report, gamma_caveat, is_coordinated};
 
 const MOST_NAMES: usize = 100;
 
@@ -28,30 +29,19 @@ pub fn set_up(report: &Report, fit: &FitResult) -> String {
 
 /// The result in words, with what qualifies it.
 pub fn reading(report: &Report, fit: &FitResult) -> Vec<String> {
-    let description = report.description;
-    let averages = fit.model == Model::Plr && description.treatment_levels.is_some();
-    let sentences = [
-        Some(words::sentence(description, fit.model, fit.analysis.estimate)),
-        is_coordinated(fit).then(|| GAMMA_CAVEAT.into()),
-        averages.then(|| OVERLAP_WEIGHTING.into()),
-    ];
-    sentences.into_iter().flatten().collect()
-}
-
-pub fn is_coordinated(fit: &FitResult) -> bool {
-    fit.gamma.is_some_and(|gamma| gamma.value > 0.0)
+    let sentence = words::sentence(report.description, fit.model, fit.analysis.estimate);
+    [sentence].into_iter().chain(gamma_caveat(fit)).collect()
 }
 
 /// The estimate, then the simpler ones that stand beside it.
 pub fn alternatives(fit: &FitResult) -> Vec<(String, Estimate)> {
-    let mut estimates = match fit.gamma {
-        Some(gamma) => {
-            let how = if gamma.tuned { "tuned" } else { "fixed" };
-            let label = format!("C-DML, {} ({how})", gamma_phrase(gamma.value));
-            vec![(label, fit.analysis.estimate), ("plain DML, γ = 0".into(), fit.plain)]
-        }
-        None => vec![("plain DML".into(), fit.analysis.estimate)],
-    };
+    let method = if is_coordinated(fit) { "C-DML" } else { "plain DML" };
+    let label = fit.gamma.map_or(method.into(), |gamma| {
+        let how = if gamma.tuned { "tuned" } else { "fixed" };
+        format!("{method}, {} ({how})", gamma_phrase(gamma.value))
+    });
+    let mut estimates = vec![(label, fit.analysis.estimate)];
+    estimates.extend(is_coordinated(fit).then(|| ("plain DML, γ = 0".into(), fit.plain)));
     estimates.extend(fit.ols.map(|ols| ("OLS on the features".into(), ols)));
     estimates.push(("raw gap".into(), fit.raw_gap));
     estimates
@@ -88,23 +78,29 @@ pub fn f_statistic(stage: &FirstStage) -> String {
     }
 }
 
-pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
-    let stage = fit.analysis.first_stage.as_ref()?;
-    let mut grid = Grid::new("First stage");
-    let strength = if stage.is_weak() { "weak (under 10)" } else { "not weak (10 or more)" };
-    grid.note(format!(
-        "The robust F statistic of {} is {}: {strength}.",
+/// The instruments' strength, and then the Anderson-Rubin set if they are weak.
+pub fn first_stage_notes(report: &Report, fit: &FitResult) -> Vec<String> {
+    let Some(stage) = &fit.analysis.first_stage else { return Vec::new() };
+    let strength = format!(
+        "The robust F statistic of {} is {}: {}.",
         listed(&report.description.instruments, MOST_NAMES),
-        f_statistic(stage)
-    ));
-    if let Some(set) = stage.anderson_rubin {
-        grid.note(format!(
+        f_statistic(stage),
+        if stage.is_weak() { "weak (under 10)" } else { "not weak (10 or more)" }
+    );
+    let set = stage.anderson_rubin.map(|set| {
+        format!(
             "Anderson-Rubin {} set, which holds however weak the first stage: {}.",
             percent(fit.level),
             confidence_set(set, fit.analysis.estimate.se)
-        ));
-    }
-    Some(grid)
+        )
+    });
+    [strength].into_iter().chain(set).collect()
+}
+
+pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
+    let mut grid = Grid::new("First stage");
+    first_stage_notes(report, fit).iter().for_each(|note| grid.note(note));
+    (!grid.notes.is_empty()).then_some(grid)
 }
 
 pub fn groups(report: &Report, fit: &FitResult) -> Option<Grid> {
@@ -143,8 +139,8 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
         let bounds = ConfidenceSet::Between(theta - reach, theta + reach);
         grid.row([
             benchmark.feature.clone(),
-            percent(benchmark.c_y),
-            percent(benchmark.c_d),
+            aligned_percent(benchmark.c_y),
+            aligned_percent(benchmark.c_d),
             number_like(benchmark.without.theta, se),
             if reach.is_finite() { confidence_set(bounds, se) } else { "unbounded".into() },
         ]);
@@ -156,16 +152,14 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
     Some(grid)
 }
 
-/// How many propensities were clipped, for a model that clips them.
+/// How many propensities were clipped, if any were.
 pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
-    let overlap = fit.analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model))?;
+    let clipped = fit.analysis.diagnostics.overlap.as_ref()?.clipped;
     let clip = report.spec.method.check().ok()?.clip;
-    Some(if clip == 0.0 {
-        "Propensities were not clipped.".into()
-    } else {
+    (clipped > 0 && clip > 0.0).then(|| {
         format!(
             "{} of {} propensities were within {clip} of 0 or 1, and were clipped.",
-            count(overlap.clipped),
+            count(clipped),
             count(fit.analysis.rows)
         )
     })
@@ -174,13 +168,12 @@ pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
 /// Advice for the checks that failed, and only the verdicts of the rest.
 pub fn checks(report: &Report, fit: &FitResult) -> Grid {
     let mut grid = Grid::new("Checks");
-    let (passed, failed): (Vec<_>, Vec<_>) =
-        fit.analysis.diagnostics.checks.iter().partition(|check| check.passed);
-    for check in failed {
+    for check in fit.analysis.diagnostics.failed() {
         grid.note(format!("! {}. {}", words::capitalised(&check.verdict), check.advice));
     }
-    if !passed.is_empty() {
-        let verdicts: Vec<&str> = passed.iter().map(|check| check.verdict.as_str()).collect();
+    let verdicts: Vec<&str> =
+        fit.analysis.diagnostics.passed().map(|check| &*check.verdict).collect();
+    if !verdicts.is_empty() {
         grid.note(format!("ok: {}.", verdicts.join("; ")));
     }
     clipping(report, fit).into_iter().for_each(|note| grid.note(note));
@@ -210,7 +203,7 @@ pub fn influential_rows(fit: &FitResult) -> Grid {
     grid.header(["row in the file", "change without it", "share of the variance"]);
     for row in &fit.analysis.diagnostics.influential {
         let shift = number_like(row.shift, fit.analysis.estimate.se / 10.0);
-        grid.row([row.file_row.to_string(), shift, percent(row.variance_share)]);
+        grid.row([row.file_row.to_string(), shift, aligned_percent(row.variance_share)]);
     }
     grid
 }
@@ -220,12 +213,6 @@ pub fn data(report: &Report) -> Grid {
     let mut grid = Grid::new("Data");
     let features = &description.features;
     grid.note(format!("{}: {}.", counted(features.len(), "feature"), listed(features, MOST_NAMES)));
-    if description.dropped_rows > 0 {
-        grid.note(format!(
-            "{} dropped for missing values.",
-            counted(description.dropped_rows, "row")
-        ));
-    }
     let roles = [
         ("Rows where", &spec.filter),
         ("Standard errors clustered by", &spec.cluster),

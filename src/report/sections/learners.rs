@@ -2,9 +2,9 @@
 
 use super::{estimate_cells, estimate_headings};
 use crate::event::{FitResult, GammaPoint};
+use crate::report::GAMMA_CAVEAT;
 use crate::report::grid::Grid;
-use crate::report::numbers::{fixed, number, number_like, percent};
-use crate::report::words::GAMMA_CAVEAT;
+use crate::report::numbers::{fixed, number, number_like, percent, score};
 
 pub fn members(fit: &FitResult) -> Grid {
     let mut grid = Grid::new("Learners");
@@ -55,9 +55,9 @@ pub fn gamma_path(fit: &FitResult, points: &[GammaPoint]) -> Option<Grid> {
     for point in points {
         let cells = [gamma_label(fit, point)].into_iter();
         let cells = cells.chain(estimate_cells(point.networks, like, fit.level));
-        let figures = [point.quality.r2_outcome, point.quality.r2_treatment, point.score];
+        let figures = [point.quality.r2_outcome, point.quality.r2_treatment].map(|r2| fixed(r2, 3));
         let stack = || number_like(point.stack.map_or(f64::NAN, |stack| stack.theta), like);
-        grid.row(cells.chain(figures.map(|figure| fixed(figure, 3))).chain(stacked.then(stack)));
+        grid.row(cells.chain(figures).chain([score(point.score)]).chain(stacked.then(stack)));
     }
     if points.iter().any(|point| point.gamma > 0.0) {
         grid.note(format!("A lower tuning score is better. {GAMMA_CAVEAT}"));

@@ -1,11 +1,12 @@
 //! What a Monte Carlo study found.
 
-use crate::event::{Accuracy, BiasTerms, StudyResult};
+use crate::event::{Accuracy, BiasTerms, RunState, StudyResult, Trial, TrialFit};
 use crate::infer::{self, Estimate};
-use crate::report::Report;
+use crate::numeric::{Histogram, quantile};
 use crate::report::grid::Grid;
-use crate::report::numbers::{number, number_like, percent};
-use crate::report::words::{GAMMA_CAVEAT, capitalised, counted};
+use crate::report::numbers::{aligned_percent, number, number_like, percent};
+use crate::report::words::{capitalised, counted};
+use crate::report::{GAMMA_CAVEAT, Report};
 use crate::spec::StudyDesign;
 
 /// The design's name, or for a user's own table the table's.
@@ -31,10 +32,36 @@ pub fn set_up(report: &Report, study: &StudyResult) -> String {
     )
 }
 
+/// One of the two ways in which each trial's table is fitted.
+pub struct Method {
+    pub name: &'static str,
+    fit: fn(&Trial) -> &TrialFit,
+    pub accuracy: fn(&StudyResult) -> &Accuracy,
+}
+
+pub static METHODS: [Method; 2] = [
+    Method { name: "DML", fit: |trial| &trial.dml, accuracy: |study| &study.dml },
+    Method { name: "C-DML", fit: |trial| &trial.cdml, accuracy: |study| &study.cdml },
+];
+
 /// DML, and C-DML where the learner has a γ.
-pub fn methods<'a>(report: &Report, study: &'a StudyResult) -> Vec<(&'static str, &'a Accuracy)> {
+pub fn methods(report: &Report) -> &'static [Method] {
     let coordinates = report.spec.method.check().is_ok_and(|plan| !plan.gammas.is_empty());
-    [("DML", &study.dml)].into_iter().chain(coordinates.then_some(("C-DML", &study.cdml))).collect()
+    &METHODS[..1 + usize::from(coordinates)]
+}
+
+/// Each method's θ̂ − θ, in bins that they share and that take in zero.
+pub fn error_histograms(RunState { trials, .. }: &RunState) -> [Histogram; 2] {
+    let errors = METHODS.each_ref().map(|method| -> Vec<f64> {
+        trials.values().map(|trial| (method.fit)(trial).estimate.theta - trial.truth).collect()
+    });
+    let mut all = errors.concat();
+    all.push(0.0);
+    all.sort_by(f64::total_cmp);
+    let (low, high) = (quantile(&all, 0.002).min(0.0), quantile(&all, 0.998).max(0.0));
+    let margin = 0.05 * (high - low).max(f64::MIN_POSITIVE);
+    let bins = (4 * trials.len()).isqrt().clamp(12, 60);
+    errors.map(|errors| Histogram::new(errors, low - margin, high + margin, bins))
 }
 
 /// A Monte Carlo average, with its error in brackets.
@@ -44,15 +71,16 @@ pub fn with_error(average: Estimate) -> String {
 }
 
 pub fn coverage(average: Estimate) -> String {
-    format!("{} ({})", percent(average.theta), percent(average.se))
+    format!("{} ({})", aligned_percent(average.theta), aligned_percent(average.se))
 }
 
 pub fn accuracy(report: &Report, study: &StudyResult) -> Grid {
-    let methods = methods(report, study);
+    let methods = methods(report);
     let mut grid = Grid::new("Accuracy, with Monte Carlo errors in brackets");
-    grid.header([""].into_iter().chain(methods.iter().map(|(name, _)| *name)));
+    grid.header([""].into_iter().chain(methods.iter().map(|method| method.name)));
     let mut row = |label: &str, cell: &dyn Fn(&Accuracy) -> String| {
-        grid.row([label.to_owned()].into_iter().chain(methods.iter().map(|(_, each)| cell(each))));
+        let cells = methods.iter().map(|method| cell((method.accuracy)(study)));
+        grid.row([label.to_owned()].into_iter().chain(cells));
     };
     row("bias", &|each| with_error(each.bias));
     row("RMSE", &|each| with_error(each.rmse));

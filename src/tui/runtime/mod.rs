@@ -1,6 +1,8 @@
 //! The loop that takes in messages, performs effects and draws, and all of the dashboard's I/O.
 
 mod background;
+mod commands;
+mod folders;
 mod lane;
 mod paint;
 mod rows;
@@ -15,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{Receiver, channel};
 use tokio::time::{Instant, sleep_until};
 
-use super::state::{App, Effect, Message, update};
+use super::state::{App, Effect, Load, Message, update};
 use super::view;
 use crate::error::{Context, Result};
 use crate::runs::Store;
@@ -64,7 +66,12 @@ async fn serve(
         // Everything that is waiting comes before the next frame.
         while let Some(message) = next.take().or_else(|| messages.try_recv().ok()) {
             is_stale = true;
-            if !matches!(message, Message::Followed(..) | Message::Listed(_)) {
+            let can_wait = match message {
+                Message::Followed(..) => true,
+                Message::Listed(_) => !matches!(app.runs, Load::Pending),
+                _ => false,
+            };
+            if !can_wait {
                 not_before = Instant::now();
             }
             for effect in update(app, message) {

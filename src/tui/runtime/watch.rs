@@ -1,11 +1,11 @@
 //! Keeps the dashboard up with one run, and with the list of all runs, by reading their folders.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
-
-use chrono::{DateTime, Local};
 
 use super::lane::Errand;
 use crate::error::Result;
+use crate::report;
 use crate::runs::{Follower, Status, Store, Summary};
 use crate::tui::state::{Message, RunCard, RunView};
 
@@ -43,7 +43,7 @@ fn keep_following(store: &Store, id: &str, errand: &Errand) -> Result<()> {
     }
 }
 
-pub fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Result<RunView> {
+fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Result<RunView> {
     let record = &follower.record;
     Ok(RunView {
         id: id.into(),
@@ -62,6 +62,14 @@ pub fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Resu
 
 pub fn list(store: &Store, errand: &Errand) {
     let mut known = None;
+    // A result never changes, so each is read once.
+    let mut coordinated = HashMap::new();
+    let mut card = |run: Summary| {
+        let read = || store.run(&run.id).is_ok_and(|run| run.is_coordinated());
+        let is_coordinated =
+            run.status == Status::Done && *coordinated.entry(run.id.clone()).or_insert_with(read);
+        card(run, is_coordinated)
+    };
     loop {
         let began = Instant::now();
         let listed = store.list();
@@ -70,7 +78,7 @@ pub fn list(store: &Store, errand: &Errand) {
         let rest = began.elapsed() * if is_busy { 10 } else { 200 };
         if known.as_ref() != Some(&listed) {
             errand.send(Message::Listed(
-                listed.clone().map(|runs| runs.into_iter().map(card).collect()),
+                listed.clone().map(|runs| runs.into_iter().map(&mut card).collect()),
             ));
             known = Some(listed);
         }
@@ -85,10 +93,9 @@ pub fn list(store: &Store, errand: &Errand) {
     }
 }
 
-fn card(Summary { id, status, record, progress, estimate, bytes, .. }: Summary) -> RunCard {
-    let created = record.as_ref().and_then(|record| DateTime::from_timestamp(record.created, 0));
-    let created =
-        created.map(|time| time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string());
+fn card(run: Summary, is_coordinated: bool) -> RunCard {
+    let Summary { id, status, record, progress, estimate, bytes, .. } = run;
+    let created = record.as_ref().map(|record| report::local_time(record.created));
     let (name, spec, description) = record
         .map(|record| (record.name, Some(record.spec), record.description))
         .unwrap_or_default();
@@ -100,6 +107,7 @@ fn card(Summary { id, status, record, progress, estimate, bytes, .. }: Summary) 
         status,
         progress,
         estimate,
+        is_coordinated,
         bytes,
         created: created.unwrap_or_default(),
     }

@@ -18,6 +18,7 @@ pub struct Action {
     pub help: &'static str,
     pub run: fn(&mut App),
     when: fn(&App) -> bool,
+    is_in_footer: fn(&App) -> bool,
     shown: Option<&'static str>,
 }
 
@@ -35,11 +36,16 @@ impl Action {
         help: &'static str,
         run: fn(&mut App),
     ) -> Self {
-        Self { keys, label, help, run, when: |_| true, shown: None }
+        Self { keys, label, help, run, when: |_| true, is_in_footer: |_| true, shown: None }
     }
 
     pub const fn when(self, when: fn(&App) -> bool) -> Self {
         Self { when, ..self }
+    }
+
+    /// For a key that gives up its place in the footer once it has served.
+    pub const fn in_footer(self, is_in_footer: fn(&App) -> bool) -> Self {
+        Self { is_in_footer, ..self }
     }
 
     /// For a footer entry that stands for a pair of actions.
@@ -130,7 +136,8 @@ impl App {
     /// The footer's entries: the tab's own, and those that are always there.
     pub fn footer(&self) -> (Vec<&'static Action>, Vec<&'static Action>) {
         let is_own = |action: &&Action| !GENERAL.actions.iter().any(|own| own.keys == action.keys);
-        self.actions().filter(|action| !action.label.is_empty()).partition(is_own)
+        let is_listed = |action: &&Action| !action.label.is_empty() && (action.is_in_footer)(self);
+        self.actions().filter(is_listed).partition(is_own)
     }
 
     pub fn press(&mut self, key: &str) {

@@ -38,6 +38,7 @@ pub enum Message {
     },
     /// The export would replace a file.
     Exists(Export),
+    Exported(PathBuf),
     /// How a request with no other answer went.
     Done(Result<String>),
 }
@@ -93,9 +94,10 @@ pub enum Control {
 #[derive(Clone, Debug)]
 pub struct Export {
     pub runs: Vec<String>,
-    /// `None` for the held-out predictions of the first run.
-    pub format: Option<Format>,
+    pub format: Format,
     pub path: PathBuf,
+    /// The next run's spec, whose table must be spared as the runs' own are.
+    pub open: Spec,
     pub overwrite: bool,
 }
 

@@ -1,15 +1,19 @@
 //! Everything that the dashboard knows, and how each message changes it. No I/O and no clock.
 
 mod actions;
+mod export;
 mod message;
 mod run;
+mod run_actions;
 mod update;
 
 use std::sync::Arc;
 
 pub use actions::{Action, Group, key_name};
+pub use export::ask_to_export;
 pub use message::{Control, Effect, Export, FolderEntry, Message, Work};
-pub use run::{CONTROLS, RUN_ACTIONS, RunCard, RunView, ask_to_export};
+pub use run::{RunCard, RunView};
+pub use run_actions::{CONTROLS, RUN_ACTIONS};
 pub use update::update;
 
 use super::Start;
@@ -129,6 +133,7 @@ impl App {
     pub fn edit(&mut self, spec: Spec) {
         self.tab = if spec.study.is_some() { &tabs::MODEL } else { &tabs::DATA };
         self.tabs.data.close_picker();
+        self.tabs.runs.drop_marks();
         self.spec = spec;
         if let Load::Failed(_) = self.table {
             self.reload();

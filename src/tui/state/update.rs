@@ -46,6 +46,10 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
                 app.emit(Work::Export(Export { overwrite: true, ..export.clone() }));
             }));
         }
+        Message::Exported(path) => {
+            app.tabs.runs.drop_marks();
+            app.toast = Some(format!("Wrote {}.", path.display()));
+        }
         Message::Done(Ok(news)) => app.toast = Some(news).filter(|news| !news.is_empty()),
         Message::Done(Err(error)) => app.complain(&error),
         Message::Opened(..)
@@ -87,6 +91,8 @@ fn catch_up(app: &mut App) {
     }
     let lists_runs = (app.tab.lists_runs)(app);
     if std::mem::replace(&mut app.asked.lists_runs, lists_runs) != lists_runs {
+        // A list that is not kept fresh would offer the wrong runs.
+        app.runs = Load::Pending;
         app.emit(Work::ListRuns(lists_runs));
     }
 }

@@ -1,8 +1,10 @@
 //! The tabs. Each keeps its own state, keys and drawing.
 
+mod cells;
 mod checks;
 pub mod data;
 mod fit;
+mod flags;
 mod gamma;
 mod model;
 pub mod runs;
@@ -41,7 +43,7 @@ pub struct States {
     fit: fit::State,
     pub gamma: gamma::State,
     checks: checks::State,
-    runs: runs::State,
+    pub runs: runs::State,
     sensitivity: sensitivity::State,
 }
 

@@ -6,7 +6,7 @@ use super::words::{labelled, theta, with_keys};
 use super::{Tab, waiting};
 use crate::error::Result;
 use crate::infer::{Benchmark, Estimate, Sensitivity};
-use crate::report::{self, number_like, percent};
+use crate::report::{self, aligned_percent, number_like, percent};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
@@ -153,7 +153,7 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let [what_if, benchmarks] = split(
         side,
         Direction::Vertical,
-        side.height.saturating_sub(if side.height > 24 { 16 } else { 9 }),
+        side.height.saturating_sub(if side.height > 24 { 16 } else { 10 }),
     );
     draw_what_if(run, state, (estimate, found), screen, what_if);
     draw_benchmarks(run, state, screen, benchmarks);
@@ -181,10 +181,7 @@ fn draw_contours(
         if inside.height >= 24 { &[0.25, 0.5, 0.75, 1.5, 2.0, 1.0] } else { &[0.5, 1.5, 1.0] };
     let mut labels = Vec::new();
     for &share in shares {
-        // The bound grows with the root of c_y, which gives c_y for each c_d.
-        let c_y = |c_d: f64| {
-            100.0 * (share * estimate.theta / found.bias_bound(1.0, c_d / 100.0, rho)).powi(2)
-        };
+        let c_y = |c_d: f64| 100.0 * found.c_y_for(share * estimate.theta, c_d / 100.0, rho);
         let curve: Vec<(f64, f64)> = (1..=400)
             .map(|step| x.value(f64::from(step) / 400.0))
             .map(|c_d| (c_d, c_y(c_d)))
@@ -247,14 +244,16 @@ fn draw_what_if(
     let [c_y, c_d, rho] = state.strength(run);
     let bias = found.bias_bound(c_y, c_d, rho);
     let [low, high] = [-bias, bias].map(|bias| number_like(estimate.theta + bias, estimate.se));
-    let verdict = if bias < 0.99 * estimate.theta.abs() {
+    let verdict = if state.strength.is_none() {
+        muted("It starts where θ̂ reaches zero.")
+    } else if bias < 0.99 * estimate.theta.abs() {
         Ink::Good.of("✓ ") + "The sign holds."
     } else {
         Ink::Warn.of("! ") + "It could explain θ̂ away."
     };
-    let bounds =
-        labelled(&format!("θ̂ = {} could be", theta(estimate)), strong(format!("{low} to {high}")));
-    let rest = screen.lines(below(inside, 5), vec![bounds, verdict]);
+    let bounds = labelled("θ̂ could be", strong(format!("{low} to {high}")));
+    let rest = screen.paragraph(below(inside, 5), bounds);
+    let rest = screen.paragraph(rest, verdict);
     if rest.height >= 4 {
         let meaning = "The first two sliders are the shares of what the features leave unexplained that the confounder would explain. Alignment is |ρ|: at 1, its two influences line up in the worst way. The bounds leave out sampling error.";
         screen.paragraph(below(rest, 1), muted(meaning));
@@ -276,8 +275,8 @@ fn draw_benchmarks(run: &RunView, state: &State, screen: &mut Screen, area: Rect
     let known = run.state.benchmarks.iter().rev().map(|known| {
         vec![
             plain(&known.feature),
-            Ink::Outcome.of(percent(known.c_y)),
-            Ink::Treatment.of(percent(known.c_d)),
+            Ink::Outcome.of(aligned_percent(known.c_y)),
+            Ink::Treatment.of(aligned_percent(known.c_d)),
             plain(theta(known.without)),
         ]
     });

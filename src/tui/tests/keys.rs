@@ -70,6 +70,7 @@ fn a_derived_column_takes_a_role_and_loses_it_when_removed() {
         .answer("log(a)")
         .shows("then the expression")
         .answer("c=log(a)")
+        .shows("3 columns")
         .press("y");
     assert_eq!(dashboard.command(), "cdml fit clinic.csv --derive 'c=log(a)' -y c");
     assert_eq!(dashboard.press("n").answer("").command(), "cdml fit clinic.csv");
@@ -97,6 +98,38 @@ fn a_setting_refuses_a_bad_value_and_is_cleared_once_it_has_no_use() {
         dashboard.press("/").answer("preset").answer("paper").command(),
         "cdml fit clinic.csv --preset paper"
     );
+}
+
+#[test]
+fn settings_are_named_before_a_fit_and_do_not_follow_to_another_table() {
+    let mut dashboard = Dashboard::at_work();
+    let spec = dashboard.press("2 /").answer("model").answer("ate").press("1").app.spec.clone();
+    dashboard.send(Message::Checked(spec, Ok(made_up::description()))).shows("Model: model ate");
+    dashboard.send(Message::Browsed("other.csv".into(), None));
+    assert_eq!(dashboard.command(), "cdml fit other.csv");
+}
+
+#[test]
+fn the_prompts_for_levels_list_them() {
+    let mut dashboard = Dashboard::with_table(&["a", "b", "c", "d", "e", "f"]);
+    dashboard.press("j d t").shows("Values: 0, 1.").press("esc G d u").shows("若い, 高齢.");
+}
+
+#[test]
+fn an_export_refuses_the_name_of_another_format_and_ends_the_marks() {
+    let mut dashboard = Dashboard::at_work();
+    dashboard.press("6 j space space e").shows("Export runs 5, 6").answer("html");
+    dashboard.answer("x.tex").shows("end it in .html").answer("x.html");
+    let paths = |work| if let Work::Export(export) = work { Some(export.path) } else { None };
+    let [path] = dashboard.take(paths).try_into().unwrap();
+    dashboard.send(Message::Exported(path)).press("k e").shows("Export run 5");
+}
+
+#[test]
+fn the_runs_tab_never_shows_the_list_of_an_earlier_visit() {
+    let mut dashboard = Dashboard::at_work();
+    dashboard.press("6").shows("baseline").history = None;
+    dashboard.press("3 6").shows("Listing the runs");
 }
 
 #[test]

@@ -150,13 +150,14 @@ fn diagnostics() -> Diagnostics {
         [Topic::Linearity, Topic::Residuals, Topic::Overlap, Topic::Influence, Topic::Folds];
     let verdicts =
         ["one slope fits", "no heavy tails", "arms overlap", "a few rows drive θ̂", "folds agree"];
-    let check = |(topic, verdict): (Topic, &str)| {
-        Check {
+    let advice = "What the verdict means, at about the length that real advice has, and what to try \
+        next, such as --groups or --repeats.";
+    let check = |(topic, verdict): (Topic, &str)| Check {
         topic,
         passed: topic != Topic::Influence,
+        skipped: false,
         verdict: verdict.into(),
-        advice: "What the verdict means, at about the length that real advice has, and what to try next if it worries you.".into(),
-    }
+        advice: advice.into(),
     };
     Diagnostics {
         scatter: (0..600)
@@ -270,6 +271,7 @@ pub fn cards() -> Vec<RunCard> {
             description: description(),
             progress: 0.4,
             estimate: Some(estimate(3.0 + id as f64)),
+            is_coordinated: id == 5,
             status,
             bytes: 400_000 * id,
             created: format!("2026-03-0{id} 09:30"),

@@ -10,7 +10,7 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::look::{Depth, Glyphs, Themes};
-use super::state::{App, Effect, Message, RunView, Work, update};
+use super::state::{App, Effect, Message, RunCard, RunView, Work, update};
 use super::{Start, view};
 use crate::spec::Spec;
 
@@ -18,12 +18,14 @@ struct Dashboard {
     app: App,
     /// The work that has been asked for, and not yet looked at.
     asked: Vec<Work>,
+    /// If present, the answer to every request for the list of runs.
+    history: Option<Vec<RunCard>>,
 }
 
 impl Dashboard {
     fn new(start: Start) -> Self {
         let app = App::new(start, Themes::built_in(Depth::Full), Glyphs::Braille, false);
-        let mut dashboard = Self { app, asked: Vec::new() };
+        let mut dashboard = Self { app, asked: Vec::new(), history: None };
         dashboard.send(Message::Wake);
         dashboard
     }
@@ -48,8 +50,12 @@ impl Dashboard {
 
     fn send(&mut self, message: Message) -> &mut Self {
         for effect in update(&mut self.app, message) {
-            if let Effect::Work(work) = effect {
-                self.asked.push(work);
+            match (effect, self.history.clone()) {
+                (Effect::Work(Work::ListRuns(true)), Some(cards)) => {
+                    self.send(Message::Listed(Ok(cards)));
+                }
+                (Effect::Work(work), _) => self.asked.push(work),
+                _ => {}
             }
         }
         self
@@ -85,7 +91,12 @@ impl Dashboard {
 
     #[track_caller]
     fn shows(&mut self, text: &str) -> &mut Self {
-        let screen = self.screen(120, 40);
+        self.shows_at((120, 40), text)
+    }
+
+    #[track_caller]
+    fn shows_at(&mut self, (columns, rows): (u16, u16), text: &str) -> &mut Self {
+        let screen = self.screen(columns, rows);
         assert!(screen.contains(text), "no {text:?} in:\n{screen}");
         self
     }

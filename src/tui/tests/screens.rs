@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::error::Error;
+use crate::report::GAMMA_CAVEAT;
 use crate::runs::Status;
 use crate::tui::state::FolderEntry;
 
@@ -11,7 +12,8 @@ impl Dashboard {
         let mut dashboard = Self::with_table(&made_up::COLUMNS);
         let spec = dashboard.press("y down d").app.spec.clone();
         dashboard.send(Message::Checked(spec, Ok(made_up::description())));
-        dashboard.send(Message::Listed(Ok(made_up::cards()))).show(made_up::finished());
+        dashboard.history = Some(made_up::cards());
+        dashboard.show(made_up::finished());
         dashboard
     }
 
@@ -114,4 +116,33 @@ fn empty_loading_and_failed_states_say_what_to_do() {
         .show(RunView { status, ..made_up::running() })
         .shows("the disk is full. r tries again");
     dashboard.press("5").shows("This comes when the fit is done");
+}
+
+#[test]
+fn a_long_refusal_leaves_its_keys_in_view() {
+    let mut dashboard = Dashboard::at_work();
+    let refusal = Error::Input("A long story. ".repeat(60) + "Use --exclude or --keep.");
+    let spec = dashboard.press("1").app.spec.clone();
+    dashboard.send(Message::Checked(spec, Err(refusal)));
+    dashboard.shows_at((80, 24), "leaves it out · K on a column keeps it");
+}
+
+#[test]
+fn a_long_history_leaves_room_for_the_settings_that_differ() {
+    let mut dashboard = Dashboard::at_work();
+    let card = |id: usize| RunCard { id: id.to_string(), ..made_up::cards().remove(id % 3) };
+    dashboard.history = Some((0..30).map(card).collect());
+    dashboard.press("6 space space").shows("2 marked").shows("model      plr");
+    let screen = dashboard.screen(120, 40);
+    assert!(screen.lines().any(|row| row.contains("learner    lasso") && row.contains("stack")));
+    assert!(!screen.contains(GAMMA_CAVEAT));
+    dashboard.press("space").shows(GAMMA_CAVEAT);
+}
+
+#[test]
+fn a_model_without_gamma_plots_no_penalty() {
+    let mut run = made_up::running();
+    run.plan.gammas.clear();
+    let screen = Dashboard::at_work().show(run).screen(120, 40);
+    assert!(screen.contains("Networks' loss") && !screen.contains("penalty"), "{screen}");
 }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::Figures;
 use super::chart::{Chart, Ink, Point, Shape, span};
 use crate::error::Result;
-use crate::event::{FitResult, StudyResult, Trial};
+use crate::event::FitResult;
 use crate::infer::{self, Diagnostics};
 use crate::numeric::{Histogram, quantile};
 use crate::report::sections::{fit, study};
@@ -51,22 +51,15 @@ pub fn residuals(diagnostics: &Diagnostics) -> Figures {
 
 pub fn overlap(report: &Report, fit: &FitResult) -> Figures {
     let Some(overlap) = &fit.analysis.diagnostics.overlap else { return Ok(None) };
-    let names = infer::wording(fit.model).arms.unwrap_or(["untreated", "treated"]);
+    let names = infer::wording(fit.model).arm_names();
     let clipping = fit::clipping(report, fit).unwrap_or_default();
     let arms = [(&overlap.control, names[0]), (&overlap.treated, names[1])];
     histograms(&format!("Propensities in each arm. {clipping}"), "propensity", &arms).map(Some)
 }
 
-pub fn errors(report: &Report, result: &StudyResult) -> Figures {
-    let errors =
-        |trial: &Trial| [trial.dml, trial.cdml].map(|fit| fit.estimate.theta - trial.truth);
-    let trials = || report.state.trials.values().map(errors);
-    let range = span(trials().flatten());
-    let bins = (2 * result.trials.isqrt()).clamp(8, 50);
-    let counts = [0, 1].map(|method| {
-        Histogram::new(trials().map(|errors| errors[method]), range.start, range.end, bins)
-    });
-    let names = study::methods(report, result).into_iter().map(|(name, _)| name);
+pub fn errors(report: &Report) -> Figures {
+    let counts = study::error_histograms(report.state);
+    let names = study::methods(report).iter().map(|method| method.name);
     let series: Vec<_> = counts.iter().zip(names).collect();
     histograms("The error of each trial.", "estimate less true effect", &series).map(Some)
 }

@@ -18,8 +18,7 @@ pub fn contours(report: &Report, fit: &FitResult) -> Figures {
 
     let mut marks = Vec::new();
     for lost in [0.25, 0.5, 1.0, 1.5] {
-        // The bound grows as √c_y, so its value at c_y = 1 gives the c_y that reaches any bias.
-        let c_y = |c_d| (lost * theta / sensitivity.bias_bound(1.0, c_d, 1.0)).powi(2);
+        let c_y = |c_d| sensitivity.c_y_for(lost * theta, c_d, 1.0);
         let c_ds = (1..STEPS).map(|step| reach * (f64::from(step) / f64::from(STEPS)).powi(2));
         let curve: Vec<Point> =
             c_ds.filter(|&c_d| c_y(c_d) <= reach).map(|c_d| in_percent(c_d, c_y(c_d))).collect();

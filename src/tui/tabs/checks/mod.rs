@@ -4,11 +4,12 @@ mod pictures;
 
 use ratatui::layout::{Direction, Rect};
 
+use super::flags::keys_for_flags;
 use super::words::{note, verdict, warning, with_keys};
-use super::{Tab, fit, waiting};
+use super::{Tab, waiting};
 use crate::event::FitResult;
 use crate::infer::Topic;
-use crate::report::{self, counted, number};
+use crate::report::{self, counted};
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView};
 use crate::tui::view::run_subject;
@@ -31,7 +32,8 @@ pub struct State {
 
 struct Finding {
     title: &'static str,
-    passed: bool,
+    /// `None` where there was nothing to test.
+    passed: Option<bool>,
     verdict: String,
     advice: Vec<Text>,
     picture: Option<fn(&RunView, &mut Screen, Rect)>,
@@ -39,7 +41,11 @@ struct Finding {
 
 impl Finding {
     fn headline(&self) -> Text {
-        verdict(self.passed, &self.verdict).bold()
+        self.marked(&self.verdict).bold()
+    }
+
+    fn marked(&self, text: &str) -> Text {
+        self.passed.map_or_else(|| note(text), |passed| verdict(passed, text))
     }
 }
 
@@ -81,46 +87,48 @@ fn findings(app: &App) -> Vec<Finding> {
     };
     let checks = fit.analysis.diagnostics.checks.iter().map(|check| {
         let (title, picture): (_, fn(&RunView, &mut Screen, Rect)) = match check.topic {
-            Topic::Linearity => ("Slope", pictures::scatter),
+            Topic::Linearity => ("Linearity", pictures::scatter),
             Topic::Residuals => ("Residuals", pictures::residuals),
             Topic::Overlap => ("Overlap", pictures::overlap),
             Topic::Influence => ("Influence", pictures::influence),
-            Topic::Folds => ("Folds", fit::folds_pane),
+            Topic::Folds => ("Folds", pictures::folds),
         };
         let has_picture =
             check.topic != Topic::Overlap || fit.analysis.diagnostics.overlap.is_some();
-        let (advice, picture) = (vec![plain(&check.advice)], has_picture.then_some(picture));
-        Finding { title, passed: check.passed, verdict: check.verdict.clone(), advice, picture }
+        let advice = [plain(&check.advice)].into_iter().chain(keys(&check.advice)).collect();
+        let (passed, verdict) = ((!check.skipped).then_some(check.passed), check.verdict.clone());
+        Finding { title, passed, verdict, advice, picture: has_picture.then_some(picture) }
     });
-    checks.chain(first_stage(fit)).chain([notes(run)]).collect()
+    checks.chain(first_stage(run, fit)).chain([notes(run, fit)]).collect()
 }
 
-fn first_stage(fit: &FitResult) -> Option<Finding> {
-    let stage = fit.analysis.first_stage.as_ref()?;
-    let strength = format!(
-        "The robust first-stage F is {}. Under 10, an instrument is weak.",
-        number(stage.f)
-    );
-    let mut advice = vec![plain(strength)];
-    advice.extend(stage.anderson_rubin.map(|set| {
-        let set = report::confidence_set(set, fit.analysis.estimate.se);
-        plain(format!("Report the Anderson-Rubin interval, which holds all the same: {set}."))
-    }));
-    let passed = !stage.is_weak();
-    let verdict = format!("the instrument is {}", if passed { "strong" } else { "weak" });
-    Some(Finding { title: "First stage", passed, verdict, advice, picture: None })
+/// How to follow the advice from here.
+fn keys(advice: &str) -> Option<Text> {
+    keys_for_flags(advice).map(|keys| with_keys("For a new run press {m}. Then ") + keys)
 }
 
-fn notes(run: &RunView) -> Finding {
-    let mut advice: Vec<Text> = run.warnings().iter().map(|text| warning(text)).collect();
-    let passed = advice.is_empty();
-    let verdict = if passed { "no warnings".into() } else { counted(advice.len(), "warning") };
+fn first_stage(run: &RunView, fit: &FitResult) -> Option<Finding> {
+    let is_weak = fit.analysis.first_stage.as_ref()?.is_weak();
+    let verdict = format!("the instrument is {}", if is_weak { "weak" } else { "not weak" });
+    let advice = report::first_stage_notes(&run.report(), fit).into_iter().map(plain).collect();
+    Some(Finding { title: "First stage", passed: Some(!is_weak), verdict, advice, picture: None })
+}
+
+fn notes(run: &RunView, fit: &FitResult) -> Finding {
+    let warnings = run.warnings();
+    let verdict = match (warnings.len(), fit.analysis.diagnostics.failed().next()) {
+        (0, None) => "no warnings".into(),
+        (0, Some(_)) => "no other warnings".into(),
+        (count, _) => counted(count, "warning"),
+    };
+    let mut advice: Vec<Text> = warnings.iter().map(|text| warning(text)).collect();
     advice.extend(run.description.notes.iter().map(|text| note(text)));
+    advice.extend(keys(&[&warnings[..], &run.description.notes].concat().join(" ")));
     advice.push(muted("· Features: ") + run.description.features.join(", "));
-    if run.fit().is_some_and(|fit| fit.analysis.sensitivity.is_some()) {
+    if fit.analysis.sensitivity.is_some() {
         advice.push(muted("· ") + with_keys("No check can see a confounder that the table lacks: {7} Sensitivity weighs that risk."));
     }
-    Finding { title: "Notes", passed, verdict, advice, picture: None }
+    Finding { title: "Notes", passed: Some(warnings.is_empty()), verdict, advice, picture: None }
 }
 
 fn draw(app: &App, screen: &mut Screen, area: Rect) {
@@ -155,7 +163,7 @@ fn draw_list(findings: &[Finding], cursor: &Cursor, screen: &mut Screen, area: R
     let window = cursor.window(findings.len(), (inside.height / each).into());
     for (index, row) in window.zip(inside.rows().step_by(each.into())) {
         let finding = &findings[index];
-        screen.line(row, verdict(finding.passed, finding.title));
+        screen.line(row, finding.marked(finding.title));
         if each > 1 {
             screen.line(Rect { y: row.y + 1, ..row }, muted(format!("  {}", finding.verdict)));
         }

@@ -2,12 +2,12 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use crate::infer::Diagnostics;
+use crate::infer::{self, Diagnostics};
 use crate::numeric::{Histogram, quantile};
-use crate::report::{count, counted, number, number_like, percent};
-use crate::spec::Model;
+use crate::report::{aligned_percent, count, counted, number, number_like};
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
+use crate::tui::tabs::cells::{estimate_cells, forest, quality_cells};
 use crate::tui::widgets::{
     Cell, Column, Plot, Scale, Screen, Stroke, Table, Text, below, gauge, histogram, muted,
 };
@@ -68,11 +68,7 @@ pub fn residuals(run: &RunView, screen: &mut Screen, area: Rect) {
 
 pub fn overlap(run: &RunView, screen: &mut Screen, area: Rect) {
     let Some(overlap) = diagnostics(run).and_then(|found| found.overlap.as_ref()) else { return };
-    let arms = if run.plan.model == Model::Late {
-        ["instrument 1", "instrument 0"]
-    } else {
-        ["treated", "untreated"]
-    };
+    let arms = infer::wording(run.plan.model).arm_names();
     let heading = |arm: &str, counts: &Histogram, ink: Ink| {
         let rows = counted(counts.counts.iter().sum::<u64>() as usize, "row");
         ink.of(arm).bold() + muted(format!(": {rows}, by propensity"))
@@ -87,11 +83,11 @@ pub fn overlap(run: &RunView, screen: &mut Screen, area: Rect) {
         area,
         [
             (
-                heading(arms[0], &overlap.treated, Ink::Treatment) + Ink::Warn.of(clipped),
+                heading(arms[1], &overlap.treated, Ink::Treatment) + Ink::Warn.of(clipped),
                 &overlap.treated,
                 Ink::Treatment,
             ),
-            (heading(arms[1], &overlap.control, Ink::Accent), &overlap.control, Ink::Accent),
+            (heading(arms[0], &overlap.control, Ink::Accent), &overlap.control, Ink::Accent),
         ],
     );
 }
@@ -116,7 +112,7 @@ pub fn influence(run: &RunView, screen: &mut Screen, area: Rect) {
         vec![
             row.file_row.to_string().into(),
             number_like(without, estimate.se.min(10.0 * first.shift.abs())).into(),
-            muted(percent(share)).into(),
+            muted(aligned_percent(share)).into(),
             Cell::picture(move |width| gauge(share / largest, width, Ink::Accent)),
         ]
     });
@@ -127,4 +123,24 @@ pub fn influence(run: &RunView, screen: &mut Screen, area: Rect) {
         Column::left("").between(4, u16::MAX).optional(1),
     ];
     Table::new(columns, rows).draw(screen, area);
+}
+
+/// The final learner's estimate in each fold.
+pub fn folds(run: &RunView, screen: &mut Screen, area: Rect) {
+    let folds = run.fit().map_or(&[][..], |fit| &fit.analysis.folds);
+    let forest = forest(run, folds.iter().filter_map(|fold| fold.estimate));
+    let columns = [
+        Column::right("fold"),
+        Column::right("rows").optional(2),
+        Column::right("R²y").optional(1),
+        Column::right("R²d").optional(1),
+        Column::right("effect"),
+        forest.column(),
+    ];
+    let rows = folds.iter().zip(1..).map(|(fold, number): (_, usize)| {
+        let labels = [muted(number.to_string()).into(), muted(count(fold.rows)).into()];
+        let cells = labels.into_iter().chain(quality_cells(fold.quality));
+        cells.chain(estimate_cells(run, forest, fold.estimate, Ink::Accent)).collect()
+    });
+    Table::new(columns, rows).airy().draw(screen, area);
 }

@@ -156,7 +156,7 @@ fn roles(app: &App, column: usize) -> Text {
         Some(description) if description.features.contains(name) => {
             tags.insert(0, Ink::Good.of("feature"))
         }
-        Some(_) if tags.is_empty() => tags.push(Ink::Warn.of("not used")),
+        Some(_) if tags.is_empty() => tags.push(Ink::Warn.of(Role::Excluded.to_string())),
         _ => {}
     }
     if let Load::Failed(refusal) = &app.readiness

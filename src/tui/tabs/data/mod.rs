@@ -1,11 +1,13 @@
 //! The Data tab: choose a table, and give its columns their roles.
 
 mod columns;
+mod levels;
 mod picker;
 mod preview;
 mod readiness;
 mod roles;
 
+pub use levels::treatment_levels;
 pub use picker::browsed;
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
 
@@ -71,9 +73,14 @@ static COLUMN_ACTIONS: Group = Group {
     when: |app| !is_picking(app) && app.table.ready().is_some(),
     actions: &[
         Action::new("enter r", "fit", "Start the fit", App::start).when(App::can_start),
-        Action::new("y", "outcome", Role::Outcome.help(), |app| toggle(app, Role::Outcome)),
-        Action::new("d", "treatment", Role::Treatment.help(), |app| toggle(app, Role::Treatment)),
+        Action::new("y", "outcome", Role::Outcome.help(), |app| toggle(app, Role::Outcome))
+            .in_footer(|app| app.spec.data.outcome.is_empty()),
+        Action::new("d", "treatment", Role::Treatment.help(), |app| toggle(app, Role::Treatment))
+            .in_footer(|app| app.spec.data.treatment.is_empty()),
         Action::new("space", "in/out", "Use the column as a feature, or leave it out", roles::flip),
+        Action::new("#", "categorical", Role::Categorical.help(), |app| {
+            toggle(app, Role::Categorical)
+        }),
         Action::new("m", "roles", "List every role", roles::open_menu),
         Action::new("/", "search", "Search the columns", |app| {
             app.overlay = Some(Overlay::search(search));
@@ -98,7 +105,6 @@ static COLUMN_ACTIONS: Group = Group {
         Action::new("n", "derive", "Derive a new column, or edit a derived one", roles::derive),
         Action::new("z", "", Role::Instrument.help(), |app| toggle(app, Role::Instrument)),
         Action::new("K", "", Role::Kept.help(), |app| toggle(app, Role::Kept)),
-        Action::new("#", "", Role::Categorical.help(), |app| toggle(app, Role::Categorical)),
         Action::new("c", "", Role::Cluster.help(), |app| toggle(app, Role::Cluster)),
         Action::new("w", "", Role::Weights.help(), |app| toggle(app, Role::Weights)),
         Action::new("b", "", Role::Groups.help(), |app| toggle(app, Role::Groups)),
@@ -204,7 +210,7 @@ pub fn subject(app: &App) -> Vec<Text> {
         }
         parts.extend(data.filter.iter().map(|condition| muted("where ") + condition.as_str()));
         parts.push(muted(counted(open.table.rows(), "row")));
-        parts.push(muted(counted(open.profiles.len(), "column")));
+        parts.push(muted(counted(app.tabs.data.names.len(), "column")));
     }
     if parts.is_empty() {
         parts.push(muted("Estimate a treatment's effect from a table."));

@@ -68,13 +68,10 @@ pub fn browsed(app: &mut App, path: PathBuf, entries: Option<Result<Vec<FolderEn
     }
 }
 
-/// Keeps the settings that do not depend on the table.
+/// Settings belong to the table that they were chosen for, or to the first if none was open.
 fn open(app: &mut App, file: &Path) {
-    let mut method = app.spec.method.clone();
-    method.benchmark.clear();
-    if method.model.is_instrumented() {
-        method.model = Default::default();
-    }
+    let is_first = app.spec.data.file.as_os_str().is_empty() && app.spec.study.is_none();
+    let method = if is_first { app.spec.method.clone() } else { Default::default() };
     app.edit(Spec::new(DataSpec { file: file.into(), ..DataSpec::default() }, method, None));
     app.reload();
 }

@@ -8,30 +8,20 @@ use crate::report::counted;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{App, Load};
+use crate::tui::tabs::flags::keys_for_flags;
+use crate::tui::tabs::model::chosen_settings;
 use crate::tui::tabs::words::{note, warning, with_keys};
-use crate::tui::widgets::{Screen, Text, muted, plain};
+use crate::tui::widgets::{Screen, Text, below, muted, plain, strong};
 
 const TITLE: &str = "Before you start";
 
-/// Refusals are worded for the command line. These are the keys that do what its flags do.
-const KEYS_FOR_FLAGS: [(&str, &str); 12] = [
-    ("--exclude", "{space} on a column leaves it out"),
-    ("--keep", "{K} on a column keeps it"),
-    ("--categorical", "{#} marks a column as codes"),
-    ("--treated", "{t} sets the treated level"),
-    ("--control", "{u} sets the untreated level"),
-    ("--where", "{f} filters the rows"),
-    ("--derive", "{n} derives a column"),
-    ("--decimal", "{.} sets the decimal mark"),
-    ("--sheet", "{S} sets the sheet"),
-    (" -z", "{z} makes a column an instrument"),
-    ("--model", "{2} has the models"),
-    ("--folds", "{2} has the number of folds"),
-];
+fn lacks_roles(app: &App) -> bool {
+    app.needs_table() && (app.spec.data.outcome.is_empty() || app.spec.data.treatment.is_empty())
+}
 
 fn paragraphs(app: &App) -> Vec<Text> {
     let data = &app.spec.data;
-    if app.needs_table() && (data.outcome.is_empty() || data.treatment.is_empty()) {
+    if lacks_roles(app) {
         let step = |name: &str, role: &str, ink: Ink, advice: &str| match name {
             "" => muted("○ ") + with_keys(advice),
             _ => Ink::Good.of("✓ ") + format!("The {role} is ") + ink.of(name).bold() + ".",
@@ -62,11 +52,26 @@ fn paragraphs(app: &App) -> Vec<Text> {
     }
 }
 
-/// The keys for the flags that the text mentions.
-fn keys(text: &str) -> Option<Text> {
-    let keys = KEYS_FOR_FLAGS.iter().filter(|(flag, _)| text.contains(flag));
-    Some(Text::join(keys.map(|(_, key)| with_keys(key)), " · "))
-        .filter(|keys| *keys != Text::default())
+/// The keys that do what the advice asks.
+fn keys(app: &App) -> Option<Text> {
+    match &app.readiness {
+        _ if lacks_roles(app) => None,
+        Load::Failed(error) => keys_for_flags(&error.to_string()),
+        Load::Ready(about) => {
+            keys_for_flags(&[&about.warnings[..], &about.notes].concat().join(" "))
+        }
+        Load::Absent | Load::Pending => None,
+    }
+}
+
+/// The settings that are not at their defaults, and that this tab shows nowhere else.
+fn settings(app: &App) -> Option<Text> {
+    let chosen =
+        chosen_settings(&app.spec).filter(|(name, value)| !value.is_empty() && *name != "where");
+    let parts: Vec<Text> =
+        chosen.map(|(name, value)| plain(format!("{name} ")) + strong(value)).collect();
+    (!parts.is_empty())
+        .then(|| muted("· ") + with_keys("Set on {2} Model: ") + Text::join(parts, ", "))
 }
 
 fn refusal(error: &Error) -> Vec<Text> {
@@ -75,7 +80,6 @@ fn refusal(error: &Error) -> Vec<Text> {
     if let Some(first) = lines.first_mut() {
         *first = Ink::Bad.of("✗ ").bold() + first.clone();
     }
-    lines.extend(keys(&message));
     lines
 }
 
@@ -95,35 +99,40 @@ fn ready(app: &App, description: &Description) -> Vec<Text> {
             + size
             + with_keys(&format!(". {{enter}} starts the {what}.")),
     ];
+    lines.extend(settings(app));
     lines.extend(description.warnings.iter().map(|text| warning(text)));
     lines.extend(description.notes.iter().map(|text| note(text)));
-    lines.extend(keys(&[&description.warnings[..], &description.notes].concat().join(" ")));
     lines.push(muted("· Leave out any column that the treatment itself may change."));
     lines
 }
 
-fn lines(app: &App, screen: &Screen, width: u16) -> Vec<Text> {
-    paragraphs(app)
-        .into_iter()
-        .flat_map(|text| screen.wrap(text, width.saturating_sub(4)))
-        .collect()
+/// The notes and their keys, each wrapped for a pane of this width.
+fn lines(app: &App, screen: &Screen, width: u16) -> [Vec<Text>; 2] {
+    [paragraphs(app), Vec::from_iter(keys(app))].map(|texts| {
+        texts.into_iter().flat_map(|text| screen.wrap(text, width.saturating_sub(4))).collect()
+    })
 }
 
 /// The rows that the pane needs at this width.
 pub fn rows(app: &App, screen: &Screen, width: u16) -> u16 {
-    lines(app, screen, width).len().clamp(3, 100) as u16 + 2
+    lines(app, screen, width).concat().len().clamp(3, 100) as u16 + 2
 }
 
 pub fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let inside = screen.pane(area, TITLE, false);
-    let lines = lines(app, screen, area.width);
-    if lines.len() > inside.height.into() {
+    let [notes, keys] = lines(app, screen, area.width);
+    // Where room is short, the notes give way to the keys.
+    let room = inside.height - (keys.len() as u16).min(inside.height / 2);
+    if notes.len() > room.into() {
         screen.corner(area, with_keys("{i} reads it all"));
     }
-    screen.lines(inside, lines);
+    let height = notes.len().min(room.into()) as u16;
+    screen.lines(Rect { height, ..inside }, notes);
+    screen.lines(below(inside, height), keys);
     screen.on_click(area, open);
 }
 
 pub fn open(app: &mut App) {
-    app.overlay = Some(Overlay::note(TITLE, paragraphs(app)));
+    app.overlay =
+        Some(Overlay::note(TITLE, paragraphs(app).into_iter().chain(keys(app)).collect()));
 }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use crate::event::FitResult;
 use crate::infer::Estimate;
-use crate::report::{self, GAMMA_CAVEAT, counted, number, number_like};
+use crate::report::{self, counted, number_like};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
@@ -59,7 +59,10 @@ fn figures(run: &RunView, estimate: Estimate) -> Text {
                 + muted(if gamma.tuned { " tuned" } else { " fixed" })
         }));
         parts.extend(
-            fit.analysis.first_stage.as_ref().map(|stage| labelled("stage 1 F", number(stage.f))),
+            fit.analysis
+                .first_stage
+                .as_ref()
+                .map(|stage| labelled("stage 1 F", report::f_statistic(stage))),
         );
     }
     Text::join(parts, "   ")
@@ -67,7 +70,7 @@ fn figures(run: &RunView, estimate: Estimate) -> Text {
 
 fn beside(fit: &FitResult) -> Text {
     let others = [
-        ("plain DML", fit.gamma.map(|_| fit.plain)),
+        ("plain DML", report::is_coordinated(fit).then_some(fit.plain)),
         ("OLS", fit.ols),
         ("raw gap", Some(fit.raw_gap)),
     ];
@@ -103,10 +106,7 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
         return paragraphs;
     };
     paragraphs.push(plain(report::sentence(&run.description, fit.model, fit.analysis.estimate)));
-    if fit.gamma.is_some_and(|gamma| gamma.value > 0.0) {
-        let brief = "γ pulls θ̂ toward zero, and the interval does not allow for that.";
-        paragraphs.push(warning(if is_roomy { GAMMA_CAVEAT } else { brief }));
-    }
+    paragraphs.extend(report::gamma_caveat(fit).map(muted));
     if let Some(set) = fit.analysis.first_stage.as_ref().and_then(|stage| stage.anderson_rubin) {
         let set = report::confidence_set(set, fit.analysis.estimate.se);
         paragraphs
@@ -120,15 +120,16 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
 
 /// What needs a look comes first.
 fn verdicts(run: &RunView, fit: &FitResult) -> Vec<Text> {
-    let (passed, failed): (Vec<_>, Vec<_>) =
-        fit.analysis.diagnostics.checks.iter().partition(|check| check.passed);
-    let concerns = failed.len() + run.warnings().len();
+    let found = &fit.analysis.diagnostics;
+    let concerns = found.failed().count() + run.warnings().len();
     let lead = match concerns {
         0 => verdict(true, "every check passed"),
         _ => warning(&counted(concerns, "thing")) + with_keys(" to look at on {5} Checks"),
     };
     [lead]
         .into_iter()
-        .chain(failed.into_iter().chain(passed).map(|check| verdict(check.passed, &check.verdict)))
+        .chain(
+            found.failed().chain(found.passed()).map(|check| verdict(check.passed, &check.verdict)),
+        )
         .collect()
 }

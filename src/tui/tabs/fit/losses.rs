@@ -32,6 +32,10 @@ fn followed(run: &RunView, curves: &[Curve]) -> usize {
     if run.state.is_done() { 0 } else { curves.len().saturating_sub(1) }
 }
 
+pub(super) fn has_several(app: &App) -> bool {
+    app.run.ready().is_some_and(|run| curves(run, app.tabs.fit.fold).len() > 1)
+}
+
 pub(super) fn turn(app: &mut App, by: isize) {
     let (Some(run), state) = (app.run.ready(), &mut app.tabs.fit) else { return };
     let curves = curves(run, state.fold);
@@ -72,10 +76,12 @@ fn draw(view: &View, screen: &mut Screen, area: Rect) {
     }
     let is_tall = u32::from(inside.height) * 3 > u32::from(inside.width);
     let direction = if is_tall { Direction::Vertical } else { Direction::Horizontal };
-    let places: [Rect; 3] = Layout::new(direction, [Constraint::Fill(1); 3])
+    // Without a γ there is no penalty.
+    let terms = TERMS.len() - usize::from(view.run.plan.gammas.is_empty());
+    let places = Layout::new(direction, vec![Constraint::Fill(1); terms])
         .spacing(if is_tall { 1 } else { 2 })
-        .areas(inside);
-    for (term, place) in places.into_iter().enumerate() {
+        .split(inside);
+    for (term, &place) in places.iter().enumerate() {
         let plot = draw_term(view, screen, place, curve, term);
         if area.width >= 60 {
             let most = (usize::from(plot.area.width) / 9).min(curve.epoch as usize);

@@ -7,7 +7,7 @@ mod study;
 mod tables;
 
 use ratatui::layout::Rect;
-pub use tables::{folds as folds_pane, gamma_table};
+pub use tables::gamma_table;
 
 use super::{Tab, waiting};
 use crate::tui::look::Ink;
@@ -58,9 +58,9 @@ struct View<'a> {
 static PANES: [&Pane; 8] = [
     &losses::PANE,
     &paths::ESTIMATE,
+    &tables::GROUPS,
     &tables::FOLDS,
     &tables::LEARNERS,
-    &tables::GROUPS,
     &tables::REPEATS,
     &tables::GAMMAS,
     &paths::CORRELATION,
@@ -89,10 +89,12 @@ static ACTIONS: Group = Group {
             app.tabs.fit.is_log ^= true
         })
         .when(has_losses),
-        Action::new("n", "next γ", "Show the networks' next training", |app| losses::turn(app, 1))
-            .when(has_losses),
+        Action::new("n", "next fit", "Show the networks' next training", |app| {
+            losses::turn(app, 1)
+        })
+        .when(losses::has_several),
         Action::new("N", "", "Show their previous training", |app| losses::turn(app, -1))
-            .when(has_losses),
+            .when(losses::has_several),
         Action::new("esc", "", "Drop the zoom and the cursor, and follow the run", |app| {
             let state = &mut app.tabs.fit;
             (state.is_zoomed, state.cursor, state.training) = (false, None, None);

@@ -2,10 +2,10 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use crate::event::{Accuracy, StudyResult, Trial, TrialFit};
+use crate::event::{Accuracy, StudyResult};
 use crate::infer::Estimate;
-use crate::numeric::{Histogram, quantile};
-use crate::report::{count, number, number_like, percent};
+use crate::report::study::{self, Method};
+use crate::report::{GAMMA_CAVEAT, aligned_percent, count, number, number_like, percent};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
@@ -15,22 +15,19 @@ use crate::tui::widgets::{
     Cell, Column, Plot, Screen, Table, Text, below, histogram, muted, plain,
 };
 
-type Method = (&'static str, Ink, fn(&Trial) -> &TrialFit, fn(&StudyResult) -> &Accuracy);
-
-const METHODS: [Method; 2] = [
-    ("DML", Ink::Outcome, |trial| &trial.dml, |study| &study.dml),
-    ("C-DML", Ink::Treatment, |trial| &trial.cdml, |study| &study.cdml),
-];
+/// One for each method.
+const INKS: [Ink; 2] = [Ink::Outcome, Ink::Treatment];
 
 pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
     let trials = &run.state.trials;
     let result =
         run.state.study.clone().or_else(|| StudyResult::of(trials.values(), run.plan.level));
-    // Without a γ there is no C-DML to compare with.
-    let methods = &METHODS[..if run.plan.gammas.is_empty() { 1 } else { 2 }];
+    let methods = study::methods(&run.report());
     let table_rows = methods.len() as u16 + 1;
     let mut notes: Vec<Text> =
         result.iter().filter(|_| methods.len() > 1).map(comparison).collect();
+    let is_coordinated = result.as_ref().is_some_and(|result| result.coordinated_share > 0.0);
+    notes.extend(is_coordinated.then(|| muted(GAMMA_CAVEAT)));
     notes.extend(run.troubles.iter().map(|trouble| warning(trouble)));
     if result.is_none() || !matches!(run.status, Status::Running | Status::Done) {
         notes.push(situation(run));
@@ -63,24 +60,13 @@ fn draw_errors(
     screen: &mut Screen,
     area: Rect,
 ) {
-    let trials = &run.state.trials;
-    let errors = METHODS.map(|(_, _, fit, _)| -> Vec<f64> {
-        trials.values().map(|trial| fit(trial).estimate.theta - trial.truth).collect()
-    });
-    let mut all = errors.concat();
-    all.push(0.0);
-    all.sort_by(f64::total_cmp);
-    let (low, high) = (quantile(&all, 0.002).min(0.0), quantile(&all, 0.998).max(0.0));
-    let margin = 0.05 * (high - low).max(f64::MIN_POSITIVE);
+    let histograms = study::error_histograms(&run.state);
     let places = Layout::vertical(methods.iter().map(|_| Constraint::Fill(1))).split(area);
-    for ((&(name, ink, _, accuracy), errors), &place) in
-        methods.iter().zip(errors).zip(places.iter())
+    for (index, (Method { name, accuracy, .. }, &place)) in methods.iter().zip(&*places).enumerate()
     {
-        let inside = screen.pane(place, ink.of(name).bold() + muted(" · θ̂ − θ"), false);
-        let bins = (2.0 * (errors.len() as f64).sqrt()).clamp(12.0, f64::from(inside.width.max(12)))
-            as usize;
-        let counts = Histogram::new(errors, low - margin, high + margin, bins);
-        let plot = histogram(screen, below(inside, 1), &counts, ink);
+        let (ink, counts) = (INKS[index], &histograms[index]);
+        let inside = screen.pane(place, ink.of(*name).bold() + muted(" · θ̂ − θ"), false);
+        let plot = histogram(screen, below(inside, 1), counts, ink);
         plot.label_x(screen);
         let marks = Plot { area: Rect { height: inside.height.min(1), ..inside }, ..plot };
         let bias = accuracy(result).bias;
@@ -126,9 +112,9 @@ fn draw_accuracy(result: &StudyResult, methods: &[Method], screen: &mut Screen, 
     if result.dml.terms.is_some() {
         columns.extend(["Δm·Δℓ term", "Δm² term"].map(|term| Column::right(term).optional(1)));
     }
-    let rows = methods.iter().map(|&(name, ink, _, accuracy)| {
+    let rows = methods.iter().zip(INKS).map(|(&Method { name, accuracy, .. }, ink)| {
         let Accuracy { bias, rmse, coverage, terms } = *accuracy(result);
-        let coverage = plain(format!("{:.1}%", 100.0 * coverage.theta))
+        let coverage = plain(aligned_percent(coverage.theta))
             + muted(format!(" ± {:.1}", 100.0 * coverage.se));
         let terms = terms.into_iter().flat_map(|terms| [terms.correlated_errors, terms.shrinkage]);
         let cells = [ink.of(name).bold(), with_error(bias), with_error(rmse), coverage].into_iter();

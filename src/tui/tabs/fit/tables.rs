@@ -6,11 +6,12 @@ use ratatui::layout::Rect;
 
 use super::{Pane, View};
 use crate::event::{FoldState, GammaPoint, MemberFit};
-use crate::infer::{Estimate, Quality};
-use crate::report::{count, number_like, p_phrase};
+use crate::infer;
+use crate::report::{self, GAMMA_CAVEAT, count, number_like, p_phrase};
 use crate::spec::Learner;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
+use crate::tui::tabs::cells::{estimate_cells, forest, quality_cells};
 use crate::tui::tabs::words::{labelled, ratio, se, theta};
 use crate::tui::widgets::{
     Cell, Column, Forest, Plot, Scale, Screen, Table, Text, gauge, muted, plain, sparkline,
@@ -81,33 +82,6 @@ impl View<'_> {
     }
 }
 
-fn forest(run: &RunView, estimates: impl IntoIterator<Item = Estimate>) -> Forest {
-    let reference = run.state.estimate().map_or(f64::NAN, |estimate| estimate.theta);
-    Forest::new(estimates.into_iter().map(|estimate| run.interval(estimate)), reference)
-}
-
-/// The figure and the picture of an estimate, with as many digits as the run's own.
-fn estimate_cells(
-    run: &RunView,
-    forest: Forest,
-    estimate: Option<Estimate>,
-    ink: Ink,
-) -> [Cell<'static>; 2] {
-    let Some(estimate) = estimate else { return [muted("…").into(), "".into()] };
-    let se = run.state.estimate().unwrap_or(estimate).se;
-    [
-        number_like(estimate.theta, se).into(),
-        forest.cell(estimate.theta, run.interval(estimate), None, ink),
-    ]
-}
-
-fn quality_cells(quality: Quality) -> [Cell<'static>; 2] {
-    [
-        Ink::Outcome.of(ratio(quality.r2_outcome)).into(),
-        Ink::Treatment.of(ratio(quality.r2_treatment)).into(),
-    ]
-}
-
 fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     let (run, folds) = (view.run, &view.run.state.live.folds);
     let has_networks = run.plan.learner.has_networks();
@@ -165,26 +139,6 @@ fn history(fold: &FoldState, width: usize) -> Text {
     Ink::Penalty.of(sparkline(values.iter().map(|&value| y.share(value))))
 }
 
-/// The final learner's estimate in each fold, for the Checks tab.
-pub fn folds(run: &RunView, screen: &mut Screen, area: Rect) {
-    let folds = run.fit().map_or(&[][..], |fit| &fit.analysis.folds);
-    let forest = forest(run, folds.iter().filter_map(|fold| fold.estimate));
-    let columns = [
-        Column::right("fold"),
-        Column::right("rows").optional(2),
-        Column::right("R²y").optional(1),
-        Column::right("R²d").optional(1),
-        Column::right("effect"),
-        forest.column(),
-    ];
-    let rows = folds.iter().zip(1..).map(|(fold, number): (_, usize)| {
-        let labels = [muted(number.to_string()).into(), muted(count(fold.rows)).into()];
-        let cells = labels.into_iter().chain(quality_cells(fold.quality));
-        cells.chain(estimate_cells(run, forest, fold.estimate, Ink::Accent)).collect()
-    });
-    Table::new(columns, rows).airy().draw(screen, area);
-}
-
 fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     let Some(fit) = view.run.fit() else {
         let inside = view.pane(
@@ -197,7 +151,7 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
         let rows = learners[window].iter().map(|&(name, &done)| {
             let (done, ink) = (f64::from(done), if done < 1.0 { Ink::Accent } else { Ink::Good });
             let bar = Cell::picture(move |width| gauge(done, width, ink));
-            vec![name.as_str().into(), bar, muted(format!("{:.0}%", 100.0 * done)).into()]
+            vec![name.as_str().into(), bar, muted(report::progress(done)).into()]
         });
         let columns = [
             Column::left("learner"),
@@ -208,7 +162,7 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     };
     let inside = view.pane(screen, area, plain("Stack") + muted(" · weights, and θ̂ alone"));
     let forest = forest(view.run, fit.members.iter().filter_map(|member| member.alone));
-    let names: Vec<String> = fit.nuisances.iter().map(|name| abbreviated(name)).collect();
+    let names = infer::wording(fit.model).symbols(fit.nuisances.len());
     let rank = |place: usize| if place < 2 { 0 } else { 1 };
     let weights =
         names.iter().enumerate().map(|(place, name)| Column::right(name).optional(rank(place)));
@@ -229,21 +183,6 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     };
     let window = view.window(screen, area, fit.members.len(), view.scroll());
     Table::new(columns, fit.members[window].iter().map(row)).draw(screen, inside);
-}
-
-/// A nuisance's name as its letter, with the arm in which it is learned.
-fn abbreviated(name: &str) -> String {
-    let letters = [("outcome", 'y'), ("treatment", 'd')];
-    let letter = letters
-        .into_iter()
-        .find(|(word, _)| name.starts_with(word))
-        .map_or('z', |(_, letter)| letter);
-    let arm = match name.rsplit(' ').next() {
-        Some("untreated") => "0",
-        Some("treated") => "1",
-        _ => name.trim_start_matches(|c: char| !c.is_ascii_digit()),
-    };
-    format!("{letter}{arm}")
 }
 
 fn draw_groups(view: &View, screen: &mut Screen, area: Rect) {
@@ -314,12 +253,14 @@ fn draw_gammas(view: &View, screen: &mut Screen, area: Rect) {
     if points.is_empty() {
         return screen.notice(inside, [muted("The path follows the fit at γ = 0.")]);
     }
-    let note = screen.fitting(
-        vec![muted("intervals ignore γ's pull to zero"), Ink::Good.of("★") + muted(" in use")],
-        " · ",
-        inside.width,
-    );
-    screen.caption(area, note);
+    if points.iter().any(|point| point.gamma > 0.0) {
+        let fits = screen.width(&muted(GAMMA_CAVEAT)) <= inside.width;
+        screen.caption(
+            area,
+            muted(if fits { GAMMA_CAVEAT } else { "intervals ignore γ's pull to zero" }),
+        );
+    }
+    screen.corner(area, Ink::Good.of("★") + muted(" in use"));
     let window = view.window(screen, area, points.len(), view.scroll());
     gamma_table(view.run, &points, window).draw(screen, inside);
 }
@@ -344,7 +285,7 @@ pub fn gamma_table(run: &RunView, points: &[&GammaPoint], window: Range<usize>) 
         cells.extend(estimate_cells(run, forest, Some(point.networks), ink));
         cells.push(point.stack.map(theta).unwrap_or_default().into());
         cells.extend(quality_cells(point.quality));
-        cells.push(muted(format!("{:.4}", point.score)).into());
+        cells.push(muted(report::score(point.score)).into());
         cells
     };
     Table::new(columns, points[window].iter().map(row))

@@ -31,9 +31,6 @@ const STOPS: [f64; 18] = [
     100.0,
 ];
 
-/// Short enough for the border of a narrow pane.
-const CAVEAT: &str = "A large γ pulls θ̂ toward zero, and its interval does not allow for that.";
-
 #[derive(Default)]
 pub struct State {
     /// `None` until the user moves from the run's own.
@@ -183,7 +180,7 @@ fn draw_control(
         area,
         Text::join(own.into_iter().chain([labelled("penalty", penalty.to_string())]), " · "),
     );
-    screen.caption(area, Ink::Warn.of(CAVEAT));
+    screen.caption(area, muted(report::GAMMA_CAVEAT));
 
     let stops = stops(run, (gamma, penalty), true);
     let share = stops.partition_point(|&stop| stop < gamma) as f64 / (stops.len() - 1) as f64;
@@ -212,8 +209,8 @@ fn readout(run: &RunView, point: &GammaPoint, screen: &Screen, width: u16) -> Ve
         ];
         if let Some(at_zero) = at_zero {
             parts.push(labelled("at γ = 0:", number_like(at_zero.theta, estimate.se)));
-            let moved = (estimate.theta - at_zero.theta).abs() / at_zero.se;
-            parts.extend((moved > 1.0).then(|| Ink::Warn.of(format!("! {moved:.1} se away"))));
+            let moved = report::far_shift(estimate, at_zero);
+            parts.extend(moved.map(|moved| Ink::Warn.of(format!("! {moved:.1} se away"))));
         }
         screen.fitting(parts, "   ", width)
     };
@@ -230,7 +227,7 @@ fn readout(run: &RunView, point: &GammaPoint, screen: &Screen, width: u16) -> Ve
     let fit = vec![
         muted("held out ") + cost("R²y", |point| point.quality.r2_outcome),
         cost("R²d", |point| point.quality.r2_treatment),
-        cost("score", |point| point.score),
+        labelled("score", report::score(point.score)),
     ];
     lines.push(screen.fitting(fit, "   ", width));
     lines

@@ -78,10 +78,12 @@ fn edit(app: &mut App, setting: &'static Setting) {
         app.overlay =
             Some(Overlay::menu(setting.name, choices(setting).into_iter().map(item).collect()));
     } else {
+        let is_level = ["treated", "control"].contains(&setting.name);
+        let levels = is_level.then(|| data::treatment_levels(app)).flatten();
         let hint = format!(
             "{} Values: {}. Empty for the default, {}.",
             setting.about,
-            range(setting),
+            levels.unwrap_or_else(|| range(setting)),
             setting.default
         );
         let text = (setting.field.get)(&app.spec);
@@ -145,6 +147,15 @@ pub fn drop_what_does_not_apply(app: &mut App) {
 /// Each setting's name and value, which is empty at its default.
 pub fn chosen_settings(spec: &Spec) -> impl Iterator<Item = (&'static str, String)> {
     settings::all().map(|setting| (setting.name, (setting.field.get)(spec)))
+}
+
+pub fn is_setting(name: &str) -> bool {
+    settings::all().any(|setting| setting.name == name)
+}
+
+/// What stands for a setting that the spec leaves alone.
+pub fn default_of(spec: &Spec, name: &str) -> Option<Text> {
+    settings::all().find(|setting| setting.name == name).map(|setting| value(spec, setting))
 }
 
 fn range(setting: &Setting) -> String {

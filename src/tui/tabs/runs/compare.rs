@@ -8,8 +8,7 @@ use crate::report::{self, count};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunCard;
-use crate::tui::tabs::model::chosen_settings;
-
+use crate::tui::tabs::model::{chosen_settings, default_of};
 use crate::tui::widgets::{Cell, Column, Forest, Screen, Table, Text, below, muted, plain};
 
 const LEVEL: f64 = 0.95;
@@ -55,11 +54,7 @@ pub fn draw(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
 }
 
 fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
-    let inside = screen.pane(
-        area,
-        plain("Settings") + muted(" · differences first, defaults left out"),
-        false,
-    );
+    let inside = screen.pane(area, plain("Settings") + muted(" · differences first"), false);
     let with_features = |card: &&RunCard| {
         [settings(card), vec![("features", card.description.features.join(", "))]].concat()
     };
@@ -68,10 +63,13 @@ fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
     let mut places: Vec<usize> = (0..settings.first().map_or(0, Vec::len)).collect();
     places.sort_by_key(|&place| !varies(place));
     let row = |place: usize| {
-        let values = || settings.iter().map(|own| &own[place].1);
-        let cell =
-            |value: &String| if varies(place) { Ink::Accent.of(value) } else { plain(value) };
-        let cells = [muted(settings[0][place].0)].into_iter().chain(values().map(cell));
+        let (name, values) = (settings[0][place].0, || settings.iter().map(|own| &own[place].1));
+        let cell = |(value, card): (&String, &&RunCard)| match &card.spec {
+            Some(spec) if value.is_empty() => default_of(spec, name).unwrap_or_default(),
+            _ if varies(place) => Ink::Accent.of(value),
+            _ => plain(value),
+        };
+        let cells = [muted(name)].into_iter().chain(values().zip(cards).map(cell));
         values().any(|value| !value.is_empty()).then(|| cells.map(Cell::from).collect())
     };
     let column = |card: &&RunCard| Column::left(&label(card)).between(12, 80).optional(1);
@@ -115,16 +113,13 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
         [name].into_iter().chain(figures).chain([difference.into()]).collect()
     });
     Table::new(columns, rows).airy().draw(screen, inside);
-    let is_coordinated = |card: &&RunCard| {
-        let plan = card.spec.as_ref().and_then(|spec| spec.check().ok());
-        plan.is_some_and(|plan| plan.gammas.iter().any(|&gamma| gamma > 0.0))
-    };
-    if cards.iter().any(is_coordinated) {
-        screen.caption(area, muted("an interval at γ > 0 ignores the penalty's shrinkage"));
+    if cards.iter().any(|card| card.is_coordinated) {
+        screen.caption(area, muted(report::GAMMA_CAVEAT));
     }
 }
 
-/// Everything that decides a run's numbers, but for its features. Defaults are empty.
+/// Everything that decides a run's numbers, but for its features. Defaults other than the model
+/// are empty.
 fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
     let (spec, about) = (card.spec.clone().unwrap_or_default(), &card.description);
     let data = spec.data.clone();
@@ -132,6 +127,7 @@ fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
         ("table", about.table.clone()),
         ("outcome", about.outcome.clone()),
         ("treatment", about.treatment.clone()),
+        ("model", spec.method.model.to_string()),
         ("instruments", about.instruments.join(",")),
         ("categorical", data.categorical.join(",")),
         ("derive", data.derive.join("; ")),
@@ -141,7 +137,7 @@ fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
         ("fold-column", data.fold_column.unwrap_or_default()),
         ("rows used", count(about.rows)),
     ];
-    roles.into_iter().chain(chosen_settings(&spec)).collect()
+    roles.into_iter().chain(chosen_settings(&spec).filter(|(name, _)| *name != "model")).collect()
 }
 
 fn differences(cards: &[&RunCard]) -> Vec<Text> {

@@ -10,7 +10,7 @@ use super::words::{question, se, status, theta, with_keys};
 use super::{Tab, waiting};
 use crate::error::Result;
 use crate::infer::Estimate;
-use crate::report::{bytes, counted};
+use crate::report::{self, bytes, counted};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
@@ -23,11 +23,7 @@ pub static TAB: Tab = Tab {
     name: "Runs",
     groups: &[&CONTROLS, &ACTIONS],
     step: |app, by| app.tabs.runs.cursor.step(by, app.runs.ready().map_or(0, Vec::len)),
-    subject: |app| {
-        let cards = cards(app);
-        let size = bytes(cards.iter().map(|card| card.bytes).sum());
-        vec![strong(counted(cards.len(), "run")), muted(format!("{size} on disk"))]
-    },
+    subject,
     draw,
     lists_runs: |_| true,
 };
@@ -37,6 +33,12 @@ pub struct State {
     cursor: Cursor,
     /// The ids of the runs to compare.
     marked: BTreeSet<String>,
+}
+
+impl State {
+    pub fn drop_marks(&mut self) {
+        self.marked.clear();
+    }
 }
 
 static ACTIONS: Group = Group {
@@ -69,7 +71,7 @@ static ACTIONS: Group = Group {
             },
         )
         .when(|app| chosen(app).iter().all(|card| matches!(card.status, Status::Done))),
-        Action::new("m", "clone", "Take the run's table and settings for a new run", |app| {
+        Action::new("m", "modify", "Take the run's table and settings for a new run", |app| {
             with_current(app, |app, card| card.spec.into_iter().for_each(|spec| app.edit(spec)));
         }),
         Action::new("n", "name", "Rename the run", |app| with_current(app, rename)),
@@ -79,9 +81,19 @@ static ACTIONS: Group = Group {
                 card.spec.iter().for_each(|spec| app.copy("the command", spec.command()))
             });
         }),
-        Action::new("esc", "", "Drop the marks", |app| app.tabs.runs.marked.clear()),
+        Action::new("esc", "", "Drop the marks", |app| app.tabs.runs.drop_marks()),
     ],
 };
+
+fn subject(app: &App) -> Vec<Text> {
+    let Some(cards) = app.runs.ready() else { return Vec::new() };
+    let marked = match app.tabs.runs.marked.len() {
+        0 => Text::default(),
+        count => Ink::Accent.of(format!("{count} marked")) + muted(" (esc drops)"),
+    };
+    let size = bytes(cards.iter().map(|card| card.bytes).sum());
+    vec![strong(counted(cards.len(), "run")), marked, muted(format!("{size} on disk"))]
+}
 
 fn cards(app: &App) -> &[RunCard] {
     app.runs.ready().map_or(&[], Vec::as_slice)
@@ -157,9 +169,10 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
         return waiting::notice(app, screen, area, paragraphs);
     };
     let (state, cards) = (&app.tabs.runs, cards(app));
-    let needed = if state.marked.is_empty() { 6 } else { state.marked.len().min(100) as u16 + 3 };
+    let needed = if state.marked.is_empty() { 6 } else { state.marked.len().min(100) as u16 + 15 };
     let spare = area.height.saturating_sub(cards.len().min(100) as u16 + 3);
-    let [list, bottom] = split(area, Direction::Vertical, needed.min(area.height / 2).max(spare));
+    let [list, bottom] =
+        split(area, Direction::Vertical, needed.min(area.height * 2 / 3).max(spare));
     draw_list(app, screen, list);
     if state.marked.is_empty() {
         compare::draw_one(card, cards, screen, bottom);
@@ -215,7 +228,7 @@ impl RunCard {
 fn row(card: &RunCard, is_marked: bool) -> Vec<Cell<'static>> {
     let is_done = matches!(card.status, Status::Done);
     let progress =
-        if is_done { String::new() } else { format!(" {:.0}%", (100.0 * card.progress).floor()) };
+        if is_done { String::new() } else { format!(" {}", report::progress(card.progress)) };
     let method = card.spec.as_ref().and_then(|spec| spec.check().ok());
     let estimate = card.estimate.map(|estimate| card.figure(estimate));
     let cells: [Text; 10] = [

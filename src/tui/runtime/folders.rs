@@ -1,0 +1,41 @@
+//! Finds what a typed path names, and lists a folder's tables for the picker.
+
+use std::path::{Path, PathBuf};
+
+use crate::data;
+use crate::error::Context;
+use crate::tui::state::{FolderEntry, Message};
+
+/// No shell stands between a prompt and the file system to expand a leading `~`.
+pub fn from_home(path: &Path) -> PathBuf {
+    path.strip_prefix("~")
+        .ok()
+        .and_then(|rest| Some(dirs::home_dir()?.join(rest)))
+        .unwrap_or(path.into())
+}
+
+pub fn browse(path: PathBuf) -> Message {
+    let path = from_home(&path);
+    let Some(folder) = path.canonicalize().ok().filter(|folder| folder.is_dir()) else {
+        // Standard input is the keyboard here, so a typed dash can only be a file's name.
+        return Message::Browsed(if path == Path::new("-") { "./-".into() } else { path }, None);
+    };
+    let here = std::env::current_dir().unwrap_or_default();
+    let entry = |entry: std::fs::DirEntry| {
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let found = path.metadata().ok().filter(|found| found.is_dir() || data::is_table(&path))?;
+        let path = path.strip_prefix(&here).unwrap_or(&path).into();
+        (!name.starts_with('.')).then(|| FolderEntry {
+            name,
+            path,
+            bytes: found.is_file().then_some(found.len()),
+        })
+    };
+    let entries =
+        folder.read_dir().or_input(|| format!("cannot read {}", folder.display())).map(|entries| {
+            let mut entries: Vec<FolderEntry> = entries.flatten().filter_map(entry).collect();
+            entries.sort_by_cached_key(|entry| (entry.bytes.is_none(), entry.name.to_lowercase()));
+            entries
+        });
+    Message::Browsed(folder, Some(entries))
+}

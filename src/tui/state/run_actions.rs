@@ -1,0 +1,76 @@
+//! What keys can do to a run, on every tab that shows one.
+
+use super::{Action, App, Control, Group, Work, ask_to_export};
+use crate::report;
+use crate::runs::Status;
+use crate::tui::tabs::runs;
+
+/// These act on the run under the Runs tab's cursor, and elsewhere on the run that is shown.
+pub static CONTROLS: Group = Group {
+    title: "The run's work",
+    when: |app| steered(app).is_some(),
+    actions: &[
+        Action::new("p", "pause", "Pause the run", |app| control(app, Control::Pause))
+            .when(|app| has_status(app, |status| *status == Status::Running)),
+        Action::new("r p", "resume", "Resume the run", |app| control(app, Control::Resume)).when(
+            |app| {
+                has_status(app, |status| {
+                    !matches!(status, Status::Queued | Status::Running | Status::Done)
+                })
+            },
+        ),
+        Action::new("s", "stop", "Stop the run; it can be resumed", |app| {
+            control(app, Control::Stop)
+        })
+        .when(|app| has_status(app, Status::is_live)),
+    ],
+};
+
+pub static RUN_ACTIONS: Group = Group {
+    title: "This run",
+    when: |app| app.run.ready().is_some(),
+    actions: &[
+        Action::new("e", "export", "Export a report, a table or the spec", |app| {
+            let Some(run) = app.run.ready() else { return };
+            ask_to_export(app, vec![run.id.clone()], run.fit().is_some());
+        })
+        .when(is_done),
+        Action::new("c", "", "Copy the summary", copy_summary).when(is_done),
+        Action::new("C", "", "Copy the command that repeats the run", |app| {
+            let Some(run) = app.run.ready() else { return };
+            app.copy("the command", run.report().replay().command());
+        }),
+        Action::new("m", "modify", "Take the run's table and settings for a new run", |app| {
+            let Some(run) = app.run.ready() else { return };
+            app.edit(run.report().replay());
+        }),
+    ],
+};
+
+fn is_done(app: &App) -> bool {
+    app.run.ready().is_some_and(|run| run.state.is_done())
+}
+
+fn steered(app: &App) -> Option<(&String, &Status)> {
+    if app.tab.name == runs::TAB.name {
+        let card = runs::current(app).filter(|card| card.spec.is_some())?;
+        return Some((&card.id, &card.status));
+    }
+    app.run.ready().map(|run| (&run.id, &run.status))
+}
+
+fn has_status(app: &App, suits: fn(&Status) -> bool) -> bool {
+    steered(app).is_some_and(|(_, status)| suits(status))
+}
+
+fn control(app: &mut App, control: Control) {
+    if let Some((id, _)) = steered(app) {
+        app.emit(Work::Control(id.clone(), control));
+    }
+}
+
+fn copy_summary(app: &mut App) {
+    if let Some(run) = app.run.ready() {
+        app.copy("the summary", report::summary(&run.report()));
+    }
+}
