@@ -16,6 +16,10 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
+fn script(page: &str) -> String {
+    page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect()
+}
+
 #[test]
 fn each_pages_commands_succeed_in_order_in_a_fresh_folder() {
     let path = format!(
@@ -25,8 +29,7 @@ fn each_pages_commands_succeed_in_order_in_a_fresh_folder() {
     );
     let mut scripts = 0;
     for (page, text) in pages() {
-        let script: String =
-            text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        let script = script(&text);
         let sandbox = Sandbox::new();
         std::fs::create_dir(sandbox.path("sample_data")).unwrap();
         for file in ["sample_data/401k.csv", "sample_data/401k.toml"] {
@@ -53,6 +56,16 @@ fn every_link_between_pages_leads_to_a_file() {
         let targets = text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
         for target in targets.filter(|target| !target.starts_with("http")) {
             assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
+        }
+    }
+}
+
+#[test]
+fn no_script_opens_the_dashboard_when_it_is_pasted_into_a_terminal() {
+    for (page, text) in pages() {
+        for line in script(&text).lines().filter(|line| line.contains("cdml attach")) {
+            let is_plain = ["--plain", "--json", "--predictions"].iter().any(|f| line.contains(f));
+            assert!(is_plain, "{}: {line}", page.display());
         }
     }
 }
