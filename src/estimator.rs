@@ -80,7 +80,9 @@ impl Estimator {
         mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send,
     ) -> Result<Effect> {
         let spec = Spec::new(self.data.clone(), self.method.clone(), None);
-        let Prepared { design, description } = self.prepare(table, &spec.check()?)?;
+        let plan = spec.check()?;
+        let Prepared { design, description } = self.prepare(table, &plan)?;
+        data::check_fit_memory(&design, &plan)?;
         let mut state = RunState::new(&spec);
         {
             let host = InMemory::new(|event| {

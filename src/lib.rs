@@ -22,6 +22,7 @@ mod runs;
 mod simulate;
 mod spec;
 mod tui;
+mod words;
 
 #[doc(hidden)]
 pub use cli::main;

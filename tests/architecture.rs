@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const FOUNDATIONS: [&str; 4] = ["error", "numeric", "design", "spec"];
+const FOUNDATIONS: [&str; 5] = ["error", "words", "numeric", "design", "spec"];
 
 /// Each module, in order, with what it may use besides the foundations that come before it.
 const LAYERS: &[(&str, &[&str])] = &[
     ("error", &[]),
+    ("words", &[]),
     ("numeric", &[]),
     ("design", &[]),
     ("spec", &[]),

@@ -24,6 +24,7 @@ use crate::runs::{self, Store};
 
 /// Runs the `cdml` program on this process's arguments.
 pub fn main() -> ExitCode {
+    runs::return_large_blocks_when_freed();
     let cli =
         Cli::from_arg_matches(&commands::grammar().get_matches()).unwrap_or_else(|e| e.exit());
     // With a handler, passing `ulimit -f` is an error that can be reported instead of a death.

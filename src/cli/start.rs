@@ -11,7 +11,7 @@ use super::wait::{self, Interrupt};
 use crate::error::{Error, Result, refuse};
 use crate::runs::{self, Placement, Run, Store};
 use crate::spec::{DataSpec, Spec, Study, StudyDesign};
-use crate::{report, simulate};
+use crate::{data, report, simulate};
 
 #[derive(Args)]
 pub struct Fit {
@@ -135,12 +135,15 @@ pub fn simulate(flags: Box<Simulate>) -> Result<()> {
 
 fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {
     // Whatever can be refused without the table is refused before reading it.
-    spec.check()?;
+    let plan = spec.check()?;
     flags.output.check(spec)?;
     let name = flags.name.as_deref().map(Run::check_name).transpose()?;
     let placement = flags.placement.over(Placement::default())?;
     let store = Store::open()?;
     let prepared = runs::prepare(spec)?;
+    if placement.slurm.is_none() {
+        data::check_fit_memory(&prepared.design, &plan)?;
+    }
 
     let interrupt = Interrupt::catch()?;
     let run = store.create(spec, Some(prepared))?;

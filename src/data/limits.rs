@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use crate::design::Design;
 use crate::error::{Context, Result, refuse};
 use crate::spec::{Learner, Plan};
 
@@ -50,10 +51,18 @@ pub fn check_memory(work: &str, bytes: u64, advice: &str) -> Result<()> {
     Ok(())
 }
 
-/// The most that a fit holds at once, for `width` encoded features, of which `large` counts the
-/// levels of each large category.
-pub fn fit_bytes(rows: usize, width: usize, large: &[usize], plan: &Plan) -> u64 {
-    let (levels, largest) = (large.iter().sum::<usize>(), large.iter().max().unwrap_or(&0));
+/// Refuses a fit that this machine cannot hold. A cluster's nodes may be larger, so it is asked only
+/// of fits that will run here.
+pub fn check_fit_memory(design: &Design, plan: &Plan) -> Result<()> {
+    let advice = "choose fewer features with -x or fewer rows with --where, or use --slurm";
+    check_memory("the fit", fit_bytes(design, plan), advice)
+}
+
+/// About the most that a fit holds at once.
+pub fn fit_bytes(design: &Design, plan: &Plan) -> u64 {
+    let large = design.categories.iter().map(|category| category.count);
+    let (levels, largest) = (large.clone().sum::<usize>(), large.clone().max().unwrap_or(0));
+    let (rows, width) = (design.rows(), design.features.columns() + levels);
     let dense = if plan.paper { width } else { width - levels };
     // The matrix and the trees' bins, and a row's targets and predictions in every fold.
     let row =

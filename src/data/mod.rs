@@ -11,6 +11,7 @@ mod table;
 mod tests;
 
 pub use expression::derived_name;
+pub use limits::check_fit_memory;
 pub use polars::prelude::DataFrame;
 pub use prepare::Prepared;
 pub use read::{from_columns, from_frame, is_table, open};
@@ -23,6 +24,13 @@ use crate::spec::{DataSpec, Method, Plan};
 /// Applies the spec's new columns, filter and roles to a table, which stays as it is.
 pub fn prepare(table: &Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
     prepare::prepare(table.clone(), spec, plan)
+}
+
+/// The profiles of the columns that `--derive` makes, or none if it is refused.
+pub fn derived_profiles(table: &Table, entries: &[String]) -> Vec<Profile> {
+    let mut table = table.clone();
+    let made = expression::derive(&mut table, entries).unwrap_or_default();
+    made.iter().map(|column| Profile::of(&table.columns[column.position])).collect()
 }
 
 /// Opens and prepares a table, freeing each of its columns as soon as it is encoded.

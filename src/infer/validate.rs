@@ -8,7 +8,6 @@ use crate::spec::Plan;
 const FEWEST_ROWS: usize = 20;
 const FEWEST_TRAINING_ROWS: usize = 10;
 const FEWEST_ARM_ROWS: usize = 5;
-const MOST_GROUPS: usize = 1000;
 
 pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     let rows = design.rows();
@@ -113,9 +112,6 @@ fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
 
 fn check_groups(design: &Design, groups: &Groups) -> Result<()> {
     let count = groups.labels.len();
-    if !(2..=MOST_GROUPS).contains(&count) {
-        refuse!("--groups needs from 2 to {MOST_GROUPS} groups, and its column gives {count}");
-    }
     let mut members = vec![Vec::new(); count];
     groups.ids.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
     let binary = is_binary(&design.treatment);

@@ -14,15 +14,17 @@ pub use export::{Format, export};
 pub use grid::padded;
 pub use json::{gamma_json, json};
 pub use numbers::{
-    aligned_percent, bytes, confidence_set, count, duration, interval, local_time, number,
-    number_like, p_phrase, percent, progress, score,
+    aligned_percent, bytes, confidence_set, duration, interval, local_time, number, number_like,
+    p_phrase, percent, progress, score,
 };
 pub use rows::{write_predictions, write_table};
 pub use sections::fit::{f_statistic, first_stage_notes};
 pub use sections::study;
 pub use shrinkage::{GAMMA_CAVEAT, far_shift, gamma_caveat, gamma_warnings, is_coordinated};
 pub use summary::{gamma_summary, summary};
-pub use words::{contrast, counted, printable, robustness_sentence, sentence};
+pub use words::{contrast, printable, robustness_sentence, sentence};
+
+pub use crate::words::{count, counted};
 
 use crate::design::Description;
 use crate::event::RunState;

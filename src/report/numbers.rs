@@ -3,6 +3,7 @@
 use chrono::{DateTime, Local};
 
 use crate::infer::{ConfidenceSet, Estimate};
+use crate::words::with_thousands;
 
 const ABSENT: &str = "n/a";
 
@@ -91,10 +92,6 @@ pub fn local_time(seconds: i64) -> String {
 }
 
 /// Such as `9,275`.
-pub fn count(n: usize) -> String {
-    fixed(n as f64, 0)
-}
-
 /// Such as `0.4s`, `12s`, `1m20s`, `2h05m` or `3d04h`.
 pub fn duration(seconds: f64) -> String {
     let whole = seconds.round() as u64;
@@ -122,10 +119,8 @@ pub(super) fn fixed(x: f64, decimals: usize) -> String {
     if !x.is_finite() {
         return ABSENT.into();
     }
-    let mut text = format!("{:.decimals$}", x.abs());
+    let text = with_thousands(format!("{:.decimals$}", x.abs()));
     let is_zero = text.bytes().all(|byte| matches!(byte, b'0' | b'.'));
-    let point = text.find('.').unwrap_or(text.len());
-    (1..point).rev().skip(2).step_by(3).for_each(|at| text.insert(at, ','));
     if x < 0.0 && !is_zero { format!("-{text}") } else { text }
 }
 

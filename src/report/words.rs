@@ -93,11 +93,6 @@ pub(super) fn gamma_phrase(gamma: f64) -> String {
     format!("γ = {}", number(gamma))
 }
 
-/// Such as `1 fold` or `5 folds`.
-pub fn counted(n: usize, noun: &str) -> String {
-    format!("{} {noun}{}", super::count(n), if n == 1 { "" } else { "s" })
-}
-
 /// Names with commas between, up to a number that can still be read.
 pub(super) fn listed(names: &[String], most: usize) -> String {
     match names.split_at_checked(most) {

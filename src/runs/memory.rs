@@ -1,13 +1,24 @@
-//! Hands freed memory back to the system, for the worker to use.
+//! Makes glibc hand freed memory back to the system. Elsewhere these do nothing.
+
+#![allow(unsafe_code)]
+
+/// Left alone, glibc keeps freed blocks of up to 32 MB, such as a table's columns. On a million
+/// rows that doubles the peak memory.
+pub fn return_large_blocks_when_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt(3) only sets the allocator's parameters, under its lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 3 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
+    }
+}
 
 /// glibc keeps what was freed in small pieces. After a Parquet table of a million rows by 50, that
 /// was 400 MB in a command that only waits, and 27 MB after this call.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code)]
 pub fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: malloc_trim(3) is thread-safe and takes any size.
-    unsafe { libc::malloc_trim(0) };
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn release_freed() {}

@@ -9,7 +9,6 @@ use tempfile::NamedTempFile;
 
 use super::{Follower, Run};
 use crate::error::{Context, Result, refuse};
-use crate::event::Event;
 use crate::report::{self, Format, Report};
 use crate::spec::Spec;
 
@@ -34,11 +33,6 @@ impl Run {
         let reports: Vec<_> = seen.iter().zip(runs).map(|(seen, run)| seen.report(run)).collect();
         out.write_all(report::export(&reports, format)?.as_bytes())
             .or_failure(|| "cannot write the export".into())
-    }
-
-    /// Whether it is a finished fit whose γ is above zero.
-    pub fn is_coordinated(&self) -> bool {
-        matches!(self.result(), Some(Event::Fitted(fit)) if report::is_coordinated(&fit))
     }
 }
 

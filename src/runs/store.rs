@@ -11,13 +11,13 @@ use super::host::FolderHost;
 use super::log::Detail;
 use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS, RECORD, ROWS};
 use super::source::Source;
-use super::{Record, Run, Status, lock, memory, snapshot};
-use crate::data::{self, Prepared};
-use crate::design::{Description, Design};
+use super::{Record, Run, Status, lock, memory, prepare, snapshot};
+use crate::data::Prepared;
 use crate::error::{Context, Error, Result, refuse};
 use crate::infer::Estimate;
 use crate::job::Job;
-use crate::spec::{Spec, StudyDesign};
+use crate::report;
+use crate::spec::Spec;
 
 /// Starts the name of a run's folder until it is complete.
 const DRAFT: &str = ".draft-";
@@ -41,6 +41,8 @@ pub struct Summary {
     pub progress: f64,
     /// A finished fit's estimate.
     pub estimate: Option<Estimate>,
+    /// Whether it is a finished fit whose γ is above zero.
+    pub is_coordinated: bool,
     pub bytes: u64,
 }
 
@@ -196,21 +198,6 @@ impl Store {
     }
 }
 
-/// Reads the rows that a spec needs, which for some studies are built in or none.
-pub fn prepare(spec: &Spec) -> Result<Prepared> {
-    let plan = spec.check()?;
-    match spec.study.as_ref().map(|study| study.design) {
-        Some(design) if !design.needs_rows() => {
-            Ok(Prepared { design: Design::default(), description: Description::default() })
-        }
-        Some(design @ StudyDesign::Pension) => {
-            let sample = data::SAMPLES.iter().find(|sample| sample.name == design.to_string());
-            data::load(&sample.expect("the design is named after its sample").spec().data, &plan)
-        }
-        _ => data::load(&spec.data, &plan),
-    }
-}
-
 /// `None` for a run that was removed a moment ago.
 fn summarise(run: &Run) -> Option<Summary> {
     let (id, bytes) = (run.id().to_owned(), run.bytes());
@@ -223,6 +210,7 @@ fn summarise(run: &Run) -> Option<Summary> {
             troubles: Vec::new(),
             progress: 0.0,
             estimate: None,
+            is_coordinated: false,
             bytes,
         }
     };
@@ -231,6 +219,7 @@ fn summarise(run: &Run) -> Option<Summary> {
             id,
             progress: seen.state.progress(),
             estimate: seen.state.estimate(),
+            is_coordinated: seen.state.fit.as_ref().is_some_and(report::is_coordinated),
             status: seen.status,
             troubles: seen.troubles,
             record: Some(seen.record),

@@ -91,8 +91,13 @@ fn input_past_the_memory_cap_is_refused() {
     let row = |row: usize| format!("{},{},u{}\n", row * 7 % 101, row * 13 % 7 % 2, row % 9001);
     sandbox
         .write("levels.csv", "y,d,unit\n".to_owned() + &(0..100_000).map(row).collect::<String>());
-    for (file, cause) in [("bomb.csv.gz", "expands to over"), ("levels.csv", "GB of memory")] {
-        let script = format!("ulimit -d 2000000 && exec \"$0\" fit {file} -y y -d d");
+    // The paper's networks take an indicator for each level, and no other learner needs one.
+    for (input, status, cause) in [
+        ("bomb.csv.gz", 2, "expands to over"),
+        ("levels.csv --preset paper", 2, "GB of memory"),
+        ("levels.csv --learner linear --threads 2", 0, ""),
+    ] {
+        let script = format!("ulimit -d 2000000 && exec \"$0\" fit {input} -y y -d d");
         let mut command = Command::new("sh");
         command
             .args(["-c", &script, BINARY])
@@ -100,7 +105,7 @@ fn input_past_the_memory_cap_is_refused() {
             .env("CDML_HOME", sandbox.path("home"));
         let output = command.output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(2) && message.contains(cause), "{message}");
+        assert!(output.status.code() == Some(status) && message.contains(cause), "{message}");
     }
 }
 

@@ -39,11 +39,6 @@ pub fn typed(argument: &str) -> String {
     shlex::try_quote(argument).map_or_else(|_| quoted(argument), Into::into)
 }
 
-/// A count with its noun, such as "1 row" or "2 rows".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// Without surrounding spaces, or the padding and invisible marks that exports leave.
 pub fn trimmed(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))

@@ -7,9 +7,10 @@ mod syntax;
 use std::sync::Arc;
 
 use self::evaluate::Scope;
-use super::cells::{counted, quoted};
+use super::cells::quoted;
 use super::table::{Column, Table, names};
 use crate::error::{Error, Result, refuse};
+use crate::words::counted;
 
 /// A column that `--derive` made.
 pub struct Derived {

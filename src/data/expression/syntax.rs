@@ -1,6 +1,6 @@
 //! The grammar of `--where` and `--derive`.
 
-use winnow::ascii::{Caseless, float, multispace0};
+use winnow::ascii::{Caseless, float};
 use winnow::combinator::{
     Infix, Postfix, Prefix, alt, cut_err, delimited, expression, not, opt, peek, preceded, repeat,
     separated, terminated,
@@ -55,7 +55,7 @@ pub fn parse(text: &str) -> Result<Expression> {
         refuse!("it has {} characters, and the limit is {LONGEST}", text.len());
     }
     let mut input = Input { input: text, state: 0 };
-    let parsed = terminated(whole, multispace0).parse_next(&mut input);
+    let parsed = terminated(whole, spaces).parse_next(&mut input);
     match (parsed, input.input.trim()) {
         _ if input.state > DEEPEST => refuse!("it is nested more than {DEEPEST} deep"),
         (Ok(parsed), "") => Ok(parsed),
@@ -72,7 +72,7 @@ pub fn parse(text: &str) -> Result<Expression> {
 pub fn definition(text: &str) -> Option<(String, &str)> {
     let mut input = Input { input: text.trim_start(), state: 0 };
     let bare = take_while(1.., |c| c != '=').map(|name: &str| name.trim().to_owned());
-    let equals = (multispace0, '=', not('='));
+    let equals = (spaces, '=', not('='));
     let name = terminated(alt((enclosed('`'), bare)), equals).parse_next(&mut input).ok()?;
     (!name.is_empty() && !name.ends_with(['<', '>', '!'])).then_some((name, input.input))
 }
@@ -80,13 +80,18 @@ pub fn definition(text: &str) -> Option<(String, &str)> {
 fn whole(input: &mut Input<'_>) -> ModalResult<Expression> {
     let depth = input.state;
     deepen(input)?;
-    let parsed = expression(preceded(multispace0, operand))
-        .prefix(preceded(multispace0, prefix))
-        .postfix(preceded(multispace0, membership))
-        .infix(preceded(multispace0, infix))
+    let parsed = expression(preceded(spaces, operand))
+        .prefix(preceded(spaces, prefix))
+        .postfix(preceded(spaces, membership))
+        .infix(preceded(spaces, infix))
         .parse_next(input)?;
     input.state = depth;
     Ok(parsed)
+}
+
+/// Of any kind, since pasted text has no-break spaces.
+fn spaces(input: &mut Input<'_>) -> ModalResult<()> {
+    take_while(0.., char::is_whitespace).void().parse_next(input)
 }
 
 /// Counts a bracket, or an operator that nests.
@@ -143,12 +148,12 @@ fn membership<'a>(input: &mut Input<'a>) -> ModalResult<Postfix<Input<'a>, Expre
     fn among(input: &mut Input<'_>, value: Expression) -> ModalResult<Expression> {
         deepen(input)?;
         let list = alt((list('(', ')'), list('[', ']')));
-        Ok(Expression::In(Box::new(value), cut_err(preceded(multispace0, list)).parse_next(input)?))
+        Ok(Expression::In(Box::new(value), cut_err(preceded(spaces, list)).parse_next(input)?))
     }
     let outside = |input: &mut _, value| Ok(Expression::Not(Box::new(among(input, value)?)));
     alt((
         word("in").value(Postfix(7, among)),
-        (word("not"), multispace0, word("in")).value(Postfix(7, outside)),
+        (word("not"), spaces, word("in")).value(Postfix(7, outside)),
     ))
     .parse_next(input)
 }
@@ -156,7 +161,7 @@ fn membership<'a>(input: &mut Input<'a>) -> ModalResult<Postfix<Input<'a>, Expre
 fn operand(input: &mut Input<'_>) -> ModalResult<Expression> {
     let starts_number = peek(one_of(|c: char| c.is_ascii_digit() || c == '.'));
     alt((
-        delimited('(', cut_err(whole), cut_err((multispace0, ')'))),
+        delimited('(', cut_err(whole), cut_err((spaces, ')'))),
         preceded(starts_number, float).map(Expression::Number),
         alt((enclosed('"'), enclosed('\''))).map(Expression::Text),
         enclosed('`').map(Expression::Column),
@@ -168,7 +173,7 @@ fn operand(input: &mut Input<'_>) -> ModalResult<Expression> {
 fn named(input: &mut Input<'_>) -> ModalResult<Expression> {
     let name =
         preceded(not(word("not")), take_while(1.., is_in_name)).parse_next(input)?.to_owned();
-    Ok(match opt(preceded(multispace0, list('(', ')'))).parse_next(input)? {
+    Ok(match opt(preceded(spaces, list('(', ')'))).parse_next(input)? {
         Some(arguments) => Expression::Call(name, arguments),
         None if name == "NA" => Expression::Number(f64::NAN),
         None if name.eq_ignore_ascii_case("true") => Expression::Number(1.0),
@@ -178,8 +183,8 @@ fn named(input: &mut Input<'_>) -> ModalResult<Expression> {
 }
 
 fn list<'a>(open: char, close: char) -> impl Parser<Input<'a>, Vec<Expression>, Error> {
-    let empty = (multispace0, close).value(Vec::new());
-    let filled = terminated(separated(1.., whole, (multispace0, ',')), (multispace0, close));
+    let empty = (spaces, close).value(Vec::new());
+    let filled = terminated(separated(1.., whole, (spaces, ',')), (spaces, close));
     preceded(open, cut_err(alt((empty, filled))))
 }
 

@@ -14,7 +14,7 @@ use crate::data::table::{Categories, Column, Values};
 use crate::design::{Category, Description, MOST_INDICATORS};
 use crate::error::{Result, refuse};
 use crate::numeric::Matrix;
-use crate::spec::Plan;
+use crate::words::counted;
 
 /// The offset and scale of an indicator.
 const AS_IS: [f64; 2] = [0.0, 1.0];
@@ -39,12 +39,7 @@ struct Feature {
     blocks: Vec<(Block, u128)>,
 }
 
-pub fn encode(
-    columns: Vec<Arc<Column>>,
-    rows: usize,
-    plan: &Plan,
-    about: &mut Description,
-) -> Result<Encoded> {
+pub fn encode(columns: Vec<Arc<Column>>, rows: usize, about: &mut Description) -> Result<Encoded> {
     let mut features: Vec<Feature> = columns.into_par_iter().map(Feature::new).collect();
     drop_redundant(&mut features, about);
     if features.is_empty() {
@@ -61,7 +56,7 @@ pub fn encode(
             listed(&gapped)
         ));
     }
-    about.encoded_features = check_size(&features, rows, plan, about)?;
+    about.encoded_features = check_size(&features, rows)?;
     about.features = features.iter().map(|feature| feature.name.clone()).collect();
     let categories = features.iter_mut().filter_map(Feature::take_large_category).collect();
     let width: usize = features.iter().map(Feature::width).sum();
@@ -116,13 +111,8 @@ fn drop_redundant(features: &mut Vec<Feature>, about: &mut Description) {
     }
 }
 
-/// Returns the number of encoded features, if a fit with that many is within the limits.
-fn check_size(
-    features: &[Feature],
-    rows: usize,
-    plan: &Plan,
-    about: &mut Description,
-) -> Result<usize> {
+/// Returns the number of encoded features, if that many are within the limits.
+fn check_size(features: &[Feature], rows: usize) -> Result<usize> {
     let width: usize = features.iter().map(Feature::width).sum();
     let advice = match features.iter().max_by_key(|feature| feature.width()) {
         Some(widest) if widest.width() > 100 => format!(
@@ -139,16 +129,13 @@ fn check_size(
             limits::ENCODED_FEATURES
         );
     }
-    let large = features.iter().map(Feature::width).filter(|&levels| levels > MOST_INDICATORS);
-    let bytes = limits::fit_bytes(rows, width, &large.collect::<Vec<_>>(), plan);
+    let dense = features.iter().map(Feature::width).filter(|&own| own <= MOST_INDICATORS);
+    let work = format!("encoding {} of {}", counted(rows, "row"), counted(width, "feature"));
     limits::check_memory(
-        &format!("a fit of {rows} rows and {width} encoded features"),
-        bytes,
+        &work,
+        4 * (rows * (dense.sum::<usize>() + features.len())) as u64,
         &advice,
     )?;
-    if bytes > 1_000_000_000 {
-        about.notes.push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
-    }
     Ok(width)
 }
 

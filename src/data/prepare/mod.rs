@@ -13,12 +13,13 @@ mod variable;
 use self::features::Candidate;
 use self::roles::Roles;
 use self::variable::Variable;
-use super::cells::{counted, listed};
-use super::expression;
+use super::cells::listed;
 use super::table::Table;
+use super::{expression, limits};
 use crate::design::{Description, Design};
 use crate::error::{Result, refuse};
 use crate::spec::{DataSpec, Plan};
+use crate::words::counted;
 
 const FEWEST_ROWS: usize = 20;
 
@@ -81,7 +82,7 @@ fn assemble(
     }
     let file_rows = table.file_rows.to_vec();
     drop(table);
-    let encoded = encode::encode(features, file_rows.len(), plan, &mut about)?;
+    let encoded = encode::encode(features, file_rows.len(), &mut about)?;
     exact::check(&encoded, &treatment)?;
 
     about.rows = file_rows.len();
@@ -102,6 +103,10 @@ fn assemble(
         groups,
         file_rows,
     };
+    let bytes = limits::fit_bytes(&design, plan);
+    if bytes > 1_000_000_000 {
+        about.notes.push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
+    }
     Ok(Prepared { design, description: about })
 }
 

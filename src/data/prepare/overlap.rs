@@ -2,8 +2,9 @@
 
 use super::spread_rows;
 use super::variable::{Part, Variable};
-use crate::data::cells::{counted, quoted};
+use crate::data::cells::quoted;
 use crate::data::table::{Categories, Column, Style, Values};
+use crate::words::counted;
 
 /// The share of one arm's rows that is worth a question.
 const SHARE: f64 = 0.2;

@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::variable::distinct;
-use crate::data::cells::{counted, number, quoted};
+use crate::data::cells::{number, quoted};
 use crate::data::table::{Categories, Column, MISSING, Table, Values};
 use crate::design::{Clusters, Description};
 use crate::error::{Result, refuse};
 use crate::numeric::mean;
+use crate::words::counted;
 
 fn check_complete(table: &Table, flag: &str, column: &Column) -> Result<()> {
     let mut gaps = (0..table.rows()).filter(|&row| column.is_missing(row));

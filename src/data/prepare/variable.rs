@@ -4,11 +4,12 @@ use polars::prelude::PlHashSet;
 
 use super::roles::Roles;
 use crate::data::cells::number::{self, Mark};
-use crate::data::cells::{counted, listed, quoted, typed, words};
+use crate::data::cells::{listed, quoted, typed, words};
 use crate::data::table::{Categories, Column, MISSING, Style, Table, Values, names};
 use crate::design::{Description, Levels, is_binary};
 use crate::error::{Result, refuse};
 use crate::spec::DataSpec;
+use crate::words::counted;
 
 /// Fewer rows than this cannot stand for one side of a comparison.
 const HANDFUL: usize = 10;

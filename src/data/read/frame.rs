@@ -101,8 +101,9 @@ const UNUSABLE: Values = Values::Unusable("values of a type that is not read");
 pub(super) fn is_readable(kind: &ArrowDataType) -> bool {
     match kind {
         ArrowDataType::Dictionary(_, values, _) => is_readable(values),
-        ArrowDataType::Float16 | ArrowDataType::Extension(_) => false,
-        ArrowDataType::Decimal256(digits, _) => *digits <= 38,
+        ArrowDataType::Float16 | ArrowDataType::Decimal256(..) | ArrowDataType::Extension(_) => {
+            false
+        }
         other => !other.is_nested(),
     }
 }

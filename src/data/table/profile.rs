@@ -44,7 +44,7 @@ impl Categories {
 }
 
 impl Profile {
-    pub(super) fn of(column: &Column) -> Self {
+    pub(in crate::data) fn of(column: &Column) -> Self {
         let mut profile = Self {
             name: column.name.clone(),
             label: column.label.clone(),

@@ -15,6 +15,22 @@ fn a_file_that_is_cut_short_is_refused_by_name() {
 }
 
 #[test]
+fn a_stata_part_with_an_impossible_length_is_refused_before_it_is_allocated() {
+    let mut files: std::collections::HashMap<_, _> = files(&Draft::study(30)).into_iter().collect();
+    let mut damaged = vec![[files.remove("old.dta").unwrap(), vec![0xf0; 60]].concat()];
+    for (section, entry) in
+        [("<characteristics>", "<ch>"), ("<strls>", "GSO"), ("<value_labels>", "<lbl>")]
+    {
+        let whole = &files["new.dta"];
+        let at = memchr::memmem::find(whole, section.as_bytes()).unwrap() + section.len();
+        damaged.push([&whole[..at], entry.as_bytes(), &[0xf0; 200], &whole[at..]].concat());
+    }
+    for bytes in damaged {
+        assert_says(&refusal(open("t.dta", bytes, "")), &["t.dta", "longer than the whole"]);
+    }
+}
+
+#[test]
 fn broken_rows_are_refused_by_number() {
     let csv = Draft::study(3000).csv();
     let with_line = |at: usize, line: &str| {

@@ -144,7 +144,7 @@ fn the_sample_fits_by_its_spec_and_questions_participation_without_it() {
     let careless = DataSpec { exclude: Vec::new(), ..spec.data };
     assert_says(
         &refusal(crate::data::load(&careless, &plan)),
-        &["all 2562 rows", "--exclude p401k"],
+        &["2,562 rows", "--exclude p401k"],
     );
 }
 

@@ -4,11 +4,12 @@ use crate::event::{Accuracy, FitResult, StudyResult};
 use crate::infer::{self, Estimate};
 use crate::report::grid::{Cell, Grid};
 use crate::report::numbers::{
-    aligned_percent, confidence_set, count, interval, number, number_like, percent,
+    aligned_percent, confidence_set, interval, number, number_like, percent,
 };
 use crate::report::sections::{fit, study};
 use crate::report::words::{capitalised, contrast, listed};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, is_coordinated};
+use crate::words::count;
 
 /// The fits, then each one's effects by group, then the studies.
 pub fn tables(reports: &[Report]) -> Vec<Grid> {

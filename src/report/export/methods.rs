@@ -2,11 +2,12 @@
 
 use crate::event::FitResult;
 use crate::infer;
-use crate::report::numbers::{count, number, percent};
+use crate::report::numbers::{number, percent};
 use crate::report::sections::fit;
-use crate::report::words::{contrast, counted, listed};
+use crate::report::words::{contrast, listed};
 use crate::report::{Report, gamma_caveat};
 use crate::spec::Learner;
+use crate::words::{count, counted};
 
 pub fn paragraph(report: &Report, fit: &FitResult) -> String {
     let (description, data, analysis) = (report.description, &report.spec.data, &fit.analysis);

@@ -5,10 +5,11 @@ use crate::event::FitResult;
 use crate::infer::{self, ConfidenceSet, Estimate, FirstStage};
 use crate::report::grid::Grid;
 use crate::report::numbers::{
-    aligned_percent, confidence_set, count, fixed, number_like, p_phrase, percent,
+    aligned_percent, confidence_set, fixed, number_like, p_phrase, percent,
 };
-use crate::report::words::{self, counted, gamma_phrase, listed};
+use crate::report::words::{self, gamma_phrase, listed};
 use crate::report::{Report, gamma_caveat, is_coordinated};
+use crate::words::{count, counted};
 
 const MOST_NAMES: usize = 100;
 

@@ -5,9 +5,10 @@ use crate::infer::{self, Estimate};
 use crate::numeric::{Histogram, quantile};
 use crate::report::grid::Grid;
 use crate::report::numbers::{aligned_percent, number, number_like, percent};
-use crate::report::words::{capitalised, counted};
+use crate::report::words::capitalised;
 use crate::report::{GAMMA_CAVEAT, Report};
 use crate::spec::StudyDesign;
+use crate::words::counted;
 
 /// The design's name, or for a user's own table the table's.
 pub fn design(report: &Report) -> String {

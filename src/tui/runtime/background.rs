@@ -7,6 +7,7 @@ use tokio::sync::mpsc::Sender;
 use super::lane::Lane;
 use super::rows::Rows;
 use super::{commands, folders, watch};
+use crate::data;
 use crate::runs::Store;
 use crate::tui::state::{Message, Work};
 
@@ -58,6 +59,11 @@ impl Background {
                 errand.send(Message::Opened(spec, table));
             }),
             Work::Check(spec, table) => self.checks.replace(move |errand| {
+                let entries = &spec.data.derive;
+                errand.send(Message::Derived(
+                    entries.clone(),
+                    data::derived_profiles(&table, entries),
+                ));
                 let verdict = rows.check(&spec, &table);
                 errand.send(Message::Checked(spec, verdict));
             }),

@@ -63,5 +63,6 @@ fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
 fn prepare(spec: &Spec, table: &Table) -> Result<Prepared> {
     let plan = spec.check()?;
     let prepared = data::prepare(table, &spec.data, &plan)?;
+    data::check_fit_memory(&prepared.design, &plan)?;
     infer::validate(&prepared.design, &plan).map(|()| prepared)
 }

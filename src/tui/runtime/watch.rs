@@ -1,6 +1,5 @@
 //! Keeps the dashboard up with one run, and with the list of all runs, by reading their folders.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::lane::Errand;
@@ -62,14 +61,6 @@ fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Result<R
 
 pub fn list(store: &Store, errand: &Errand) {
     let mut known = None;
-    // A result never changes, so each is read once.
-    let mut coordinated = HashMap::new();
-    let mut card = |run: Summary| {
-        let read = || store.run(&run.id).is_ok_and(|run| run.is_coordinated());
-        let is_coordinated =
-            run.status == Status::Done && *coordinated.entry(run.id.clone()).or_insert_with(read);
-        card(run, is_coordinated)
-    };
     loop {
         let began = Instant::now();
         let listed = store.list();
@@ -78,7 +69,7 @@ pub fn list(store: &Store, errand: &Errand) {
         let rest = began.elapsed() * if is_busy { 10 } else { 200 };
         if known.as_ref() != Some(&listed) {
             errand.send(Message::Listed(
-                listed.clone().map(|runs| runs.into_iter().map(&mut card).collect()),
+                listed.clone().map(|runs| runs.into_iter().map(card).collect()),
             ));
             known = Some(listed);
         }
@@ -93,8 +84,8 @@ pub fn list(store: &Store, errand: &Errand) {
     }
 }
 
-fn card(run: Summary, is_coordinated: bool) -> RunCard {
-    let Summary { id, status, record, progress, estimate, bytes, .. } = run;
+fn card(run: Summary) -> RunCard {
+    let Summary { id, status, record, progress, estimate, is_coordinated, bytes, .. } = run;
     let created = record.as_ref().map(|record| report::local_time(record.created));
     let (name, spec, description) = record
         .map(|record| (record.name, Some(record.spec), record.description))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{OpenTable, RunCard, RunView};
-use crate::data::Table;
+use crate::data::{Profile, Table};
 use crate::design::Description;
 use crate::error::Result;
 use crate::event::GammaPoint;
@@ -21,6 +21,8 @@ pub enum Message {
     /// Has no entries when the path is not a folder.
     Browsed(PathBuf, Option<Result<Vec<FolderEntry>>>),
     Opened(DataSpec, Result<OpenTable>),
+    /// The entries of `--derive`, and the profiles of the columns that they make.
+    Derived(Vec<String>, Vec<Profile>),
     Checked(Spec, Result<Description>),
     Started(Result<String>),
     Followed(String, Result<Box<RunView>>),

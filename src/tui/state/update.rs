@@ -21,6 +21,7 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
             app.table = table.into();
             check(app);
         }
+        Message::Derived(entries, profiles) => app.tabs.data.derived = (entries, profiles),
         Message::Checked(spec, verdict) if spec == app.spec => app.readiness = verdict.into(),
         Message::Started(Ok(id)) => app.follow(id),
         Message::Started(Err(error)) => {

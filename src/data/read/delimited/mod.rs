@@ -18,10 +18,10 @@ use self::dialect::{Dialect, count};
 use self::rows::{Cells, Fault, Parser, Part};
 use super::layout::{self, HEAD_ROWS, Layout, Row};
 use super::{Format, Options, damaged};
-use crate::data::cells::counted;
 use crate::data::limits;
 use crate::data::table::{Categories, Column, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
+use crate::words::counted;
 
 pub(super) const FORMAT: Format = Format {
     name: "text",

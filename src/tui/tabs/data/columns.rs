@@ -55,12 +55,12 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     ];
     let rows = rows.into_iter().zip(window.clone()).map(|((name, roles), at)| {
         let column = state.shown[at];
-        let rest = match (derivation(app, &state.names[column]), open.profiles.get(column)) {
-            (Some(index), _) => ["derived", "", "", "", &app.spec.data.derive[index]]
-                .map(|text| muted(text).into())
-                .into(),
-            (None, profile) => profile.map(describe).unwrap_or_default(),
-        };
+        let mut rest = profile(app, open, column)
+            .map_or_else(|| ["", "", "", "", ""].map(|text| muted(text).into()).into(), describe);
+        if let Some(index) = derivation(app, &state.names[column]) {
+            (rest[0], rest[4]) =
+                (muted("derived").into(), muted(&app.spec.data.derive[index]).into());
+        }
         [name.into(), roles.into()].into_iter().chain(rest).collect()
     });
     let (first, last) = state.range().into_inner();
@@ -71,6 +71,18 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
             (app.tabs.data.cursor.at, app.tabs.data.is_previewing) = (at, false);
         });
     }
+}
+
+/// `None` for a derived column that is not worked out yet.
+fn profile<'a>(app: &'a App, open: &'a OpenTable, column: usize) -> Option<&'a Profile> {
+    let (name, (entries, profiles)) = (&app.tabs.data.names[column], &app.tabs.data.derived);
+    if derivation(app, name).is_none() {
+        return open.profiles.get(column);
+    }
+    profiles
+        .iter()
+        .find(|profile| profile.name == *name)
+        .filter(|_| *entries == app.spec.data.derive)
 }
 
 fn describe(profile: &Profile) -> Vec<Cell<'_>> {
@@ -105,7 +117,7 @@ pub fn draw_one(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
         return;
     };
     let inside = screen.pane(area, name(app, column).bold(), false);
-    let Some(profile) = open.profiles.get(column) else {
+    let Some(profile) = profile(app, open, column) else {
         return screen.notice(inside, [with_keys("A derived column. {n} edits it.")]);
     };
     let facts = [

@@ -14,6 +14,7 @@ use ratatui::layout::{Constraint, Direction, Layout, Rect};
 use super::model::edit_setting;
 use super::words::{effect_of, with_keys};
 use super::{Tab, waiting};
+use crate::data::Profile;
 use crate::report::counted;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
@@ -35,6 +36,8 @@ pub struct State {
     picker: picker::State,
     /// The table's columns, and then the derived ones.
     names: Vec<String>,
+    /// The entries of `--derive` that were last worked out, and their columns' profiles.
+    pub derived: (Vec<String>, Vec<Profile>),
     roles: Roles,
     search: String,
     /// The columns that match the search. The cursor and the anchor count among these.

@@ -1,10 +1,12 @@
 //! Stata files, with their value labels, variable labels, dates and tagged missing values.
 
+mod lengths;
+
+use std::cell::Cell;
 use std::fs::File;
 use std::io::BufReader;
 use std::os::unix::fs::FileExt;
 
-use dta::stata::dta::dta_error::Result as DtaResult;
 use dta::stata::dta::dta_reader::DtaReader;
 use dta::stata::dta::long_string_ref::LongStringRef;
 use dta::stata::dta::long_string_table::LongStringTable;
@@ -16,6 +18,7 @@ use dta::stata::dta::variable_type::VariableType;
 use dta::stata::temporal::kind::TemporalKind;
 use encoding_rs::WINDOWS_1252;
 
+use self::lengths::{Lengths, Tracked};
 use super::{Format, Options, damaged, frame, source};
 use crate::data::cells::date::DAY_MILLISECONDS;
 use crate::data::cells::decoded;
@@ -50,7 +53,8 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
     if source::start(&file)?.starts_with(OPENING) && end != *CLOSING {
         refuse!("{}: its closing tag is missing", damaged());
     }
-    let source = BufReader::with_capacity(1 << 20, file);
+    let position = Cell::new(0);
+    let source = Tracked(BufReader::with_capacity(1 << 20, &file), &position);
     let reader = DtaReader::new()
         .encoding(WINDOWS_1252)
         .from_reader(source)
@@ -61,15 +65,23 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
         refuse!("{}: it is too short for {rows} rows of {width} columns", damaged());
     }
     limits::check_shape(rows as usize, width as usize, 0)?;
-    let records = reader.read_schema().and_then(|mut characteristics| {
-        characteristics.skip_to_end()?;
-        characteristics.into_record_reader()
-    });
-    let columns = records.and_then(|records| columns(records, rows as usize)).or_input(damaged)?;
+    let lengths =
+        Lengths { file: &file, size, position: &position, header: reader.header().clone() };
+    let mut reader = reader.read_schema().or_input(damaged)?;
+    while lengths
+        .check_characteristic()
+        .and_then(|()| reader.read_characteristic().or_input(damaged))?
+        .is_some()
+    {}
+    let columns = columns(reader.into_record_reader().or_input(damaged)?, rows as usize, &lengths)?;
     Ok(frame::table(columns, rows as usize, options))
 }
 
-fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult<Vec<Column>> {
+fn columns(
+    mut records: RecordReader<Tracked>,
+    rows: usize,
+    lengths: &Lengths,
+) -> Result<Vec<Column>> {
     let variables = records.schema().variables().to_vec();
     let empty = |variable: &Variable| match variable.variable_type() {
         VariableType::FixedString(_) => Cells::Text(Categories::default()),
@@ -77,7 +89,7 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
         _ => Cells::Numbers(Vec::with_capacity(rows)),
     };
     let mut columns: Vec<Cells> = variables.iter().map(empty).collect();
-    while let Some(record) = records.read_record()? {
+    while let Some(record) = records.read_record().or_input(damaged)? {
         for (cells, value) in columns.iter_mut().zip(record.values()) {
             match (cells, value) {
                 (Cells::Text(text), Value::String(cell)) => text.push(&as_written(cell)),
@@ -88,12 +100,19 @@ fn columns(mut records: RecordReader<BufReader<File>>, rows: usize) -> DtaResult
         }
     }
 
-    let mut reader = records.into_long_string_reader()?;
+    let mut reader = records.into_long_string_reader().or_input(damaged)?;
     let mut long_texts = LongStringTable::for_reading();
-    reader.read_remaining_into(&mut long_texts)?;
-    let mut reader = reader.into_value_label_reader()?;
+    while let Some(text) =
+        lengths.check_long_string().and_then(|()| reader.read_long_string().or_input(damaged))?
+    {
+        long_texts.get_or_insert(text.variable(), text.observation(), text.into_content());
+    }
+    let mut reader = reader.into_value_label_reader().or_input(damaged)?;
     let mut label_sets = Vec::new();
-    while let Some(set) = reader.read_value_label_set()? {
+    while let Some(set) = lengths
+        .check_value_labels()
+        .and_then(|()| reader.read_value_label_set().or_input(damaged))?
+    {
         label_sets.push(set);
     }
 
