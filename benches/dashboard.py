@@ -44,12 +44,12 @@ class Viewer:
         return os.read(self.terminal, 1 << 16) if ready else b""
 
     def wait_for(self, text: str, keys: str = "") -> float:
-        """Seconds from the keys to the end of the frame that brings the text."""
+        """Seconds from the keys to the end of the frame that brings one of the texts, between bars."""
         while keys and self.read(0):
             pass
-        began, seen, wanted = time.perf_counter(), b"", text.replace(" ", "").encode()
+        began, seen, wanted = time.perf_counter(), b"", text.replace(" ", "").encode().split(b"|")
         os.write(self.terminal, keys.encode())
-        while wanted not in ESCAPES.sub(b"", seen.rpartition(END_OF_FRAME)[0]):
+        while not any(one in ESCAPES.sub(b"", seen.rpartition(END_OF_FRAME)[0]) for one in wanted):
             if time.perf_counter() > began + 100:
                 sys.exit(f"the dashboard never showed {text!r}")
             seen += self.read(1)

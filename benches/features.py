@@ -89,7 +89,8 @@ def in_dashboard(binary: Path, spec: Path) -> tuple[float, float]:
     """Seconds from its start to the finished fit, and for the slowest tab to appear after that."""
     viewer = Viewer(binary, "--spec", str(spec))
     viewer.wait_for("Ready")
-    viewer.wait_for("done", "\r")
+    # Only changed cells are sent, so any one sign of the result may arrive in pieces.
+    viewer.wait_for("raw gap|OLS|confounder would", "\r")
     seconds = time.perf_counter() - viewer.began
     slowest = max(viewer.wait_for(f"[{tab}", tab) for tab in TABS)
     viewer.hang_up()

@@ -149,7 +149,8 @@ pub fn fit_and_predict(
     let share = problem.mean_response();
     let mut coefficients = vec![(share / (1.0 - share)).ln()];
     let mut log_odds = vec![coefficients[0]; problem.train.len()];
-    let mut least = deviance(&log_odds);
+    let null = deviance(&log_odds);
+    let mut least = null;
     for _ in 0..rounds {
         (problem.proceed)()?;
         let working = |(index, &z): (usize, &f64)| {
@@ -172,7 +173,8 @@ pub fn fit_and_predict(
                 .for_each(|(next, last)| *next = (*next + last) / 2.0);
         }
         coefficients = next;
-        if before - least < 1e-12 * before {
+        // A deviance near zero means that the features separate the arms, and has no minimum.
+        if before - least < 1e-12 * before || least < 1e-3 * null {
             break;
         }
     }

@@ -10,19 +10,19 @@ use crate::numeric::{Matrix, Stream, logistic};
 const TRAIN: u32 = 1500;
 const ROWS: usize = 2000;
 
-fn features() -> Features {
+fn features(columns: usize) -> Features {
     let mut random = Stream::new(3).random();
-    Features::new(Matrix::from_fn(ROWS, 6, |_, _| random.sample(StandardNormal)))
+    Features::new(Matrix::from_fn(ROWS, columns, |_, _| random.sample(StandardNormal)))
 }
 
 /// The member's mean squared distance from `truth`, on rows that it did not learn from.
 fn error(
-    member: &Member,
+    (member, columns): (&Member, usize),
     truth: impl Fn(&[f64]) -> f64,
     propensity: bool,
     weights: Option<&[f64]>,
 ) -> f64 {
-    let (features, mut random) = (features(), Stream::new(4).random());
+    let (features, mut random) = (features(columns), Stream::new(4).random());
     let at =
         |row| truth(&features.matrix.row(row).iter().map(|&x| f64::from(x)).collect::<Vec<_>>());
     let observe = |row: usize| match propensity {
@@ -59,7 +59,7 @@ fn every_learner_explains_most_of_a_line_and_follows_the_weights() {
     let weights: Vec<f64> = (0..ROWS).map(|row| if row % 3 == 0 { 1e-4 } else { 1.5 }).collect();
     for member in every_member() {
         for weights in [None, Some(&weights[..])] {
-            let error = error(member, |x| 2.0 * x[0] - x[3], false, weights);
+            let error = error((member, 6), |x| 2.0 * x[0] - x[3], false, weights);
             assert!(error < 0.25, "{} left {error} of a variance of 5", member.name);
         }
     }
@@ -68,7 +68,7 @@ fn every_learner_explains_most_of_a_line_and_follows_the_weights() {
 #[test]
 fn every_learner_finds_a_propensity() {
     for member in every_member() {
-        let error = error(member, |x| logistic(2.0 * x[1] - 1.0), true, None);
+        let error = error((member, 6), |x| logistic(2.0 * x[1] - 1.0), true, None);
         assert!(error < 0.012, "{} left {error} of a variance of 0.09", member.name);
     }
 }
@@ -76,11 +76,19 @@ fn every_learner_finds_a_propensity() {
 #[test]
 fn splines_find_powers_and_threshold_interactions_almost_exactly() {
     let truth = |x: &[f64]| x[0].powi(2) + x[1] * x[2] + if x[3] > 0.37 { 2.0 * x[4] } else { 0.0 };
-    let error = error(&splines::SPLINES, truth, false, None);
+    let error = error((&splines::SPLINES, 6), truth, false, None);
     assert!(error < 0.03, "{error} of a variance of 4.4");
 }
 
 #[test]
 fn splines_make_nothing_of_noise() {
-    assert!(error(&splines::SPLINES, |_| 7.0, false, None) < 0.01);
+    assert!(error((&splines::SPLINES, 6), |_| 7.0, false, None) < 0.01);
+}
+
+#[test]
+fn a_forest_and_the_lasso_find_two_features_among_hundreds() {
+    for member in [&trees::FOREST, &lasso::LASSO] {
+        let error = error((member, 400), |x| 2.0 * x[217] - x[399], false, None);
+        assert!(error < 0.25, "{} left {error} of a variance of 5", member.name);
+    }
 }

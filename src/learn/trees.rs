@@ -5,20 +5,24 @@ use std::ops::ControlFlow;
 
 use hessboost::config::{GrowPolicy, LinearTree, TrainingParamsBuilder};
 use hessboost::data::ViewCuts;
-use hessboost::prelude::{BoostedModel, DMatrix, Iterations, Trainer, TrainingParams, TreeMethod};
+use hessboost::prelude::{
+    BoostedModel, DMatrix, ImportanceType, Iterations, Trainer, TrainingParams, TreeMethod,
+};
 use hessboost::training::RoundEval;
 
-use super::{Member, Problem};
+use super::{Features, Member, Problem};
 use crate::error::{Error, Result};
-use crate::numeric::thin;
+use crate::numeric::{Matrix, thin};
 
-pub const BOOST: Member =
-    Member { costly: true, ..Member::new("boost", |problem| boost(problem, false)) };
+pub const BOOST: Member = Member {
+    costly: true,
+    ..Member::new("boost", |problem| predict(problem, &boost(problem, false)?))
+};
 /// They need fewer rows than plain leaves for a smooth curve, and take five times as long.
 pub const LINEAR_LEAVES: Member = Member {
     costly: true,
     longest_table: 30_000,
-    ..Member::new("linear-leaves", |problem| boost(problem, true))
+    ..Member::new("linear-leaves", |problem| predict(problem, &boost(problem, true)?))
 };
 pub const FOREST: Member = Member { costly: true, ..Member::new("forest", forest) };
 
@@ -29,7 +33,7 @@ fn failed(cause: hessboost::error::HessboostError) -> Error {
     Error::Failure(format!("the trees could not be grown: {cause}"))
 }
 
-fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
+fn boost(problem: &Problem, linear_leaves: bool) -> Result<BoostedModel> {
     let train = view(problem, &problem.rows_where(|part| part != 0))?;
     let validation = view(problem, &thin(problem.rows_where(|part| part == 0), 20_000))?;
     let rows = train.n_rows() as f64;
@@ -48,15 +52,31 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<Vec<f64>> {
         .eval(&validation, "validation")
         .early_stopping_rounds(NonZeroUsize::MAX);
     let (mut mark, mut stalled) = (f64::INFINITY, 0);
-    let model = grow(problem, trainer, move |errors| {
+    grow(problem, trainer, move |errors| {
         (mark, stalled) =
             if errors[0] < mark * (1.0 - 1e-3) { (errors[0], 0) } else { (mark, stalled + 1) };
         stalled < 10
-    })?;
-    predict(problem, &model)
+    })
 }
 
+/// Every node of a forest searches every feature, so on a wide table it gets only those that boosted
+/// trees gain most from.
 fn forest(problem: &Problem) -> Result<Vec<f64>> {
+    const WIDEST: usize = 128;
+    const SHORTLIST: usize = 48;
+    let matrix = &problem.features.matrix;
+    if matrix.columns() <= WIDEST {
+        return grow_forest(problem);
+    }
+    let gains = boost(problem, false)?.feature_importance(ImportanceType::TotalGain);
+    let gain = |column: &usize| gains.get(column).copied().unwrap_or(0.0);
+    let mut columns: Vec<usize> = (0..matrix.columns()).collect();
+    columns.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
+    let narrow = Matrix::from_fn(matrix.rows(), SHORTLIST, |row, at| matrix.row(row)[columns[at]]);
+    grow_forest(&Problem { features: &Features::new(narrow), ..problem.thinned(usize::MAX) })
+}
+
+fn grow_forest(problem: &Problem) -> Result<Vec<f64>> {
     // Trees grow a few at a time, so that memory stays small and a stop is heard.
     const GROVES: usize = 5;
     const TREES_IN_A_GROVE: usize = 10;

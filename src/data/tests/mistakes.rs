@@ -142,10 +142,7 @@ fn the_sample_fits_by_its_spec_and_questions_participation_without_it() {
         (9275, "inc marr male age fsize pira".into())
     );
     let careless = DataSpec { exclude: Vec::new(), ..spec.data };
-    assert_says(
-        &refusal(crate::data::load(&careless, &plan)),
-        &["2,562 rows", "--exclude p401k"],
-    );
+    assert_says(&refusal(crate::data::load(&careless, &plan)), &["2,562 rows", "--exclude p401k"]);
 }
 
 #[test]
