@@ -17,7 +17,7 @@ use crate::spec::Penalty;
 
 pub const NAME: &str = "net";
 
-const SLICE: Duration = Duration::from_millis(10);
+const SLICE: Duration = Duration::from_millis(4);
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(20);
 /// Epochs that are quicker than this many multiplications are reported only now and then.
 const WORK_BETWEEN_REPORTS: usize = 4_000_000;

@@ -47,7 +47,9 @@ impl Repeat<'_> {
                 ));
             }
         }
-        pool::run(self.threads, Vec::new(), tasks)?;
+        // One γ's folds take turns, so that five of them end together on two cores.
+        let in_order = tasks.split_off(if gammas.len() == 1 { tasks.len() } else { 0 });
+        pool::run(self.threads, tasks, in_order)?;
         Ok(slots.into_iter().map(|folds| folds.into_iter().flatten().collect()).collect())
     }
 
