@@ -44,7 +44,7 @@ class Viewer:
         return os.read(self.terminal, 1 << 16) if ready else b""
 
     def wait_for(self, text: str, keys: str = "") -> float:
-        """Seconds from the keys to the end of the frame that brings one of the texts, between bars."""
+        """Seconds from the keys to the end of the frame that brings the text, or one of `a|b`."""
         while keys and self.read(0):
             pass
         began, seen, wanted = time.perf_counter(), b"", text.replace(" ", "").encode().split(b"|")
