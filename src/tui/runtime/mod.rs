@@ -66,8 +66,8 @@ async fn serve(
         // Everything that is waiting comes before the next frame.
         while let Some(message) = next.take().or_else(|| messages.try_recv().ok()) {
             is_stale = true;
-            let can_wait = match message {
-                Message::Followed(..) => true,
+            let can_wait = match &message {
+                Message::Followed(_, view) => view.as_ref().is_ok_and(|run| run.status.is_live()),
                 Message::Listed(_) => !matches!(app.runs, Load::Pending),
                 _ => false,
             };
