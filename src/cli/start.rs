@@ -146,7 +146,7 @@ fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {
     }
 
     let interrupt = Interrupt::catch()?;
-    let run = store.create(spec, Some(prepared))?;
+    let run = store.create(spec, prepared)?;
     name.map_or(Ok(()), |name| run.rename(name))?;
     run.launch(&placement)?;
     if flags.placement.detach {

@@ -11,7 +11,7 @@ use super::host::FolderHost;
 use super::log::Detail;
 use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS, RECORD, ROWS};
 use super::source::Source;
-use super::{Record, Run, Status, lock, memory, prepare, snapshot};
+use super::{Record, Run, Status, lock, memory, snapshot};
 use crate::data::Prepared;
 use crate::error::{Context, Error, Result, refuse};
 use crate::infer::Estimate;
@@ -109,10 +109,9 @@ impl Store {
         }
     }
 
-    /// Makes a run that is ready to start, or refuses and leaves nothing. Reads the rows unless
-    /// they are given, and frees them, so that only the worker will hold them.
-    pub fn create(&self, spec: &Spec, prepared: Option<Prepared>) -> Result<Run> {
-        let prepared = prepared.map_or_else(|| prepare(spec), Ok)?;
+    /// Makes a run that is ready to start, or refuses and leaves nothing. Frees the rows, so that
+    /// only the worker will hold them.
+    pub fn create(&self, spec: &Spec, prepared: Prepared) -> Result<Run> {
         let mut draft = Run::new(self, DRAFT.into());
         Job::new(spec, &prepared.design, &FolderHost::new(&draft, &AtomicBool::new(false)), 1)?;
 

@@ -1,13 +1,16 @@
 //! The requests that change a run or write a file.
 
 use super::folders::from_home;
-use crate::data::Prepared;
+use crate::data::{self, Prepared};
 use crate::error::Result;
 use crate::runs::{self, Run, Store};
 use crate::spec::Spec;
 use crate::tui::state::{Control, Export, Message};
 
+/// Reads the rows unless they are given.
 pub fn start(store: &Store, spec: &Spec, rows: Option<Prepared>) -> Result<String> {
+    let rows = rows.map_or_else(|| runs::prepare(spec), Ok)?;
+    data::check_fit_memory(&rows.design, &spec.check()?)?;
     let run = store.create(spec, rows)?;
     run.start(None).map(|()| run.id().into())
 }
