@@ -32,7 +32,7 @@ pub fn export(flags: Export) -> Result<()> {
     let format = flags.format.map_or_else(|| format_of(&path), Ok)?;
     let store = Store::open()?;
     let runs = flags.runs.iter().map(|name| store.run(name)).collect::<Result<Vec<_>>>()?;
-    let specs = runs.iter().map(|run| Ok(run.record()?.spec)).collect::<Result<Vec<_>>>()?;
+    let specs = Run::specs(&runs)?;
     console::write_to(&path, flags.force, &specs, |out| Run::export(&runs, format, out))
 }
 

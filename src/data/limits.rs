@@ -70,14 +70,10 @@ pub fn fit_bytes(design: &Design, plan: &Plan) -> u64 {
     // Least squares holds its normal equations thrice, and the lasso a part of them nine times.
     let cores = rayon::current_num_threads().min(2 * plan.folds * plan.repeats);
     let exact = 24 * (width - largest) * width;
-    let equations = match plan.learner {
-        Learner::Linear => exact * cores,
-        _ => (72 * dense * dense.min(rows / 4).min(1000) * cores).max(if dense < rows {
-            exact
-        } else {
-            0
-        }),
-    };
+    let lasso = 72 * dense * dense.min(rows / 4).min(1000);
+    let baseline = if dense < rows { exact } else { 0 };
+    let equations =
+        if plan.learner == Learner::Linear { exact * cores } else { baseline.max(lasso * cores) };
     (rows * row + equations) as u64
 }
 

@@ -67,8 +67,7 @@ pub(super) fn combine(
         &repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(),
         plan,
     );
-    let distance = analysis.estimate.distance_from(plain);
-    if distance > 1.0 {
+    if let Some(distance) = analysis.estimate.far_shift(plain) {
         analysis.warnings.push(format!(
             "γ moved the estimate {distance:.1} standard errors from plain DML's. The penalty pulls it toward zero \
              whether or not the effect is real: report both, or use --gamma 0"

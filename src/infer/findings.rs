@@ -26,6 +26,11 @@ impl Estimate {
         (self.theta - other.theta).abs() / other.se
     }
 
+    /// The standard errors that γ moved it from plain DML's, if enough to warn of.
+    pub(crate) fn far_shift(&self, plain: Self) -> Option<f64> {
+        Some(self.distance_from(plain)).filter(|&moved| moved > 1.0)
+    }
+
     /// The two-sided p-value against no effect.
     pub fn p_value(&self) -> f64 {
         if self.theta == 0.0 {

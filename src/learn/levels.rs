@@ -48,11 +48,10 @@ impl<'a> Levels<'a> {
         }
         let mut rest = problem.target.to_vec();
         for member in [&LASSO; 6].into_iter().chain([&SPLINES; 3]) {
-            let train = problem.train.iter().copied().zip(problem.parts.iter().copied());
             let values = (&rest[..], problem.weights);
             let own = Problem::new(
                 problem.features,
-                (train, &problem.train),
+                (problem.rows(), &problem.train),
                 values,
                 false,
                 problem.stream,

@@ -79,8 +79,12 @@ impl<'a> Problem<'a> {
             || self.train.windows(2).all(|pair| value(&pair[0]) == value(&pair[1]))
     }
 
+    /// Each training row, with its part.
+    pub(super) fn rows(&self) -> impl Iterator<Item = (u32, u8)> {
+        self.train.iter().copied().zip(self.parts.iter().copied())
+    }
+
     pub(super) fn rows_where(&self, wanted: impl Fn(usize) -> bool) -> Vec<u32> {
-        let rows = self.train.iter().zip(&self.parts);
-        rows.filter(|(_, part)| wanted(usize::from(**part))).map(|(&row, _)| row).collect()
+        self.rows().filter(|&(_, part)| wanted(part.into())).map(|(row, _)| row).collect()
     }
 }

@@ -20,7 +20,7 @@ pub use numbers::{
 pub use rows::{write_predictions, write_table};
 pub use sections::fit::{f_statistic, first_stage_notes};
 pub use sections::study;
-pub use shrinkage::{GAMMA_CAVEAT, far_shift, gamma_caveat, gamma_warnings, is_coordinated};
+pub use shrinkage::{GAMMA_CAVEAT, gamma_caveat, gamma_warnings, is_coordinated};
 pub use summary::{gamma_summary, summary};
 pub use words::{contrast, printable, robustness_sentence, sentence};
 

@@ -91,7 +91,6 @@ pub fn local_time(seconds: i64) -> String {
     time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()
 }
 
-/// Such as `9,275`.
 /// Such as `0.4s`, `12s`, `1m20s`, `2h05m` or `3d04h`.
 pub fn duration(seconds: f64) -> String {
     let whole = seconds.round() as u64;

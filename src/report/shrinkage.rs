@@ -21,11 +21,6 @@ pub fn is_coordinated(fit: &FitResult) -> bool {
     fit.gamma.is_some_and(|gamma| gamma.value > 0.0)
 }
 
-/// The standard errors between an estimate and its value at γ = 0, if enough to warn of.
-pub fn far_shift(estimate: Estimate, plain: Estimate) -> Option<f64> {
-    Some(estimate.distance_from(plain)).filter(|&moved| moved > 1.0)
-}
-
 pub fn gamma_warnings(state: &RunState, point: &GammaPoint) -> Vec<String> {
     let Some(plain) = state.gamma(0.0, point.penalty) else { return Vec::new() };
     let pairs = [
@@ -33,7 +28,7 @@ pub fn gamma_warnings(state: &RunState, point: &GammaPoint) -> Vec<String> {
         ("stack's", point.stack.zip(plain.stack)),
     ];
     let warning = |(whose, pair): (&str, Option<(Estimate, Estimate)>)| {
-        let moved = pair.and_then(|(estimate, plain)| far_shift(estimate, plain))?;
+        let moved = pair.and_then(|(estimate, plain)| estimate.far_shift(plain))?;
         Some(format!("γ moved the {whose} estimate {moved:.1} standard errors from plain DML's."))
     };
     pairs.into_iter().filter_map(warning).collect()

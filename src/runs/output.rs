@@ -21,6 +21,11 @@ impl Follower {
 }
 
 impl Run {
+    /// The specs whose tables an export of these runs must spare.
+    pub fn specs(runs: &[Self]) -> Result<Vec<Spec>> {
+        runs.iter().map(|run| Ok(run.record()?.spec)).collect()
+    }
+
     /// Writes runs side by side.
     pub fn export(runs: &[Self], format: Format, out: &mut dyn Write) -> Result<()> {
         if let ([only], Format::Predictions) = (runs, format) {

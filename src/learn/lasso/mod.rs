@@ -19,11 +19,10 @@ const CLEARLY_WORSE: f64 = 1.02;
 
 fn fit(problem: &Problem) -> Result<Vec<f64>> {
     let basis = Standardised::new(&problem.features.matrix, &problem.train);
-    let train = || problem.train.iter().copied().zip(problem.parts.iter().copied());
     fit_and_predict(
         problem,
         4,
-        |observe| cross_validate(problem, Products::new(&basis, train(), observe)),
+        |observe| cross_validate(problem, Products::new(&basis, problem.rows(), observe)),
         |coefficients, rows| basis.predict(coefficients, rows),
     )
 }

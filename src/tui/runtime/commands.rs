@@ -29,7 +29,7 @@ pub fn steer(store: &Store, id: &str, control: &Control) -> Result<String> {
 pub fn export(store: &Store, export: Export) -> Result<Message> {
     let path = from_home(&export.path);
     let runs = export.runs.iter().map(|id| store.run(id)).collect::<Result<Vec<_>>>()?;
-    let mut specs = runs.iter().map(|run| Ok(run.record()?.spec)).collect::<Result<Vec<_>>>()?;
+    let mut specs = Run::specs(&runs)?;
     specs.push(export.open.clone());
     if path.is_file() && !export.overwrite {
         // Asks only where a yes would be obeyed.

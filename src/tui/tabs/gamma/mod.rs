@@ -209,7 +209,7 @@ fn readout(run: &RunView, point: &GammaPoint, screen: &Screen, width: u16) -> Ve
         ];
         if let Some(at_zero) = at_zero {
             parts.push(labelled("at γ = 0:", number_like(at_zero.theta, estimate.se)));
-            let moved = report::far_shift(estimate, at_zero);
+            let moved = estimate.far_shift(at_zero);
             parts.extend(moved.map(|moved| Ink::Warn.of(format!("! {moved:.1} se away"))));
         }
         screen.fitting(parts, "   ", width)
