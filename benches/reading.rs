@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use polars::prelude::*;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use cdml::{Estimator, Table};
 use common::{Sandbox, repository};
 use polars::prelude::{Column, DataFrame, ParquetWriter};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use terminal::Terminal;
 use xxhash_rust::xxh3::xxh3_64;

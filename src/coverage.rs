@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::design::{Category, Clusters, Design, Groups};

@@ -23,19 +23,22 @@ const SMALL: u64 = 100_000_000;
 
 /// The machine's memory, or less under a control group or `ulimit`.
 static MEMORY: LazyLock<u64> = LazyLock::new(|| {
-    let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
-    system.refresh_memory();
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[own]),
-        false,
-        ProcessRefreshKind::nothing(),
-    );
-    // The process's own group, as under Slurm or systemd, and the root one, as in a container.
-    let [own, root] =
-        [system.process(own).and_then(Process::cgroup_limits), system.cgroup_limits()]
-            .map(|group| group.map(|limits| limits.total_memory));
+    let own = Pid::from_u32(std::process::id());
+    let [machine, own, root] = System::new().map_or_default(|mut system| {
+        system.refresh_memory();
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[own]),
+            false,
+            ProcessRefreshKind::nothing(),
+        );
+        // The process's own group, as under Slurm or systemd, and the root one, as in a container.
+        let [own, root] =
+            [system.process(own).and_then(Process::cgroup_limits), system.cgroup_limits()]
+                .map(|group| group.map(|limits| limits.total_memory));
+        [Some(system.total_memory()), own, root]
+    });
     let [space, data] = [Resource::As, Resource::Data].map(|limit| getrlimit(limit).current);
-    let limits = [Some(system.total_memory()), own, root, space, data];
+    let limits = [machine, own, root, space, data];
     limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
 });
 

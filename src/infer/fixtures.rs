@@ -1,6 +1,6 @@
 //! Simulated designs whose true nuisances stand in for a learner's predictions.
 
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::HeldOut;

@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par, Side};
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::estimator::Solved;

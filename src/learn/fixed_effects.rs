@@ -111,7 +111,7 @@ impl<'a, B: Basis> FixedEffects<'a, B> {
 
 #[cfg(test)]
 mod tests {
-    use rand::Rng;
+    use rand::RngExt;
 
     use super::*;
     use crate::design::Design;

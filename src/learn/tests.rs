@@ -1,6 +1,6 @@
 //! Each learner on its own, against functions that are known.
 
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 use strum::VariantArray;
 

@@ -3,7 +3,7 @@
 //! Ten standard normal features have correlation 0.8^|i − j|. The fifth of the rows with the
 //! highest first feature follow other formulas. Both noises are standard normal.
 
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::world::{Draw, Truth};

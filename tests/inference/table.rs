@@ -1,6 +1,6 @@
 //! A small simulated table with a column for every role.
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use crate::common::Sandbox;

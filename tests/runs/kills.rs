@@ -4,7 +4,7 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::time::{Duration, Instant};
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::support::*;

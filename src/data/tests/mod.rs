@@ -10,7 +10,7 @@ mod roles;
 use std::fmt::Display;
 
 use proptest::test_runner::{Config, RngSeed};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 

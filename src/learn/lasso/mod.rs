@@ -155,7 +155,7 @@ impl Path {
 mod tests {
     use super::*;
     use crate::numeric::{Matrix, Stream};
-    use rand::Rng;
+    use rand::RngExt;
 
     #[test]
     fn the_path_meets_the_lassos_optimality_conditions_on_the_rows_themselves() {

@@ -1,6 +1,6 @@
 //! One training step on random rows, for benchmarks and tests of the two engines.
 
-use rand::Rng;
+use rand::RngExt;
 
 use super::Engine;
 use super::autograd::Autograd;

@@ -1,6 +1,6 @@
 //! The fused kernel against candle, and training as a whole.
 
-use rand::Rng;
+use rand::RngExt;
 use strum::VariantArray;
 
 use super::benchmark::Step;

@@ -1,6 +1,6 @@
 //! One fold's networks in training, an epoch at a time.
 
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 

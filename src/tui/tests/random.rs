@@ -1,7 +1,7 @@
 //! Random keys, clicks, sizes and answers, in any order.
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 use strum::VariantArray;
 
