@@ -29,6 +29,8 @@ pub struct DataSpec {
     pub keep: Vec<String>,
     /// Numeric columns that are codes of categories.
     pub categorical: Vec<String>,
+    /// Codes that stand for a missing value, each written `COLUMN=CODE[,CODE]`, or `COLUMN=none`.
+    pub missing: Vec<String>,
     /// Instruments, for `pliv` and `late`.
     pub instruments: Vec<String>,
     /// New columns, each written `NAME=EXPRESSION`.
@@ -40,7 +42,7 @@ pub struct DataSpec {
     pub treated: Option<String>,
     /// The treatment's level that counts as untreated.
     pub control: Option<String>,
-    /// The column whose values mark clusters of dependent rows.
+    /// The column whose values mark clusters of dependent rows, or `none` to vouch that there are none.
     pub cluster: Option<String>,
     /// The column of sampling weights.
     pub weights: Option<String>,

@@ -48,6 +48,7 @@ impl Arguments {
             exclude,
             keep,
             categorical,
+            missing,
             instruments,
             derive,
             filter,
@@ -63,6 +64,7 @@ impl Arguments {
         self.0.push(if looks_like_a_flag { format!("./{file}") } else { file.into() });
         self.each("--sheet", sheet);
         self.each("--decimal", decimal);
+        self.each("--missing", missing);
         self.each("--derive", derive);
         self.each("--where", filter);
         self.each("-y", Some(outcome).filter(|name| !name.is_empty()));

@@ -27,6 +27,10 @@ pub struct TableFlags {
     /// Numeric columns that are codes of categories
     #[arg(long, value_name = "A,B")]
     categorical: Option<Vec<String>>,
+    /// Codes that stand for a missing value, such as 'income=-99,9999999', or income=none if all of
+    /// its values are real; can be repeated
+    #[arg(long, value_name = "COL=CODE")]
+    missing: Option<Vec<String>>,
     /// Instruments, for --model pliv and late
     #[arg(short = 'z', long, value_name = "A,B")]
     instruments: Option<Vec<String>>,
@@ -42,7 +46,8 @@ pub struct TableFlags {
     /// The treatment's level that counts as untreated
     #[arg(long, value_name = "LEVEL", allow_negative_numbers = true)]
     control: Option<String>,
-    /// Cluster the standard errors and the folds by this column
+    /// Cluster the standard errors and the folds by this column; none vouches that rows are
+    /// independent
     #[arg(long, value_name = "COL")]
     cluster: Option<String>,
     /// Sampling weights
@@ -75,6 +80,7 @@ impl TableFlags {
             data.exclude.clear();
         }
         data.exclude.extend(self.exclude.into_iter().flatten());
+        data.missing.extend(self.missing.into_iter().flatten());
         data.derive.extend(
             self.derive
                 .into_iter()
