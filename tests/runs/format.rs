@@ -8,75 +8,157 @@ use serde_json::Value;
 use crate::common::{Sandbox, repository};
 use crate::support::*;
 
-const FIXTURES: &str = "tests/fixtures/format-1";
-
 /// Run 1 is a finished fit, run 2 half of the same fit, and run 3 a finished study.
-fn stored() -> Sandbox {
+const BASICS: &str = "tests/fixtures/format-1";
+/// Runs 1 to 9 are fits of every model and learner, and 10 is a study. 11 and 12 were stopped.
+const MODELS: &str = "tests/fixtures/format-1-models";
+
+/// The keys of the JSON that hold sentences.
+const PROSE: [&str; 6] =
+    ["notes", "warnings", "verdict", "advice", "failed_checks", "gamma_caveat"];
+
+fn stored(fixtures: &str) -> Sandbox {
     let sandbox = sandbox();
     let copied =
-        Command::new("cp").arg("-R").arg(repository(FIXTURES)).arg(sandbox.path("home")).status();
+        Command::new("cp").arg("-R").arg(repository(fixtures)).arg(sandbox.path("home")).status();
     assert!(copied.unwrap().success());
     sandbox
 }
 
-fn printed_then(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(repository(FIXTURES).join(name)).unwrap()).unwrap()
+fn text_then(sandbox: &Sandbox, name: &str) -> String {
+    fs::read_to_string(sandbox.path("home").join(name)).unwrap()
 }
 
-/// Later releases may add fields and reword sentences, but no stored number may change.
+fn json_then(sandbox: &Sandbox, name: &str) -> Value {
+    serde_json::from_str(&text_then(sandbox, name)).unwrap()
+}
+
+/// Later releases may add fields and reword sentences, but no stored number or name may change.
 #[track_caller]
-fn assert_keeps(now: &Value, then: &Value) {
+fn assert_keeps(now: &Value, then: &Value, path: &str) {
     match then {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, then)| assert_keeps(&now[key], then))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, then)| assert_keeps(&now[key], then, &format!("{path}.{key}"))),
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(i, then)| assert_keeps(&now[i], then))
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{path}");
+            items.iter().enumerate().for_each(|(i, then)| assert_keeps(&now[i], then, path))
         }
-        Value::String(_) => assert!(now.is_string(), "{then} is gone"),
-        _ => assert_eq!(now, then),
+        Value::String(_) if PROSE.iter().any(|key| path.ends_with(key)) => {
+            assert!(now.as_str().is_some_and(|now| !now.is_empty()), "{path}: {then} is gone")
+        }
+        _ => assert_eq!(now, then, "{path}"),
     }
+}
+
+/// The learners may have changed since, so new work need only come near.
+#[track_caller]
+fn assert_near(now: &Value, then: &Value) {
+    let number = |result: &Value, key: &str| result[key].as_f64().unwrap();
+    assert_eq!((&now["n"], &now["model"]), (&then["n"], &then["model"]));
+    assert!((number(now, "theta") - number(then, "theta")).abs() < number(then, "se"), "{now}");
+    assert!((number(now, "se") / number(then, "se") - 1.0).abs() < 0.25, "{now}");
 }
 
 #[test]
 fn finished_runs_give_the_numbers_that_they_gave_then() {
-    let sandbox = stored();
-    assert_keeps(&sandbox.json(&["attach", "1"]), &printed_then("fit.json"));
-    assert_keeps(&sandbox.json(&["gamma", "1", "0.5"]), &printed_then("gamma.json"));
-    assert_keeps(&sandbox.json(&["attach", "3"]), &printed_then("study.json"));
-    let predictions = fs::read_to_string(repository(FIXTURES).join("predictions.csv")).unwrap();
+    let sandbox = stored(BASICS);
+    // The fit printed this before it was asked for one more γ.
+    let mut fit = json_then(&sandbox, "fit.json");
+    fit.as_object_mut().unwrap().remove("what_ifs");
+    assert_keeps(&sandbox.json(&["attach", "1"]), &fit, "fit");
+    assert_keeps(&sandbox.json(&["gamma", "1", "0.5"]), &json_then(&sandbox, "gamma.json"), "γ");
+    assert_keeps(&sandbox.json(&["attach", "3"]), &json_then(&sandbox, "study.json"), "study");
+    let predictions = text_then(&sandbox, "predictions.csv");
     assert_eq!(sandbox.run(&["attach", "1", "--predictions", "-"]), predictions);
-    assert!(sandbox.run(&["export", "1", "--format", "html"]).contains("<svg"));
     assert!(sandbox.json(&["gamma", "1", "0.25"])["theta"].is_number());
 }
 
 #[test]
-fn a_half_finished_run_and_a_stored_spec_give_a_sound_result() {
-    let sandbox = stored();
-    let half = listed(&sandbox, "2");
-    assert_eq!(half["state"], "interrupted");
-    assert!((0.3..0.99).contains(&half["progress"].as_f64().unwrap()), "{half}");
-    let then = printed_then("fit.json");
-    let number = |result: &Value, key: &str| result[key].as_f64().unwrap();
-    sandbox.write("t.csv", table(then["n"].as_u64().unwrap() as usize));
-    // The learners may have changed since, so the numbers need only be near.
-    for now in [
-        sandbox.json(&["resume", "2"]),
-        sandbox.json(&["fit", "t.csv", "--spec", "home/spec.toml"]),
-    ] {
-        assert_eq!(now["n"], then["n"]);
-        assert!(
-            (number(&now, "theta") - number(&then, "theta")).abs() < number(&then, "se"),
-            "{now}"
-        );
-        assert!((number(&now, "se") / number(&then, "se") - 1.0).abs() < 0.25, "{now}");
+fn every_model_exports_the_figures_that_it_stored_and_stays_as_it_was() {
+    let sandbox = stored(MODELS);
+    let before = contents(&sandbox.path("home"));
+    for id in (1..=10).map(|id| id.to_string()) {
+        let export = |format| sandbox.run(&["export", &id, "--format", format]);
+        let then = |ending| text_then(&sandbox, &format!("printed/{id}.{ending}"));
+        let [json, json_then] =
+            [export("json"), then("json")].map(|text| serde_json::from_str(&text).unwrap());
+        assert_keeps(&json, &json_then, &id);
+
+        let csv = export("csv");
+        let is_figure = |line: &&str| line.rsplit(',').next().unwrap().parse::<f64>().is_ok();
+        for figure in then("csv").lines().filter(is_figure) {
+            assert!(csv.lines().any(|line| line == figure), "run {id} lacks {figure}");
+        }
+        let summary = sandbox.run(&["attach", &id]);
+        let summary_then = then("txt");
+        let words = summary_then.split(|c: char| !c.is_ascii_digit() && c != '.');
+        for figure in words.filter(|word| word.trim_matches('.').contains('.')) {
+            let figure = figure.trim_matches('.');
+            assert!(summary.contains(figure), "run {id} lacks {figure}:\n{summary}");
+        }
+        if id != "10" {
+            assert_eq!(export("predictions"), then("predictions.csv"), "run {id}");
+        }
+        assert!(export("html").contains("<svg") && export("latex").contains("tabular"));
+    }
+    let what_if = json_then(&sandbox, "printed/1.gamma.json");
+    assert_keeps(&sandbox.json(&["gamma", "base line", "0.5"]), &what_if, "γ");
+    assert!(contents(&sandbox.path("home")) == before);
+}
+
+#[test]
+fn every_stored_spec_still_asks_for_the_same_fit() {
+    let sandbox = stored(MODELS);
+    for id in 1..=10 {
+        let spec = format!("home/printed/{id}.toml");
+        let table = if id == 8 { "sample:401k" } else { "home/households.csv" };
+        let now = sandbox.json(&["fit", table, "--spec", &spec]);
+        let then = json_then(&sandbox, &format!("printed/{id}.json"));
+        for key in "model learner seed level n outcome treatment treated instruments where cluster \
+            weights penalty trials"
+            .split(' ')
+        {
+            assert_eq!(now[key], then[key], "{key} of spec {id}");
+        }
     }
 }
 
 #[test]
+fn a_half_finished_run_and_a_stored_spec_give_a_sound_result() {
+    let sandbox = stored(BASICS);
+    let half = listed(&sandbox, "2");
+    assert_eq!(half["state"], "interrupted");
+    assert!((0.3..0.99).contains(&half["progress"].as_f64().unwrap()), "{half}");
+    let then = json_then(&sandbox, "fit.json");
+    sandbox.write("t.csv", table(then["n"].as_u64().unwrap() as usize));
+    assert_near(&sandbox.json(&["resume", "2"]), &then);
+    assert_near(&sandbox.json(&["fit", "t.csv", "--spec", "home/spec.toml"]), &then);
+}
+
+#[test]
+fn a_stopped_fit_and_a_stopped_study_resume() {
+    let sandbox = stored(MODELS);
+    for id in ["11", "12"] {
+        let stopped = listed(&sandbox, id);
+        assert_eq!(stopped["state"], "stopped");
+        assert!((0.3..0.99).contains(&stopped["progress"].as_f64().unwrap()), "{stopped}");
+    }
+    let fit = sandbox.json(&["resume", "stopped"]);
+    assert_near(&fit, &json_then(&sandbox, "printed/11.resumed.json"));
+    assert_eq!(fit["repeats"].as_array().unwrap().len(), 3);
+
+    let (now, then) =
+        (sandbox.json(&["resume", "12"]), json_then(&sandbox, "printed/12.resumed.json"));
+    assert_eq!((&now["trials"], &now["truth"]), (&then["trials"], &then["truth"]));
+    let number = |study: &Value, key: &str| study["dml"][key].as_f64().unwrap();
+    assert!((number(&now, "bias") - number(&then, "bias")).abs() < 3.0 * number(&then, "bias_se"));
+}
+
+#[test]
 fn a_run_of_a_newer_format_is_refused_and_left_untouched() {
-    let sandbox = stored();
-    sandbox.write("home/runs/2/run.json", r#"{"format": 2, "spec": "of another shape"}"#);
+    let sandbox = stored(BASICS);
+    sandbox.write("home/runs/2/run.json", r#"{"format": 99, "spec": "of another shape"}"#);
     let before = contents(&sandbox.path("home"));
     for command in [
         "attach 2",
@@ -96,7 +178,7 @@ fn a_run_of_a_newer_format_is_refused_and_left_untouched() {
 
 #[test]
 fn a_damaged_run_hides_no_other_and_can_be_removed() {
-    let sandbox = stored();
+    let sandbox = stored(BASICS);
     sandbox.write("home/runs/2/run.json", r#"{"format": 1, "sp"#);
     sandbox.write("home/runs/notes.txt", "not a run");
     fs::create_dir(folder(&sandbox, "4")).unwrap();
