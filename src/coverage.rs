@@ -5,11 +5,12 @@ use std::ops::ControlFlow;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use crate::data::Prepared;
 use crate::design::{Category, Clusters, Design, Groups};
 use crate::event::Event;
 use crate::fit::InMemory;
 use crate::infer::{Analysis, ConfidenceSet};
-use crate::job::Job;
+use crate::job::{Job, Rows};
 use crate::numeric::{Matrix, Random, Stream, weighted_mean};
 use crate::spec::{DataSpec, Learner, Method, Model, Spec};
 
@@ -62,8 +63,10 @@ fn fit(model: Model, learner: Learner, design: &Design) -> Analysis {
         }
         ControlFlow::Continue(())
     });
-    let job = Job::new(&spec, design, &host, 1).unwrap();
-    job.run(&[0]).and_then(|()| job.finish()).unwrap();
+    let rows = Prepared { design: design.clone(), description: Default::default() };
+    let job = Job::new(&spec, Rows::Prepared(rows), None).unwrap();
+    let work = job.on(&host, 1);
+    work.run(&[0]).and_then(|()| work.finish()).unwrap();
     analysis.unwrap()
 }
 

@@ -4,15 +4,15 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 
-use crate::data::{self, DataFrame, Prepared};
-use crate::design::Description;
+use crate::data::{self, DataFrame};
 use crate::error::Result;
 use crate::event::RunState;
 use crate::fit::InMemory;
 use crate::infer::Estimate;
-use crate::job::Job;
+use crate::job::{self, Job, Rows};
 use crate::report::{self, Report};
-use crate::spec::{DataSpec, Method, Plan, Spec};
+use crate::runs::{self, Record};
+use crate::spec::{DataSpec, Method, Spec};
 
 /// The rows to fit. Each kind gets the checks and the encoding that `cdml fit` gives a file.
 pub enum Table<'a> {
@@ -51,8 +51,7 @@ pub struct Progress {
 pub struct Effect {
     /// θ̂ and its standard error.
     pub estimate: Estimate,
-    spec: Spec,
-    description: Description,
+    record: Record,
     state: RunState,
 }
 
@@ -79,41 +78,29 @@ impl Estimator {
         table: Table,
         mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send,
     ) -> Result<Effect> {
-        let spec = Spec::new(self.data.clone(), self.method.clone(), None);
-        let plan = spec.check()?;
-        let Prepared { design, description } = self.prepare(table, &plan)?;
-        data::check_fit_memory(&design, &plan)?;
-        let mut state = RunState::new(&spec);
+        let mut spec = Spec::new(self.data.clone(), self.method.clone(), None);
+        let open = match table {
+            Table::Columns(columns) => Some(data::from_columns("columns", columns)?),
+            Table::Frame(frame) => Some(data::from_frame("frame", frame)?),
+            Table::File(path) => {
+                spec.data.file = path.into();
+                None
+            }
+        };
+        let threads = self.threads.map_or_else(runs::cores, NonZeroUsize::get);
+        let job = Job::new(&spec, open.as_ref().map_or(Rows::Named, Rows::Open), Some(threads))?;
+        let mut state = RunState::new(&job.plan);
         {
             let host = InMemory::new(|event| {
                 state.apply(event);
                 watch(Progress { done: state.progress(), estimate: state.estimate() })
             });
-            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-            let job = Job::new(&spec, &design, &host, threads.map_or(1, NonZeroUsize::get))?;
-            job.run(&(0..Job::units(&spec)).collect::<Vec<_>>())?;
-            job.finish()?;
+            let work = job.on(&host, threads);
+            work.run(&job::units(&job.plan))?;
+            work.finish()?;
         }
-        Ok(Effect {
-            estimate: state.estimate().expect("a finished fit has an estimate"),
-            spec,
-            description,
-            state,
-        })
-    }
-
-    fn prepare(&self, table: Table, plan: &Plan) -> Result<Prepared> {
-        match table {
-            Table::Columns(columns) => {
-                data::prepare(&data::from_columns("columns", columns)?, &self.data, plan)
-            }
-            Table::Frame(frame) => {
-                data::prepare(&data::from_frame("frame", frame)?, &self.data, plan)
-            }
-            Table::File(path) => {
-                data::load(&DataSpec { file: path.into(), ..self.data.clone() }, plan)
-            }
-        }
+        let estimate = state.estimate().expect("a finished fit has an estimate");
+        Ok(Effect { estimate, record: Record::new(&job), state })
     }
 }
 
@@ -132,8 +119,10 @@ impl Effect {
         Report {
             run: "in memory",
             name: None,
-            spec: &self.spec,
-            description: &self.description,
+            spec: &self.record.spec,
+            plan: &self.record.plan,
+            versions: std::slice::from_ref(&self.record.version),
+            description: &self.record.description,
             state: &self.state,
         }
     }

@@ -18,12 +18,12 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("event", &["infer"]),
     ("fit", &["learn", "infer", "event"]),
     ("simulate", &["fit", "learn", "infer", "event"]),
-    ("job", &["simulate", "fit", "infer", "event"]),
+    ("job", &["simulate", "fit", "data", "infer", "event"]),
     ("report", &["infer", "event"]),
     ("runs", &["job", "fit", "data", "report", "infer", "event"]),
-    ("estimator", &["job", "fit", "data", "report", "infer", "event"]),
-    ("tui", &["runs", "report", "data", "infer", "event"]),
-    ("cli", &["tui", "runs", "report", "simulate", "data", "infer", "event"]),
+    ("estimator", &["runs", "job", "fit", "data", "report", "infer", "event"]),
+    ("tui", &["runs", "job", "report", "data", "infer", "event"]),
+    ("cli", &["tui", "runs", "job", "report", "simulate", "data", "infer", "event"]),
 ];
 
 const SOLE_USERS: &[(&str, &str)] = &[

@@ -59,6 +59,7 @@ fn to_json(run: &Summary) -> Value {
         "created": record.and_then(created).map(|time| time.to_rfc3339()),
         "version": record.map(|record| &record.version),
         "fingerprint": record.map(|record| &record.rows),
+        "plan": record.map(|record| &record.plan),
         "spec": record.map(|record| &record.spec),
     })
 }
@@ -74,7 +75,7 @@ fn cells(run: &Summary) -> [String; 8] {
             [estimate.theta, estimate.se].map(|x| report::number_like(x, estimate.se));
         format!("{theta} ({se})")
     });
-    let plan = record.and_then(|record| record.spec.method.check().ok());
+    let plan = record.map(|record| &record.plan);
     let cells = [
         Some(run.id.clone()),
         Some(state),

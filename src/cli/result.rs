@@ -83,7 +83,7 @@ pub fn gamma(flags: Gamma) -> Result<()> {
     let gamma = check_gamma(flags.gamma)?;
     let run = Store::open()?.run(&flags.run)?;
     let finished = run.follow()?;
-    let penalty = flags.penalty.unwrap_or(finished.record.spec.check()?.penalty);
+    let penalty = flags.penalty.unwrap_or(finished.record.plan.penalty);
     run.require_done()?;
     run.data_change().inspect(|change| console::warn(change));
     let point = match finished.state.gamma(gamma, penalty) {

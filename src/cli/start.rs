@@ -9,9 +9,10 @@ use super::flags::{PlacementFlags, SpecFlags, set_given};
 use super::result::OutputFlags;
 use super::wait::{self, Interrupt};
 use crate::error::{Error, Result, refuse};
+use crate::job::{Job, Rows};
 use crate::runs::{self, Placement, Run, Store};
 use crate::spec::{DataSpec, Spec, Study, StudyDesign};
-use crate::{data, report, simulate};
+use crate::{report, simulate};
 
 #[derive(Args)]
 pub struct Fit {
@@ -129,24 +130,22 @@ pub fn simulate(flags: Box<Simulate>) -> Result<()> {
     let force = flags.run.output.force;
     console::check_destination(path, force, &spec)?;
     let threads = flags.run.placement.threads.unwrap_or_else(runs::cores);
-    let table = simulate::table(study, &runs::prepare(&spec)?.design, &spec.check()?, threads)?;
+    let Job { plan, design, .. } = Job::new(&spec, Rows::Named, None)?;
+    let table = simulate::table(plan.study.as_ref().unwrap_or(study), &design, &plan, threads)?;
     console::write_to(path, force, &[spec], |out| report::write_table(out, &table))
 }
 
 fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {
     // Whatever can be refused without the table is refused before reading it.
-    let plan = spec.check()?;
+    spec.check()?;
     flags.output.check(spec)?;
     let name = flags.name.as_deref().map(Run::check_name).transpose()?;
     let placement = flags.placement.over(Placement::default())?;
     let store = Store::open()?;
-    let prepared = runs::prepare(spec)?;
-    if placement.slurm.is_none() {
-        data::check_fit_memory(&prepared.design, &plan)?;
-    }
+    let job = Job::new(spec, Rows::Named, placement.cores_here())?;
 
     let interrupt = Interrupt::catch()?;
-    let run = store.create(spec, prepared)?;
+    let run = store.create(job)?;
     name.map_or(Ok(()), |name| run.rename(name))?;
     run.launch(&placement)?;
     if flags.placement.detach {

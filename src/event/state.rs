@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Epoch, Event, FitResult, GammaPoint, Losses, Series, Stage, StudyResult, Trial};
 use crate::infer::{Benchmark, Estimate, FoldSums};
-use crate::spec::{Penalty, Spec};
+use crate::spec::{Penalty, Plan};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunState {
@@ -58,9 +58,8 @@ pub struct Curve {
 }
 
 impl RunState {
-    pub fn new(spec: &Spec) -> Self {
-        let planned =
-            spec.study.as_ref().map_or(spec.method.repeats.unwrap_or(1), |study| study.trials);
+    pub fn new(plan: &Plan) -> Self {
+        let planned = plan.study.as_ref().map_or(plan.repeats, |study| study.trials);
         Self { planned, ..Self::default() }
     }
 

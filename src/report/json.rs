@@ -7,14 +7,14 @@ use crate::event::{Accuracy, FitResult, GammaPoint, MemberFit, StudyResult};
 use crate::infer::{self, Benchmark, ConfidenceSet, Estimate, FoldFit, GroupEffect, Quality};
 
 pub fn json(report: &Report) -> Value {
-    let method = &report.spec.method;
+    let plan = report.plan;
     let common = json!({
         "run": report.run,
         "name": report.name,
-        "version": env!("CARGO_PKG_VERSION"),
-        "model": method.model,
-        "learner": method.check().ok().map(|plan| plan.learner),
-        "seed": method.seed,
+        "version": report.versions[0],
+        "model": plan.model,
+        "learner": plan.learner,
+        "seed": plan.seed,
         "level": report.level(),
         "notes": report.description.notes,
         "warnings": report.warnings().collect::<Vec<_>>(),

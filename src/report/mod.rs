@@ -28,7 +28,7 @@ pub use crate::words::{count, counted};
 
 use crate::design::Description;
 use crate::event::RunState;
-use crate::spec::Spec;
+use crate::spec::{Plan, Spec};
 
 /// A finished fit or study.
 #[derive(Clone, Copy)]
@@ -36,7 +36,11 @@ pub struct Report<'a> {
     /// The run's id.
     pub run: &'a str,
     pub name: Option<&'a str>,
+    /// What was asked for. The settings that were used are in `plan`.
     pub spec: &'a Spec,
+    pub plan: &'a Plan,
+    /// The release that computed the result, then any others that did some of the work.
+    pub versions: &'a [String],
     pub description: &'a Description,
     pub state: &'a RunState,
 }
@@ -51,7 +55,7 @@ impl Report<'_> {
 
     /// The spec that gives this report again, with the benchmarks that were added after the fit.
     pub fn replay(&self) -> Spec {
-        let mut spec = self.spec.clone();
+        let mut spec = self.spec.pinned_to(self.plan);
         let asked = &self.spec.method.benchmark;
         let names = || asked.iter().flat_map(|entry| entry.split(',').chain([entry.as_str()]));
         let is_new = |feature: &&String| !names().any(|name| name.trim() == feature.trim());
@@ -67,6 +71,6 @@ impl Report<'_> {
 
     /// The confidence level, such as 0.95.
     fn level(&self) -> f64 {
-        self.spec.method.check().map_or(0.95, |plan| plan.level)
+        self.plan.level
     }
 }

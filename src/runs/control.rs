@@ -55,9 +55,10 @@ impl Run {
         for folder in [LOGS, CHECKPOINTS, LAUNCHES].map(|name| self.path(name)) {
             private_folder().recursive(true).create(&folder).writing(&folder)?;
         }
+        self.upgrade(&record)?;
         self.withdraw(Request::Stop)?;
         match &placement.slurm {
-            Some(options) => slurm::submit(self, &record.spec, placement, options),
+            Some(options) => slurm::submit(self, &record.plan, placement, options),
             None => self.spawn(placement, claim),
         }
     }

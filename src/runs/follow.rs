@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::log::{Detail, Reader};
-use super::run::LOGS;
+use super::run::{Computed, LOGS};
 use super::slurm::Freshness;
 use super::{Record, Run, Status};
 use crate::error::{Error, Result};
@@ -15,6 +15,8 @@ const BETWEEN_CLUSTER_LOOKS: Duration = Duration::from_secs(1);
 pub struct Follower {
     pub record: Record,
     pub state: RunState,
+    /// As in [`Report::versions`](crate::report::Report::versions).
+    pub versions: Vec<String>,
     pub status: Status,
     /// Slurm jobs that are held back, or that ended before their work was done.
     pub troubles: Vec<String>,
@@ -35,7 +37,8 @@ impl Run {
     pub(super) fn follow_with(&self, detail: Detail) -> Result<Follower> {
         let record = self.record()?;
         let mut follower = Follower {
-            state: RunState::new(&record.spec),
+            state: RunState::new(&record.plan),
+            versions: vec![record.version.clone()],
             record,
             status: Status::Queued,
             troubles: Vec::new(),
@@ -46,10 +49,7 @@ impl Run {
             next_look: Instant::now(),
         };
         match self.result().filter(|_| detail == Detail::Progress) {
-            Some(result) => {
-                follower.state.apply(result);
-                follower.status = Status::Done;
-            }
+            Some(result) => follower.finish(result),
             None => drop(follower.catch_up(Freshness::Recent)),
         }
         Ok(follower)
@@ -73,6 +73,15 @@ impl Follower {
         Ok(std::mem::replace(&mut self.record.name, name) != self.record.name || changed)
     }
 
+    fn finish(&mut self, Computed { version, result, .. }: Computed) {
+        if let Some(version) = version {
+            self.versions.retain(|other| *other != version);
+            self.versions.insert(0, version);
+        }
+        self.state.apply(result);
+        (self.status, self.troubles) = (Status::Done, Vec::new());
+    }
+
     fn catch_up(&mut self, freshness: Freshness) -> bool {
         let before = (self.status.clone(), self.troubles.clone(), self.elapsed);
         // A worker logs, stores its result and ends. Looking in the opposite order misses nothing.
@@ -86,9 +95,13 @@ impl Follower {
             has_news = true;
             self.state.apply(event);
         });
+        for version in self.logs.versions() {
+            if !self.versions.contains(version) {
+                self.versions.push(version.clone());
+            }
+        }
         if let Some(result) = result {
-            self.state.apply(result);
-            (self.status, self.troubles) = (Status::Done, Vec::new());
+            self.finish(result);
         }
         self.elapsed = self.logs.seconds_worked();
         let progress = self.state.progress();

@@ -28,6 +28,13 @@ pub struct Placement {
     pub slurm: Option<SlurmOptions>,
 }
 
+impl Placement {
+    /// The cores that it takes on this machine, unless it goes to a cluster.
+    pub fn cores_here(&self) -> Option<usize> {
+        self.slurm.is_none().then(|| self.threads.unwrap_or_else(super::cores))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     #[serde(skip)]

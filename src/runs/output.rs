@@ -14,9 +14,9 @@ use crate::spec::Spec;
 
 impl Follower {
     pub fn report<'a>(&'a self, run: &'a Run) -> Report<'a> {
-        let Self { record, state, .. } = self;
+        let Self { record, state, versions, .. } = self;
         let (name, spec, description) = (record.name.as_deref(), &record.spec, &record.description);
-        Report { run: run.id(), name, spec, description, state }
+        Report { run: run.id(), name, spec, plan: &record.plan, versions, description, state }
     }
 }
 

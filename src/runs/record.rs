@@ -5,18 +5,20 @@ use std::fs;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::files::{self, Writing};
+use super::migrate::{self, FORMAT, Part};
 use super::run::RECORD;
 use super::source::Source;
 use crate::design::Description;
 use crate::error::{Context, Result, refuse};
-use crate::spec::Spec;
+use crate::job::Job;
+use crate::spec::{Plan, Spec};
 
-/// The newest run format that this release reads, and the one that it writes.
-const FORMAT: u32 = 1;
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    format: u32,
+    pub(super) format: u32,
     /// The release that made the run.
     pub version: String,
     /// Unix seconds.
@@ -25,6 +27,7 @@ pub struct Record {
     #[serde(skip)]
     pub name: Option<String>,
     pub spec: Spec,
+    pub plan: Plan,
     pub description: Description,
     /// The fingerprint of the rows that the run keeps.
     pub rows: String,
@@ -32,36 +35,49 @@ pub struct Record {
 }
 
 impl Record {
-    pub(super) fn new(
-        spec: Spec,
-        description: Description,
-        rows: String,
-        source: Option<Source>,
-    ) -> Self {
-        let (version, created) = (env!("CARGO_PKG_VERSION").into(), chrono::Utc::now().timestamp());
-        Self { format: FORMAT, version, created, name: None, spec, description, rows, source }
+    /// With no rows or source yet.
+    pub fn new(job: &Job) -> Self {
+        Self {
+            format: FORMAT,
+            version: VERSION.into(),
+            created: chrono::Utc::now().timestamp(),
+            name: None,
+            spec: job.spec.clone(),
+            plan: job.plan.clone(),
+            description: job.description.clone(),
+            rows: String::new(),
+            source: None,
+        }
     }
 }
 
 impl Run {
     /// Fails with [`Error::Input`](crate::error::Error::Input) only for a newer format.
     pub fn record(&self) -> Result<Record> {
-        // The format is read alone first: a newer record may have another shape.
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
         let id = self.id();
         let damaged =
             || format!("run {id} is damaged: cannot read {}", self.path(RECORD).display());
-        let bytes = fs::read(self.path(RECORD)).or_failure(damaged)?;
-        let Header { format } = serde_json::from_slice(&bytes).or_failure(damaged)?;
+        let json = fs::read(self.path(RECORD)).or_failure(damaged)?;
+        let format = migrate::format_of(&json).or_failure(damaged)?;
         if format > FORMAT {
             refuse!(
                 "run {id} has the newer format {format}, and this cdml reads up to {FORMAT}: upgrade cdml"
             );
         }
-        Ok(Record { name: self.name(), ..serde_json::from_slice(&bytes).or_failure(damaged)? })
+        let record = migrate::read(Part::Record, format, &json).or_failure(damaged)?;
+        Ok(Record { name: self.name(), ..record })
+    }
+
+    /// Comes before any new work on an unfinished run, so that an older release never takes up
+    /// what it cannot read. The old record stays beside the new one.
+    pub(super) fn upgrade(&self, record: &Record) -> Result<()> {
+        if record.format == FORMAT {
+            return Ok(());
+        }
+        let kept = self.path(&format!("run.format-{}.json", record.format));
+        fs::copy(self.path(RECORD), &kept).writing(&kept)?;
+        let record = Record { format: FORMAT, ..record.clone() };
+        files::replace(&self.path(RECORD), &[&files::to_json(&record)?])
     }
 
     /// Says so if the run's file is no longer what it was.

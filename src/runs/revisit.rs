@@ -5,47 +5,45 @@ use std::sync::atomic::AtomicBool;
 
 use super::host::FolderHost;
 use super::{Run, queue};
-use crate::design::Design;
 use crate::error::{Result, refuse};
 use crate::event::GammaPoint;
 use crate::infer::Benchmark;
-use crate::job::Job;
+use crate::job::{Job, Work};
 use crate::report;
-use crate::spec::{Penalty, Spec};
+use crate::spec::Penalty;
 
 impl Run {
     /// The estimate at one more γ, which the run then keeps.
     pub fn what_if(&self, gamma: f64, penalty: Penalty, cancel: &AtomicBool) -> Result<GammaPoint> {
-        self.revisit(cancel, |job, _, _| job.what_if(gamma, penalty))
+        self.revisit(cancel, |work, _| work.what_if(gamma, penalty))
     }
 
     /// Refits without a feature, to see how strong a confounder it would be. The run keeps it.
     pub fn benchmark(&self, feature: &str, cancel: &AtomicBool) -> Result<Benchmark> {
-        self.revisit(cancel, |job, _, _| job.benchmark(feature))
+        self.revisit(cancel, |work, _| work.benchmark(feature))
     }
 
     /// Writes the held-out predictions of every repeat as CSV.
     pub fn write_predictions(&self, out: &mut dyn Write) -> Result<()> {
-        self.revisit(&AtomicBool::new(false), |job, spec, design| {
-            let repeats = (0..Job::units(spec)).map(|repeat| job.predictions(repeat));
-            report::write_predictions(out, design, spec.method.model, repeats)
+        self.revisit(&AtomicBool::new(false), |work, Job { plan, design, .. }| {
+            let repeats = (0..plan.repeats).map(|repeat| work.predictions(repeat));
+            report::write_predictions(out, design, plan.model, repeats)
         })
     }
 
     fn revisit<T>(
         &self,
         cancel: &AtomicBool,
-        ask: impl FnOnce(&Job, &Spec, &Design) -> Result<T>,
+        ask: impl FnOnce(&Work, &Job) -> Result<T>,
     ) -> Result<T> {
-        let spec = self.record()?.spec;
-        if spec.study.is_some() {
+        if self.record()?.plan.study.is_some() {
             refuse!("run {} is a simulation study, and this needs a single fit", self.id());
         }
         self.require_done()?;
-        let design = self.prepared()?.design;
+        let job = self.job()?;
         let host = FolderHost::new(self, cancel);
         let threads = self.placement().threads.unwrap_or_else(queue::cores);
-        let answer = ask(&Job::new(&spec, &design, &host, threads)?, &spec, &design)?;
+        let answer = ask(&job.on(&host, threads), &job)?;
         host.log.close().map(|()| answer)
     }
 

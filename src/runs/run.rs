@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use super::{Store, files, snapshot};
-use crate::data::Prepared;
+use serde::{Deserialize, Serialize};
+
+use super::migrate::{self, FORMAT, Part};
+use super::record::VERSION;
+use super::{Record, Store, files, snapshot};
 use crate::error::{Error, Result, refuse};
 use crate::event::Event;
+use crate::job::Job;
 
 pub const RECORD: &str = "run.json";
 pub const RESULT: &str = "result.json";
@@ -20,6 +24,15 @@ pub const LAUNCHES: &str = "launches";
 /// Held by a local worker, or by a command that is starting workers or removing the run.
 pub const LOCK: &str = "lock";
 const NAME: &str = "name";
+
+/// What `result.json` holds.
+#[derive(Serialize, Deserialize)]
+pub struct Computed {
+    format: u32,
+    /// The release that computed it. Format 1 had one release, which the record names.
+    pub version: Option<String>,
+    pub result: Event,
+}
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -67,21 +80,22 @@ impl Run {
         Ok(name)
     }
 
-    /// The rows as they were when the run was made.
-    pub fn prepared(&self) -> Result<Prepared> {
-        let record = self.record()?;
-        let design = snapshot::load(&self.path(ROWS), &record.rows)?;
-        Ok(Prepared { design, description: record.description })
+    /// The job as it was checked when the run was made. Later rules do not judge it again.
+    pub fn job(&self) -> Result<Job> {
+        let Record { spec, plan, description, rows, .. } = self.record()?;
+        Ok(Job { design: snapshot::load(&self.path(ROWS), &rows)?, spec, plan, description })
     }
 
     /// A damaged result counts as none, so that resuming writes it again.
-    pub(super) fn result(&self) -> Option<Event> {
-        files::read_json(&self.path(RESULT))
+    pub(super) fn result(&self) -> Option<Computed> {
+        let json = fs::read(self.path(RESULT)).ok()?;
+        migrate::read(Part::Result, migrate::format_of(&json).ok()?, &json).ok()
     }
 
-    pub(super) fn store_result(&self, result: &Event) -> Result<()> {
-        let json = files::to_json(result)?;
-        if serde_json::from_slice::<Event>(&json).is_err() {
+    pub(super) fn store_result(&self, result: Event) -> Result<()> {
+        let json =
+            files::to_json(&Computed { format: FORMAT, version: Some(VERSION.into()), result })?;
+        if serde_json::from_slice::<Computed>(&json).is_err() {
             return Err(Error::Failure("the result holds a number that is not finite".into()));
         }
         files::replace(&self.path(RESULT), &[&json])

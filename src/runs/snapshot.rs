@@ -9,6 +9,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::migrate::{self, FORMAT, Part};
 use super::{files, source};
 use crate::design::{Category, Clusters, Design, Groups};
 use crate::error::{Context, Result};
@@ -19,6 +20,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "arrays are stored as they
 /// Says which arrays follow.
 #[derive(Serialize, Deserialize)]
 struct Header {
+    #[serde(default)]
+    format: u32,
     rows: usize,
     columns: usize,
     feature_sources: Vec<String>,
@@ -51,6 +54,7 @@ pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
         file_rows,
     } = design;
     let header = files::to_json(&Header {
+        format: FORMAT,
         rows: design.rows(),
         columns: features.columns(),
         feature_sources: feature_sources.clone(),
@@ -119,7 +123,9 @@ struct Arrays {
 impl Arrays {
     fn design(&mut self) -> io::Result<Design> {
         let length = self.next::<u64>(1)?[0] as usize;
-        let header: Header = serde_json::from_slice(&self.next(length)?).map_err(|_| damaged())?;
+        let json = self.next(length)?;
+        let header = migrate::format_of(&json).and_then(|of| migrate::read(Part::Rows, of, &json));
+        let header: Header = header.map_err(|_| damaged())?;
         let Header { rows, columns, split_within_clusters: split_within, .. } = header;
         Ok(Design {
             feature_sources: header.feature_sources,

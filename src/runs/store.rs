@@ -3,21 +3,17 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::files::{self, Writing, private_folder};
-use super::host::FolderHost;
 use super::log::Detail;
 use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS, RECORD, ROWS};
 use super::source::Source;
 use super::{Record, Run, Status, lock, memory, snapshot};
-use crate::data::Prepared;
 use crate::error::{Context, Error, Result, refuse};
 use crate::infer::Estimate;
 use crate::job::Job;
 use crate::report;
-use crate::spec::Spec;
 
 /// Starts the name of a run's folder until it is complete.
 const DRAFT: &str = ".draft-";
@@ -111,10 +107,8 @@ impl Store {
 
     /// Makes a run that is ready to start, or refuses and leaves nothing. Frees the rows, so that
     /// only the worker will hold them.
-    pub fn create(&self, spec: &Spec, prepared: Prepared) -> Result<Run> {
+    pub fn create(&self, job: Job) -> Result<Run> {
         let mut draft = Run::new(self, DRAFT.into());
-        Job::new(spec, &prepared.design, &FolderHost::new(&draft, &AtomicBool::new(false)), 1)?;
-
         let runs = self.runs();
         for folder in [&runs, &self.snapshots()] {
             private_folder().recursive(true).create(folder).writing(folder)?;
@@ -123,8 +117,8 @@ impl Store {
         let folder =
             tempfile::Builder::new().prefix(DRAFT).disable_cleanup(true).make_in(&runs, make);
         draft.folder = folder.writing(&runs)?.path().into();
-        let run = self.fill(&draft, spec, &prepared);
-        drop(prepared);
+        let run = self.fill(&draft, &job);
+        drop(job);
         memory::release_freed();
         if run.is_err() {
             fs::remove_dir_all(&draft.folder).ok();
@@ -133,22 +127,22 @@ impl Store {
         run
     }
 
-    fn fill(&self, draft: &Run, spec: &Spec, prepared: &Prepared) -> Result<Run> {
+    fn fill(&self, draft: &Run, job: &Job) -> Result<Run> {
         let claim = lock::take(&draft.path(LOCK))?;
         for folder in [LOGS, CHECKPOINTS, LAUNCHES].map(|name| draft.path(name)) {
             private_folder().create(&folder).writing(&folder)?;
         }
-        let mut spec = spec.clone();
-        let file = &mut spec.data.file;
+        let mut record = Record::new(job);
+        let file = &mut record.spec.data.file;
         let (rows, source) = std::thread::scope(|scope| {
             let source = scope.spawn(|| Source::of(file));
-            let rows = snapshot::store(&prepared.design, &draft.path(ROWS), &self.snapshots());
+            let rows = snapshot::store(&job.design, &draft.path(ROWS), &self.snapshots());
             (rows, source.join().ok().flatten())
         });
         // The spec must replay from any folder, and JSON holds only Unicode.
         let whole = source.as_ref().and_then(|_| std::path::absolute(&file).ok());
         *file = whole.as_ref().unwrap_or(file).to_string_lossy().into_owned().into();
-        let record = Record::new(spec, prepared.description.clone(), rows?, source);
+        (record.rows, record.source) = (rows?, source);
         files::replace(&draft.path(RECORD), &[&files::to_json(&record)?])?;
 
         let runs = self.runs();

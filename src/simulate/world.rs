@@ -15,9 +15,6 @@ use crate::learn::{self, Levels, PARTS, Problem};
 use crate::numeric::{Stream, mean};
 use crate::spec::{Learner, Method, Plan, Study, StudyDesign};
 
-/// The size of the paper's tables.
-const USUAL_ROWS: usize = 2000;
-
 pub struct Draw {
     pub design: Design,
     pub truth: Option<Truth>,
@@ -90,11 +87,7 @@ impl<'a> World<'a> {
         } else {
             1.0
         });
-        let rows = study.rows.unwrap_or(if study.design == StudyDesign::Table {
-            design.rows()
-        } else {
-            USUAL_ROWS
-        });
+        let rows = study.rows.unwrap_or(design.rows());
         Ok(Self { theta, rows, source })
     }
 

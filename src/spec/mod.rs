@@ -7,6 +7,7 @@ mod plan;
 mod study;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub use columns::DataSpec;
 pub(crate) use command::with_commas;
@@ -67,12 +68,33 @@ impl Spec {
 
     /// Refuses settings that are out of range or that contradict each other.
     pub fn check(&self) -> Result<Plan> {
-        let plan = self.method.check()?;
+        let mut plan = self.method.check()?;
         match &self.study {
-            Some(study) => study.check(&plan)?,
+            Some(study) => plan.study = Some(study.check(&plan)?),
             None => self.data.check(&plan)?,
         }
         Ok(plan)
+    }
+
+    /// The spec that gives a stored plan: this one, with each default that has since changed
+    /// written out as it was.
+    pub(crate) fn pinned_to(&self, plan: &Plan) -> Self {
+        fn pin(asked: &mut Value, now: &Value, then: &Value) {
+            for (key, asked) in asked.as_object_mut().into_iter().flatten() {
+                match then.get(key) {
+                    Some(then) if asked.is_object() => pin(asked, &now[key], then),
+                    Some(then) if now[key] != *then => *asked = then.clone(),
+                    _ => {}
+                }
+            }
+        }
+        let (now, then) = (json!(self.check().ok()), json!(plan));
+        let (mut method, mut study) = (json!(self.method), json!(self.study));
+        pin(&mut method, &now, &then);
+        pin(&mut study, &now["study"], &then["study"]);
+        let pinned = serde_json::from_value(json!([method, study]));
+        pinned
+            .map_or_else(|_| self.clone(), |(method, study)| Self { method, study, ..self.clone() })
     }
 }
 
@@ -88,6 +110,16 @@ mod tests {
         spec.method.net.layers = Some(vec![8, 4]);
         spec.study = Some(Study::default());
         assert_eq!(Spec::from_toml(&spec.to_toml().unwrap()).unwrap(), spec);
+    }
+
+    #[test]
+    fn a_default_that_has_changed_since_a_run_is_written_into_its_spec() {
+        let spec = Spec::from_toml("[method]\nseed = 3\n[study]\ndesign = 'curved'").unwrap();
+        let mut plan = spec.check().unwrap();
+        assert_eq!(spec.pinned_to(&plan), spec);
+        (plan.folds, plan.gammas, plan.net.epochs) = (7, vec![0.0, 2.0], 90);
+        plan.study.as_mut().unwrap().rows = Some(300);
+        assert_eq!(spec.pinned_to(&plan).check().unwrap(), plan);
     }
 
     #[test]

@@ -3,15 +3,18 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{Learner, Method, Model, NetSettings, Penalty};
+use serde::{Deserialize, Serialize};
+
+use super::{Activation, Learner, Method, Model, NetSettings, Penalty, Study};
 use crate::error::{Result, refuse};
 
 const GAMMA_RANGE: RangeInclusive<f64> = 0.0..=1e6;
 
 const GAMMA_GRID: [f64; 6] = [0.0, 0.1, 0.3, 1.0, 3.0, 10.0];
 
-/// Made only by [`Method::check`].
-#[derive(Clone, Debug, PartialEq)]
+/// Made only by a check, and stored with its run under the keys that a spec has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Plan {
     pub model: Model,
@@ -20,6 +23,7 @@ pub struct Plan {
     /// the first half is held out.
     pub paper: bool,
     /// The values that γ is chosen from, rising. One value fixes it. Empty where γ does not apply.
+    #[serde(rename = "gamma")]
     pub gammas: Vec<f64>,
     pub penalty: Penalty,
     /// Ignored when the design brings its own folds.
@@ -30,7 +34,22 @@ pub struct Plan {
     /// A share, such as 0.95.
     pub level: f64,
     pub benchmark: Vec<String>,
-    pub net: NetSettings,
+    pub net: NetPlan,
+    /// Its `theta` and `rows` are `None` only where they come from the user's table.
+    pub study: Option<Study>,
+}
+
+/// The networks' settings. Those that are `None` follow the size of each fold's training rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct NetPlan {
+    pub layers: Option<Vec<usize>>,
+    pub activation: Activation,
+    pub rate: f64,
+    pub epochs: usize,
+    pub patience: Option<usize>,
+    pub batch_size: Option<usize>,
+    pub weight_decay: Option<f64>,
 }
 
 impl Method {
@@ -50,7 +69,6 @@ impl Method {
         if !self.benchmark.is_empty() && model.is_instrumented() {
             refuse!("--benchmark works with --model plr, ate and att, not with {model}");
         }
-        self.net.check()?;
         let level = self.level.map(|level| if level > 1.0 { level / 100.0 } else { level });
         Ok(Plan {
             model,
@@ -69,7 +87,8 @@ impl Method {
             clip: within("clip", self.clip, 0.0..=0.4)?.unwrap_or(0.01),
             level: within("level", level, 0.5..=0.9999)?.unwrap_or(0.95),
             benchmark: self.benchmark.clone(),
-            net: self.net.clone(),
+            net: self.net.check(paper)?,
+            study: None,
         })
     }
 
@@ -99,8 +118,15 @@ impl Method {
     }
 }
 
+impl NetPlan {
+    /// The hidden layers' widths, which in the paper follow the number of features.
+    pub fn hidden(&self, features: usize) -> Vec<usize> {
+        self.layers.clone().unwrap_or(vec![(features / 2).max(1), (features / 4).max(1)])
+    }
+}
+
 impl NetSettings {
-    fn check(&self) -> Result<()> {
+    fn check(&self, paper: bool) -> Result<NetPlan> {
         let layers = self.layers.as_deref().unwrap_or_default();
         if layers.len() > 8 {
             refuse!("--layers takes at most 8 widths, not {}", layers.len());
@@ -108,12 +134,20 @@ impl NetSettings {
         for &width in layers {
             within("layers", Some(width), 1..=2048)?;
         }
-        within("rate", self.rate, 1e-6..=10.0)?;
-        within("epochs", self.epochs, 1..=10_000_000)?;
-        within("patience", self.patience, 1..=10_000_000)?;
-        within("batch-size", self.batch_size, 2..=65_536)?;
-        within("weight-decay", self.weight_decay, 0.0..=100.0)?;
-        Ok(())
+        let (activation, rate, epochs) = if paper {
+            (Activation::LeakyRelu, 0.01, 2000)
+        } else {
+            (Activation::Smooth, 0.015, 500)
+        };
+        Ok(NetPlan {
+            layers: self.layers.clone().or((!paper).then(|| vec![32, 32])),
+            activation: self.activation.unwrap_or(activation),
+            rate: within("rate", self.rate, 1e-6..=10.0)?.unwrap_or(rate),
+            epochs: within("epochs", self.epochs, 1..=10_000_000)?.unwrap_or(epochs),
+            patience: within("patience", self.patience, 1..=10_000_000)?,
+            batch_size: within("batch-size", self.batch_size, 2..=65_536)?,
+            weight_decay: within("weight-decay", self.weight_decay, 0.0..=100.0)?,
+        })
     }
 }
 

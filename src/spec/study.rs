@@ -63,7 +63,8 @@ impl Default for Study {
 }
 
 impl Study {
-    pub(super) fn check(&self, plan: &Plan) -> Result<()> {
+    /// Returns the study with its defaults filled in.
+    pub(super) fn check(&self, plan: &Plan) -> Result<Self> {
         within("trials", Some(self.trials), 2..=1_000_000)?;
         within("rows", self.rows, 50..=50_000_000)?;
         within("theta", self.theta, -1e15..=1e15)?;
@@ -78,6 +79,9 @@ impl Study {
                 "a study simulates no unobserved confounder for an instrument to remove: use --model plr, ate or att"
             );
         }
-        Ok(())
+        let is_made_up = self.design != StudyDesign::Table;
+        // The paper's tables have 2,000 rows.
+        let (theta, rows) = is_made_up.then_some((1.0, 2000)).unzip();
+        Ok(Self { theta: self.theta.or(theta), rows: self.rows.or(rows), ..*self })
     }
 }

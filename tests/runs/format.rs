@@ -156,6 +156,42 @@ fn a_stopped_fit_and_a_stopped_study_resume() {
 }
 
 #[test]
+fn a_run_is_read_by_its_stored_plan_and_credited_to_the_releases_that_computed_it() {
+    let sandbox = stored(MODELS);
+    let edit = |id: &str, file: &str, change: &dyn Fn(&mut Value)| {
+        let mut stored = json_then(&sandbox, &format!("runs/{id}/{file}"));
+        change(&mut stored);
+        sandbox.write(&format!("home/runs/{id}/{file}"), stored.to_string());
+    };
+    for id in ["1", "11"] {
+        edit(id, "run.json", &|record| record["version"] = "0.0.7".into());
+    }
+    let report = |id| sandbox.run(&["export", id, "--format", "html"]);
+    assert_eq!(sandbox.json(&["attach", "1"])["version"], "0.0.7");
+    assert!(report("1").contains("from cdml 0.0.7 with"));
+
+    let (today, old_record) = (env!("CARGO_PKG_VERSION"), json_then(&sandbox, "runs/11/run.json"));
+    assert_eq!(sandbox.json(&["resume", "11"])["version"], today);
+    assert!(report("11").contains(&format!("from cdml {today} and 0.0.7 with")));
+    assert_eq!(json_then(&sandbox, "runs/11/run.format-1.json"), old_record);
+    assert_eq!(json_then(&sandbox, "runs/11/run.json")["format"], 2);
+
+    // What a release with other defaults would have stored.
+    let id = detach(&sandbox, ENDLESS, "");
+    sandbox.run(&["stop", &id]);
+    fs::remove_dir_all(folder(&sandbox, &id).join("checkpoints")).unwrap();
+    edit(&id, "run.json", &|record| {
+        record["spec"]["method"]["net"]["epochs"].take();
+        let plan = &mut record["plan"];
+        (plan["net"]["epochs"], plan["folds"], plan["level"]) = (3.into(), 3.into(), 0.8.into());
+    });
+    let resumed = sandbox.json(&["resume", &id]);
+    assert_eq!((resumed["folds"].as_array().unwrap().len(), &resumed["level"]), (3, &0.8.into()));
+    sandbox.run(&["export", &id, "-o", "replay.toml"]);
+    assert_eq!(numbers(sandbox.json(&["fit", "--spec", "replay.toml"])), numbers(resumed));
+}
+
+#[test]
 fn a_run_of_a_newer_format_is_refused_and_left_untouched() {
     let sandbox = stored(BASICS);
     sandbox.write("home/runs/2/run.json", r#"{"format": 99, "spec": "of another shape"}"#);

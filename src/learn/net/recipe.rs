@@ -34,41 +34,23 @@ impl Recipe {
         };
         let batch_size = given.batch_size.unwrap_or(usual_batch).min(rows);
         let steps = rows.min(MOST_ROWS_IN_AN_EPOCH).div_ceil(batch_size);
-        let usual = if plan.paper {
-            Self {
-                hidden: vec![(features / 2).max(1), (features / 4).max(1)],
-                activation: Activation::LeakyRelu,
-                rule: Rule::Paper,
-                rate: 0.01,
-                weight_decay: 0.0,
-                decay_follows_noise: false,
-                batch_size,
-                epochs: 2000,
-                patience: usize::MAX,
-                autograd: false,
-            }
+        let (rule, weight_decay, patience) = if plan.paper {
+            (Rule::Paper, 0.0, usize::MAX)
         } else {
-            Self {
-                hidden: vec![32, 32],
-                activation: Activation::Smooth,
-                rule: Rule::AdamW { memory: (2 * steps).clamp(20, 200) as f32 },
-                rate: 0.015,
-                weight_decay: (400.0 / rows as f32).min(1.0),
-                decay_follows_noise: given.weight_decay.is_none(),
-                batch_size,
-                epochs: 500,
-                patience: (200 / steps).clamp(6, 20),
-                autograd: false,
-            }
+            let rule = Rule::AdamW { memory: (2 * steps).clamp(20, 200) as f32 };
+            (rule, (400.0 / rows as f32).min(1.0), (200 / steps).clamp(6, 20))
         };
         Self {
-            hidden: given.layers.clone().unwrap_or(usual.hidden),
-            activation: given.activation.unwrap_or(usual.activation),
-            rate: given.rate.map_or(usual.rate, |rate| rate as f32),
-            weight_decay: given.weight_decay.map_or(usual.weight_decay, |decay| decay as f32),
-            epochs: given.epochs.unwrap_or(usual.epochs),
-            patience: given.patience.unwrap_or(usual.patience),
-            ..usual
+            hidden: given.hidden(features),
+            activation: given.activation,
+            rule,
+            rate: given.rate as f32,
+            weight_decay: given.weight_decay.map_or(weight_decay, |decay| decay as f32),
+            decay_follows_noise: !plan.paper && given.weight_decay.is_none(),
+            batch_size,
+            epochs: given.epochs,
+            patience: given.patience.unwrap_or(patience),
+            autograd: false,
         }
     }
 

@@ -54,8 +54,8 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         }),
         Some(format!(
             "All figures come from cdml {} with seed {}.",
-            env!("CARGO_PKG_VERSION"),
-            report.spec.method.seed
+            report.versions.join(" and "),
+            report.plan.seed
         )),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")

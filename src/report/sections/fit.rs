@@ -23,7 +23,7 @@ pub fn set_up(report: &Report, fit: &FitResult) -> String {
         analysis.clusters.map(|clusters| counted(clusters, "cluster")),
         (analysis.folds.len() > 1).then(|| counted(analysis.folds.len(), "fold")),
         (analysis.repeats.len() > 1).then(|| counted(analysis.repeats.len(), "repeat")),
-        Some(format!("seed {}", report.spec.method.seed)),
+        Some(format!("seed {}", report.plan.seed)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -156,7 +156,7 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
 /// How many propensities were clipped, if any were.
 pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
     let clipped = fit.analysis.diagnostics.overlap.as_ref()?.clipped;
-    let clip = report.spec.method.check().ok()?.clip;
+    let clip = report.plan.clip;
     (clipped > 0 && clip > 0.0).then(|| {
         format!(
             "{} of {} propensities were within {clip} of 0 or 1, and were clipped.",

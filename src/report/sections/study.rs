@@ -20,7 +20,7 @@ pub fn design(report: &Report) -> String {
 
 pub fn set_up(report: &Report, study: &StudyResult) -> String {
     let method = &report.spec.method;
-    let learner = method.check().map_or_else(|_| Default::default(), |plan| plan.learner);
+    let learner = report.plan.learner;
     let rows = report.spec.study.as_ref().and_then(|study| study.rows);
     format!(
         "{}, {}, true θ = {}, {}{}, seed {}",
@@ -47,7 +47,7 @@ pub static METHODS: [Method; 2] = [
 
 /// DML, and C-DML where the learner has a γ.
 pub fn methods(report: &Report) -> &'static [Method] {
-    let coordinates = report.spec.method.check().is_ok_and(|plan| !plan.gammas.is_empty());
+    let coordinates = !report.plan.gammas.is_empty();
     &METHODS[..1 + usize::from(coordinates)]
 }
 

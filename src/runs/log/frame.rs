@@ -9,12 +9,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::event::{Epoch, Event, Losses, Stage};
 use crate::infer::FoldSums;
+use crate::runs::migrate::{self, FORMAT, Part};
+use crate::runs::record::VERSION;
 
 const JSON: u8 = 0;
 const EPOCH: u8 = 1;
 const FOLD: u8 = 2;
 const CLOCK: u8 = 3;
 const END: u8 = 4;
+const BEGIN: u8 = 5;
 
 /// A length and a checksum.
 pub const HEADER: usize = 8;
@@ -38,6 +41,8 @@ pub enum Detail {
 }
 
 pub enum Entry {
+    /// The format of what follows, and the release that writes it.
+    Begin(u32, String),
     Event(Event),
     Clock(Clock),
     /// Nothing follows.
@@ -63,6 +68,10 @@ pub fn push_event(out: &mut Vec<u8>, event: &Event) {
 
 pub fn push_clock(out: &mut Vec<u8>, clock: Clock) {
     push_packed(out, &(CLOCK, clock.began, clock.seconds));
+}
+
+pub fn push_begin(out: &mut Vec<u8>) {
+    push_packed(out, &(BEGIN, FORMAT, VERSION));
 }
 
 pub fn push_end(out: &mut Vec<u8>) {
@@ -99,10 +108,15 @@ pub fn read_body(log: &mut impl Read, body: &mut Vec<u8>) -> Option<()> {
 }
 
 /// `None` for an entry that is unwanted, or of a kind that only a later release knows.
-pub fn decode(body: &[u8], detail: Detail) -> Option<Entry> {
+pub fn decode(body: &[u8], format: u32, detail: Detail) -> Option<Entry> {
     let (&kind, fields) = body.split_first()?;
     Some(match kind {
-        JSON => Entry::Event(serde_json::from_slice(fields).ok()?),
+        _ if format > FORMAT => return None,
+        BEGIN => {
+            let (format, version) = postcard::from_bytes(fields).ok()?;
+            Entry::Begin(format, version)
+        }
+        JSON => Entry::Event(migrate::read(Part::Event, format, fields).ok()?),
         EPOCH if detail == Detail::Curves => {
             let (repeat, fold, stage, gamma, epoch, best, losses): (_, _, usize, _, _, _, [_; 2]) =
                 postcard::from_bytes(fields).ok()?;

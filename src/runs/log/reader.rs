@@ -18,6 +18,8 @@ pub struct Reader {
 #[derive(Default)]
 struct Cursor {
     offset: u64,
+    /// The log's format and release. A log of the first format names neither.
+    origin: Option<(u32, String)>,
     clock: Clock,
     ended: bool,
 }
@@ -35,6 +37,11 @@ impl Reader {
                 cursor.advance(&self.folder.join(number.to_string()), self.detail, &mut apply);
             }
         }
+    }
+
+    /// The release behind each log.
+    pub fn versions(&self) -> impl Iterator<Item = &String> {
+        self.logs.values().filter_map(|log| Some(&log.origin.as_ref()?.1))
     }
 
     /// The time during which at least one worker was at work.
@@ -66,7 +73,9 @@ impl Cursor {
         loop {
             frame::read_body(&mut log, &mut body)?;
             self.offset += (frame::HEADER + body.len()) as u64;
-            match frame::decode(&body, detail) {
+            let format = self.origin.as_ref().map_or(1, |(format, _)| *format);
+            match frame::decode(&body, format, detail) {
+                Some(Entry::Begin(format, version)) => self.origin = Some((format, version)),
                 Some(Entry::Event(event)) => apply(event),
                 Some(Entry::Clock(clock)) => self.clock = clock,
                 Some(Entry::End) => self.ended = true,

@@ -56,19 +56,22 @@ impl Writer {
     }
 
     fn append(&self, path: &mut Option<PathBuf>, bytes: &[u8]) -> Result<()> {
+        let mut entries = Vec::new();
         let path = match path {
             Some(path) => path,
             None => {
                 let last = files::numbers(&self.folder).pop().unwrap_or(0);
                 let make = |path: &_| private_file().create_new(true).open(path).map(drop);
+                frame::push_begin(&mut entries);
                 path.insert(files::take_number(&self.folder, last, make)?.1)
             }
         };
+        entries.extend(bytes);
         // NFS shows a write to other hosts only once the file is closed.
         private_file()
             .append(true)
             .open(&path)
-            .and_then(|mut log| log.write_all(bytes))
+            .and_then(|mut log| log.write_all(&entries))
             .writing(path)
     }
 }

@@ -16,8 +16,8 @@ use super::host::FolderHost;
 use super::launch::Launch;
 use super::{Placement, Run};
 use crate::error::{Error, Result, refuse};
-use crate::job::Job;
-use crate::spec::Spec;
+use crate::job;
+use crate::spec::Plan;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,15 +42,15 @@ pub struct Array {
 }
 
 /// Submits the work that is neither done nor in a live job. The caller holds the run's lock.
-pub fn submit(run: &Run, spec: &Spec, placement: &Placement, options: &SlurmOptions) -> Result<()> {
+pub fn submit(run: &Run, plan: &Plan, placement: &Placement, options: &SlurmOptions) -> Result<()> {
     require_slurm()?;
     let live = live_elements(run)?;
     let taken: BTreeSet<&usize> = live.iter().flatten().collect();
     let never = AtomicBool::new(false);
     let host = FolderHost::new(run, &never);
     let mut missing = Vec::new();
-    for unit in (0..Job::units(spec)).filter(|unit| !taken.contains(unit)) {
-        if !Job::is_done(&host, spec, unit)? {
+    for unit in job::units(plan).into_iter().filter(|unit| !taken.contains(unit)) {
+        if !job::is_done(&host, plan, unit)? {
             missing.push(unit);
         }
     }

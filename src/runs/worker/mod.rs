@@ -19,7 +19,7 @@ use super::run::{CHECKPOINTS, RECORD, RESULT, ROWS};
 use super::{Run, files, lock, queue, slurm};
 use crate::error::{Context, Error, Result, refuse};
 use crate::fit::Host;
-use crate::job::Job;
+use crate::job;
 
 /// How often a worker writes its log and reads requests: on a cluster, many share one server.
 const LOCAL_TICK: Duration = Duration::from_millis(50);
@@ -105,7 +105,7 @@ impl<'a> Worker<'a> {
             let outcome = outcome.or_else(|error| watched.and(Err(error))).and_then(|finishing| {
                 self.host.log.flush()?;
                 if let Some(result) = self.host.result.lock().unwrap().take() {
-                    self.run.store_result(&result)?;
+                    self.run.store_result(result)?;
                 }
                 drop(finishing);
                 Ok(())
@@ -119,9 +119,8 @@ impl<'a> Worker<'a> {
     fn compute(&self) -> Result<Option<File>> {
         // A queued run takes no memory.
         self.host.proceed()?;
-        let (spec, design) = (self.run.record()?.spec, self.run.prepared()?.design);
-        let job = Job::new(&spec, &design, self.host, self.threads)?;
-        let units: Vec<usize> = (0..Job::units(&spec)).collect();
+        let stored = self.run.job()?;
+        let (job, units) = (stored.on(self.host, self.threads), job::units(&stored.plan));
         let Some(array) = &self.launch.array else {
             job.run(&units)?;
             return job.finish().map(|()| None);
@@ -135,7 +134,7 @@ impl<'a> Worker<'a> {
         // Listing the folder makes an NFS client forget which files it found absent.
         files::names(&self.run.path(CHECKPOINTS)).next();
         for &unit in units.iter().rev() {
-            if !Job::is_done(self.host, &spec, unit)? {
+            if !job::is_done(self.host, &stored.plan, unit)? {
                 return Ok(None);
             }
         }

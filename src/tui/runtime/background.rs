@@ -68,13 +68,12 @@ impl Background {
                 errand.send(Message::Checked(spec, verdict));
             }),
             Work::Start(spec, table) => self.command(move || {
-                let rows = rows.take(&spec, table.as_deref());
-                Message::Started(rows.and_then(|rows| commands::start(&store, &spec, rows)))
+                let job = rows.take(&spec, table.as_deref());
+                Message::Started(job.and_then(|job| commands::start(&store, job)))
             }),
-            Work::Adopt(id, spec) => self.command(move || {
-                let rows = store.run(&id).and_then(|run| run.prepared());
-                Message::Started(rows.and_then(|rows| commands::start(&store, &spec, Some(rows))))
-            }),
+            Work::Adopt(id, spec) => {
+                self.command(move || Message::Started(commands::adopt(&store, &id, &spec)))
+            }
             Work::Follow(Some(id)) => {
                 self.follower.replace(move |errand| watch::follow(&store, &id, errand))
             }

@@ -1,18 +1,23 @@
 //! The requests that change a run or write a file.
 
 use super::folders::from_home;
-use crate::data::{self, Prepared};
+use crate::data::Prepared;
 use crate::error::Result;
+use crate::job::{Job, Rows};
 use crate::runs::{self, Run, Store};
 use crate::spec::Spec;
 use crate::tui::state::{Control, Export, Message};
 
-/// Reads the rows unless they are given.
-pub fn start(store: &Store, spec: &Spec, rows: Option<Prepared>) -> Result<String> {
-    let rows = rows.map_or_else(|| runs::prepare(spec), Ok)?;
-    data::check_fit_memory(&rows.design, &spec.check()?)?;
-    let run = store.create(spec, rows)?;
+pub fn start(store: &Store, job: Job) -> Result<String> {
+    let run = store.create(job)?;
     run.start(None).map(|()| run.id().into())
+}
+
+/// Starts the spec on the rows that a run has stored.
+pub fn adopt(store: &Store, id: &str, spec: &Spec) -> Result<String> {
+    let Job { design, description, .. } = store.run(id)?.job()?;
+    let rows = Rows::Prepared(Prepared { design, description });
+    start(store, Job::new(spec, rows, Some(runs::cores()))?)
 }
 
 pub fn steer(store: &Store, id: &str, control: &Control) -> Result<String> {

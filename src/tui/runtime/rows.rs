@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use crate::data::{self, Prepared, Table};
+use crate::data::{self, Table};
 use crate::design::Description;
 use crate::error::{Result, refuse};
-use crate::infer;
+use crate::job::{self, Job};
+use crate::runs;
 use crate::spec::{DataSpec, Spec};
 use crate::tui::state::OpenTable;
 
@@ -19,7 +20,7 @@ pub struct Rows(Mutex<Kept>);
 struct Kept {
     /// The file's, when it was opened.
     stamp: Option<(u64, SystemTime)>,
-    checked: Option<(Spec, Prepared)>,
+    checked: Option<Job>,
 }
 
 impl Rows {
@@ -35,18 +36,16 @@ impl Rows {
     pub fn check(&self, spec: &Spec, table: &Table) -> Result<Description> {
         let checked = &mut self.kept().checked;
         *checked = None;
-        let (_, prepared) = checked.insert((spec.clone(), prepare(spec, table)?));
-        Ok(prepared.description.clone())
+        Ok(checked.insert(job(spec, Some(table))?).description.clone())
     }
 
-    /// `None` where the run must read its own: with no table, or one whose file has changed since.
-    pub fn take(&self, spec: &Spec, table: Option<&Table>) -> Result<Option<Prepared>> {
+    /// Reads the file again if it has changed since it was opened.
+    pub fn take(&self, spec: &Spec, table: Option<&Table>) -> Result<Job> {
         let mut kept = self.kept();
         let has_changed = stamp(&spec.data.file).is_some_and(|now| Some(now) != kept.stamp);
         match (table.filter(|_| !has_changed), kept.checked.take()) {
-            (None, _) => Ok(None),
-            (Some(_), Some((checked, prepared))) if checked == *spec => Ok(Some(prepared)),
-            (Some(table), _) => prepare(spec, table).map(Some),
+            (Some(_), Some(checked)) if checked.spec == *spec => Ok(checked),
+            (table, _) => job(spec, table),
         }
     }
 
@@ -60,9 +59,6 @@ fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
     Some((found.len(), found.modified().ok()?))
 }
 
-fn prepare(spec: &Spec, table: &Table) -> Result<Prepared> {
-    let plan = spec.check()?;
-    let prepared = data::prepare(table, &spec.data, &plan)?;
-    data::check_fit_memory(&prepared.design, &plan)?;
-    infer::validate(&prepared.design, &plan).map(|()| prepared)
+fn job(spec: &Spec, table: Option<&Table>) -> Result<Job> {
+    Job::new(spec, table.map_or(job::Rows::Named, job::Rows::Open), Some(runs::cores()))
 }

@@ -18,7 +18,7 @@ fn keep_following(store: &Store, id: &str, errand: &Errand) -> Result<()> {
     let run = store.run(id)?;
     let mut follower = run.follow()?;
     let send = |follower: &Follower, change: &Option<String>| {
-        errand.send(Message::Followed(id.into(), view(run.id(), follower, change).map(Box::new)));
+        errand.send(Message::Followed(id.into(), Ok(view(run.id(), follower, change).into())));
     };
     send(&follower, &None);
     // It reads the whole file, so it waits until the workers no longer need the cores.
@@ -42,13 +42,14 @@ fn keep_following(store: &Store, id: &str, errand: &Errand) -> Result<()> {
     }
 }
 
-fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Result<RunView> {
+fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> RunView {
     let record = &follower.record;
-    Ok(RunView {
+    RunView {
         id: id.into(),
         name: record.name.clone(),
-        plan: record.spec.check()?,
-        spec: record.spec.clone(),
+        plan: record.plan.clone(),
+        versions: follower.versions.clone(),
+        spec: record.spec.pinned_to(&record.plan),
         description: record.description.clone(),
         state: follower.state.clone(),
         status: follower.status.clone(),
@@ -56,7 +57,7 @@ fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> Result<R
         seconds_left: follower.seconds_left,
         troubles: follower.troubles.iter().chain(data_change).cloned().collect(),
         answers: Vec::new(),
-    })
+    }
 }
 
 pub fn list(store: &Store, errand: &Errand) {
@@ -88,7 +89,7 @@ fn card(run: Summary) -> RunCard {
     let Summary { id, status, record, progress, estimate, is_coordinated, bytes, .. } = run;
     let created = record.as_ref().map(|record| report::local_time(record.created));
     let (name, spec, description) = record
-        .map(|record| (record.name, Some(record.spec), record.description))
+        .map(|record| (record.name, Some(record.spec.pinned_to(&record.plan)), record.description))
         .unwrap_or_default();
     RunCard {
         id,

@@ -15,6 +15,7 @@ pub struct RunView {
     pub name: Option<String>,
     pub spec: Spec,
     pub plan: Plan,
+    pub versions: Vec<String>,
     pub description: Description,
     pub state: RunState,
     pub status: Status,
@@ -54,8 +55,8 @@ impl RunView {
     }
 
     pub fn report(&self) -> Report<'_> {
-        let Self { id, name, spec, description, state, .. } = self;
-        Report { run: id, name: name.as_deref(), spec, description, state }
+        let Self { id, name, spec, plan, versions, description, state, .. } = self;
+        Report { run: id, name: name.as_deref(), spec, plan, versions, description, state }
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -59,12 +59,14 @@ fn spec() -> Spec {
 }
 
 fn view(spec: Spec, events: impl IntoIterator<Item = Event>) -> RunView {
-    let mut state = RunState::new(&spec);
+    let plan = spec.check().unwrap();
+    let mut state = RunState::new(&plan);
     events.into_iter().for_each(|event| state.apply(event));
     RunView {
         id: "7".into(),
         name: None,
-        plan: spec.check().unwrap(),
+        plan,
+        versions: vec!["0.1.0".into()],
         spec,
         description: description(),
         status: if state.is_done() { Status::Done } else { Status::Running },

@@ -30,10 +30,10 @@ fn random_run(random: &mut Random, runs: &[RunView]) -> RunView {
     (run.description.outcome, run.name) = (NAMES[0].into(), Some(NAMES[5].into()));
     if random.random_bool(0.3) {
         run.status = statuses.choose(random).unwrap().clone();
-        run.state = RunState::new(&run.spec);
+        run.state = RunState::new(&run.plan);
         let events = [made_up::training(), made_up::result(), made_up::trials()].concat();
         let count = random.random_range(0..40);
-        events.choose_multiple(random, count).for_each(|event| run.state.apply(event.clone()));
+        events.sample(random, count).for_each(|event| run.state.apply(event.clone()));
     }
     for fold in 0..random.random_range(0..3) {
         let [a, b, bb, uv, vv] = std::array::from_fn(|_| *EXTREMES.choose(random).unwrap());
