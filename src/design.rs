@@ -7,6 +7,12 @@ use crate::numeric::Matrix;
 
 /// A category with more levels than this is kept as ids, and not as an indicator for each level.
 pub const MOST_INDICATORS: usize = 50;
+/// The fewest rows that a fit takes.
+pub const FEWEST_ROWS: usize = 20;
+/// Fewer rows than this cannot stand for one side of a comparison.
+pub const FEWEST_ARM_ROWS: usize = 10;
+pub const MOST_FOLDS: usize = 100;
+pub const MOST_GROUPS: usize = 100;
 
 /// Every vector has one entry for each row of `features`.
 #[derive(Clone, Debug, Default)]

@@ -5,8 +5,6 @@
 #![deny(unsafe_code)]
 
 mod cli;
-#[cfg(test)]
-mod coverage;
 mod data;
 mod design;
 mod error;

@@ -61,7 +61,7 @@ fn modules() -> Vec<(String, String)> {
         |path: PathBuf| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path));
     paths
         .map(|entry| named(entry.unwrap().path()))
-        .filter(|(name, _)| !["lib", "main", "coverage"].contains(&name.as_str()))
+        .filter(|(name, _)| !["lib", "main"].contains(&name.as_str()))
         .collect()
 }
 

@@ -13,7 +13,7 @@ pub struct Series {
     last: Option<Point>,
 }
 
-type Point = (u32, f32);
+type Point = (u32, f64);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Bucket {
@@ -32,7 +32,7 @@ impl Bucket {
 
 impl Series {
     /// Ignores a point that is not finite or not past the last one.
-    pub fn push(&mut self, x: u32, y: f32) {
+    pub fn push(&mut self, x: u32, y: f64) {
         if !y.is_finite() || self.last.is_some_and(|(last, _)| x <= last) {
             return;
         }
@@ -59,7 +59,7 @@ impl Series {
         let mut points: Vec<Point> =
             self.buckets.iter().flat_map(in_order).chain(self.last).collect();
         points.dedup();
-        points.into_iter().map(|(x, y)| (x.into(), y.into())).collect()
+        points.into_iter().map(|(x, y)| (x.into(), y)).collect()
     }
 }
 
@@ -71,7 +71,7 @@ mod tests {
     fn a_long_curve_stays_small_and_keeps_its_spikes_and_its_end() {
         let mut series = Series::default();
         for x in 0..1_000_000 {
-            series.push(x, if x == 123_457 { 99.0 } else { (x as f32).sin() });
+            series.push(x, if x == 123_457 { 99.0 } else { (x as f64).sin() });
         }
         let points = series.points();
         assert!(points.len() <= 2 * MOST_BUCKETS + 1);

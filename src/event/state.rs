@@ -151,13 +151,13 @@ impl LiveRepeat {
         self.updates += 1;
         let fold = self.folds.entry(fold).or_default();
         fold.sums = sums;
-        fold.correlation.push(self.updates, sums.quality().correlation as f32);
+        fold.correlation.push(self.updates, sums.quality().correlation);
         if let Some(own) = sums.estimate() {
-            fold.theta.push(self.updates, own.theta as f32);
+            fold.theta.push(self.updates, own.theta);
         }
         if let Some(pooled) = self.pooled() {
-            self.theta.push(self.updates, pooled.theta as f32);
-            self.se.push(self.updates, pooled.se as f32);
+            self.theta.push(self.updates, pooled.theta);
+            self.se.push(self.updates, pooled.se);
         }
     }
 }
@@ -178,7 +178,7 @@ impl FoldState {
         {
             let Losses { treatment, outcome, penalty } = losses;
             for (series, loss) in series.iter_mut().zip([treatment, outcome, penalty]) {
-                series.push(epoch.epoch, loss);
+                series.push(epoch.epoch, loss.into());
             }
         }
     }

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::design::Design;
-use crate::infer::{Estimate, slope};
+use crate::infer::{Estimate, Question};
 use crate::learn::partial_out;
 use crate::numeric::{dot, weighted_mean};
 
@@ -14,7 +13,8 @@ pub struct Baselines {
 }
 
 impl Baselines {
-    pub fn new(design: &Design) -> Self {
+    pub fn new(question: &Question) -> Self {
+        let design = question.design;
         let centred = |values: &[f64]| -> Vec<f64> {
             let mean = weighted_mean(
                 values.iter().enumerate().map(|(row, &value)| (value, design.weight(row))),
@@ -24,8 +24,8 @@ impl Baselines {
         let treatment = centred(&design.treatment);
         let varies = |[v, _]: &[Vec<f64>; 2]| dot(v, v) > 1e-9 * dot(&treatment, &treatment);
         Self {
-            ols: partial_out(design).filter(varies).and_then(|[v, u]| slope(design, &v, &u)),
-            raw_gap: slope(design, &treatment, &centred(&design.outcome)).unwrap_or_default(),
+            ols: partial_out(design).filter(varies).and_then(|[v, u]| question.slope(&v, &u)),
+            raw_gap: question.slope(&treatment, &centred(&design.outcome)).unwrap_or_default(),
         }
     }
 

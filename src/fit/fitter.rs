@@ -3,24 +3,23 @@
 use std::sync::OnceLock;
 
 use super::baselines::Baselines;
+use super::folds::key;
 use super::pool::run_each;
-use super::repeat::key;
 use super::result::{self, RepeatResult};
 use super::{Recorder, Repeat};
 use crate::design::Design;
 use crate::error::{Error, Result, refuse};
 use crate::event::{Event, FitResult, GammaPoint};
-use crate::infer::{self, Benchmark, HeldOut};
+use crate::infer::{self, Benchmark, HeldOut, Question};
 use crate::learn::{self, Features, Levels, Member};
 use crate::spec::{Learner, Penalty, Plan, check_gamma};
 
 pub struct Fitter<'a> {
-    pub(super) design: &'a Design,
-    pub(super) plan: &'a Plan,
+    pub question: Question<'a>,
     pub(super) recorder: Recorder<'a>,
-    pub(super) features: Features,
-    pub(super) levels: Levels<'a>,
-    pub(super) members: Vec<&'static Member>,
+    pub features: Features,
+    pub levels: Levels<'a>,
+    pub members: Vec<&'static Member>,
     threads: usize,
     baselines: OnceLock<Result<Baselines>>,
 }
@@ -33,26 +32,17 @@ impl<'a> Fitter<'a> {
             _ => Levels::absorb(design),
         };
         let members = learn::members(plan.learner, design.rows());
-        Self {
-            design,
-            plan,
-            recorder,
-            features,
-            levels,
-            members,
-            threads,
-            baselines: OnceLock::new(),
-        }
+        let (question, baselines) = (Question::new(design, plan), OnceLock::new());
+        Self { question, recorder, features, levels, members, threads, baselines }
     }
 
     pub fn is_done(recorder: Recorder, repeat: usize) -> Result<bool> {
-        Ok(recorder.load::<RepeatResult>(&key(repeat, "result"))?.is_some())
+        Ok(recorder.load::<RepeatResult>(&key(repeat, "analysis"))?.is_some())
     }
 
     pub(super) fn baselines(&self) -> Result<Baselines> {
-        self.baselines
-            .get_or_init(|| self.recorder.remember("baselines", || Ok(Baselines::new(self.design))))
-            .clone()
+        let compute = || Ok(Baselines::new(&self.question));
+        self.baselines.get_or_init(|| self.recorder.remember("baselines", compute)).clone()
     }
 
     /// Runs repeats side by side where there are more cores than one repeat's folds can use.
@@ -61,22 +51,22 @@ impl<'a> Fitter<'a> {
         repeats: &[usize],
         job: impl Fn(usize, usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let abreast = (self.threads / self.plan.folds).clamp(1, repeats.len().max(1));
+        let abreast = (self.threads / self.question.plan.folds).clamp(1, repeats.len().max(1));
         run_each(abreast, repeats, |&repeat| job(repeat, self.threads / abreast))
     }
 
     fn all_repeats(&self) -> Vec<usize> {
-        (0..self.plan.repeats).collect()
+        (0..self.question.plan.repeats).collect()
     }
 
     /// Fits the repeats that are not done yet, and returns them all.
     pub fn run(&self, repeats: &[usize]) -> Result<Vec<RepeatResult>> {
         self.each_repeat(repeats, |index, threads| {
-            self.recorder.remember(&key(index, "result"), || {
+            self.recorder.remember(&key(index, "analysis"), || {
                 let repeat = Repeat::new(self, index, threads)?;
                 let fitted = repeat.fit()?;
                 self.recorder.save(&key(index, "predictions"), &fitted.held_out)?;
-                let result = RepeatResult::new(&repeat, fitted)?;
+                let result = RepeatResult::new(&self.question, fitted, repeat.folds.stream)?;
                 self.recorder
                     .emit(Event::RepeatDone { repeat: index, estimate: result.estimate() });
                 Ok(result)
@@ -89,7 +79,7 @@ impl<'a> Fitter<'a> {
         for (repeat, result) in repeats.iter().enumerate() {
             self.recorder.emit(Event::RepeatDone { repeat, estimate: result.estimate() });
         }
-        Ok(result::combine(self.design, self.plan, repeats, self.baselines()?))
+        Ok(result::combine(&self.question, repeats, self.baselines()?))
     }
 
     pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
@@ -99,7 +89,7 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
-        if self.plan.gammas.is_empty() {
+        if self.question.plan.gammas.is_empty() {
             refuse!("this run has no γ: that takes --model plr with --learner stack or net");
         }
         let gamma = check_gamma(gamma)?;
@@ -111,8 +101,8 @@ impl<'a> Fitter<'a> {
 
     /// Fits again without one of the table's columns, on the same folds and at the same γ.
     pub fn benchmark(&self, feature: &str, long: &FitResult) -> Result<Benchmark> {
-        let short = self.design.without_feature(feature)?;
-        let mut plan = self.plan.clone();
+        let short = self.question.design.without_feature(feature)?;
+        let mut plan = self.question.plan.clone();
         plan.gammas = long.gamma.iter().map(|gamma| gamma.value).collect();
         let short = Fitter::new(&short, &plan, self.recorder.detached(), self.threads).result()?;
         infer::benchmark(feature, &long.analysis, &short.analysis)

@@ -1,48 +1,74 @@
 //! The rows that each fold learns from, stops on and predicts.
 
-use crate::design::Design;
-use crate::infer;
+use super::Fitter;
+use super::pool::run_each;
+use crate::error::Result;
+use crate::infer::{self, HeldOut, Question, Split};
 use crate::learn::PARTS;
 use crate::numeric::{Stream, thin};
-use crate::spec::Plan;
 
 /// More validation rows than this cost time and tell early stopping little more.
 const MOST_VALIDATION_ROWS: usize = 16_384;
 
+/// One repeat's folds.
+pub struct Folds {
+    pub repeat: usize,
+    pub each: Vec<Fold>,
+    /// The rows that some fold predicts, with no values yet.
+    pub held_out: HeldOut,
+    pub stream: Stream,
+}
+
 pub struct Fold {
-    pub train: Vec<u32>,
+    train: Vec<u32>,
     /// The part of each training row; part zero is for validation.
-    pub parts: Vec<u8>,
+    parts: Vec<u8>,
     /// The networks' validation rows, from part zero.
     pub validation: Vec<u32>,
     pub test: Vec<u32>,
     pub stream: Stream,
 }
 
+/// The name of one of a repeat's checkpoints.
+pub fn key(repeat: usize, name: &str) -> String {
+    format!("repeat{repeat}.{name}")
+}
+
+impl Folds {
+    pub fn new(fitter: &Fitter, repeat: usize, threads: usize) -> Result<Self> {
+        let question = &fitter.question;
+        let stream = Stream::new(question.plan.seed).numbered(repeat);
+        // Stored, so that predictions made by one release are never paired with another's folds.
+        let assign = || Ok(infer::assign_folds(question, stream.named("folds")));
+        let assignment: Vec<u32> = fitter.recorder.remember(&key(repeat, "folds"), assign)?;
+        let last = if question.plan.paper { 0 } else { *assignment.iter().max().unwrap_or(&0) };
+        let each = run_each(threads, &(0..=last).collect::<Vec<_>>(), |&fold| {
+            Ok(Fold::new(question, Split::new(&assignment, fold), stream.numbered(fold as usize)))
+        })?;
+        let (rows, folds) = (0..).zip(assignment).filter(|&(_, fold)| fold <= last).unzip();
+        Ok(Self { repeat, each, held_out: HeldOut { rows, folds, values: Vec::new() }, stream })
+    }
+
+    /// Lays each fold's values for its test rows out in the order of the held-out rows.
+    pub fn in_row_order<'v>(&self, by_fold: impl Iterator<Item = &'v Vec<f64>>) -> Vec<f64> {
+        let mut by_fold: Vec<_> = by_fold.map(|values| values.iter()).collect();
+        let next = |&fold: &u32| *by_fold[fold as usize].next().expect("each test row has a value");
+        self.held_out.folds.iter().map(next).collect()
+    }
+}
+
 impl Fold {
-    pub fn new(
-        design: &Design,
-        plan: &Plan,
-        assignment: &[u32],
-        index: usize,
-        stream: Stream,
-    ) -> Self {
-        let rows = 0..assignment.len() as u32;
-        let (test, train): (Vec<u32>, Vec<u32>) =
-            rows.partition(|&row| assignment[row as usize] as usize == index);
-        let count = if plan.paper { 5 } else { PARTS };
-        let dealt = infer::split(design, plan.model, &train, count, stream.named("parts"));
+    fn new(question: &Question, Split { train, test }: Split, stream: Stream) -> Self {
+        let count = if question.plan.paper { 5 } else { PARTS };
+        let dealt = infer::deal(question, &train, count, stream.named("parts"));
         let mut parts: Vec<u8> = dealt.into_iter().map(|part| part as u8).collect();
         // With few clusters, one of them can be most of the rows.
         if 2 * parts.iter().filter(|&&part| part == 0).count() > parts.len() {
             parts = (0..train.len()).map(|place| (place % count) as u8).collect();
         }
-        let mut fold = Self { train, parts, validation: Vec::new(), test, stream };
-        fold.validation = thin(
-            fold.rows().filter(|(_, part)| *part == 0).map(|(row, _)| row).collect(),
-            MOST_VALIDATION_ROWS,
-        );
-        fold
+        let first_part = train.iter().zip(&parts).filter(|(_, part)| **part == 0);
+        let validation = thin(first_part.map(|(&row, _)| row).collect(), MOST_VALIDATION_ROWS);
+        Self { train, parts, validation, test, stream }
     }
 
     /// Each training row, with its part.

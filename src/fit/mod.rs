@@ -1,19 +1,18 @@
 //! Cross-fitting: from a design and a plan to held-out predictions and a result.
 
 mod baselines;
-mod blend;
-mod centred;
 mod fitter;
 mod folds;
 mod host;
+mod learners;
 mod meter;
 mod networks;
-mod path;
 mod pool;
 mod recorder;
 mod repeat;
+mod responses;
 mod result;
-mod stage;
+mod stack;
 mod tuning;
 
 pub use fitter::Fitter;

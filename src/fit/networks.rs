@@ -4,18 +4,20 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::Repeat;
-use super::centred::Centred;
+use super::Fitter;
+use super::folds::Folds;
 use super::meter::Meter;
 use super::pool::Task;
+use super::responses::{OUTCOME, Responses};
+use super::stack::Predictions;
 use crate::error::Result;
 use crate::event::{Epoch, Event, Losses, Stage};
 use crate::infer::Side;
-use crate::learn::net::{Coordination, Lessons, Recipe, Start, Terms, Trained, Training};
+use crate::learn::net::{Coordination, Recipe, Start, Terms, Trained, Training, TrainingData};
 use crate::numeric::{thin, weighted_mean};
 use crate::spec::Penalty;
 
-pub const NAME: &str = "net";
+const NAME: &str = "net";
 
 const SLICE: Duration = Duration::from_millis(4);
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(20);
@@ -27,7 +29,7 @@ const MOST_WATCHED_ROWS: usize = 16_384;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct NetFit {
     pub trained: Trained,
-    /// Predictions of each centred target, on the fold's test rows and on its validation rows.
+    /// Predictions of each centred response, on the fold's test rows and on its validation rows.
     pub test: Vec<Vec<f64>>,
     pub validation: Vec<Vec<f64>>,
 }
@@ -35,30 +37,25 @@ pub struct NetFit {
 /// Which networks to train.
 #[derive(Clone, Copy)]
 pub struct Order<'a> {
+    pub responses: &'a Responses<'a>,
     pub fold: usize,
-    pub centred: &'a Centred<'a>,
     pub start: Start<'a>,
     pub gamma: f64,
     pub penalty: Penalty,
 }
 
-impl Order<'_> {
-    pub fn key(&self, repeat: &Repeat) -> String {
-        let Self { fold, gamma, penalty, .. } = self;
-        let coordination =
-            if *gamma > 0.0 { format!(".{penalty}-{:x}", gamma.to_bits()) } else { String::new() };
-        repeat.key(&format!("fold{fold}.{NAME}.{}{coordination}", self.centred.tag(1)))
-    }
+/// The held-out predictions of every fold's networks.
+pub fn predictions(folds: &Folds, nets: &[NetFit]) -> Predictions {
+    let gather = |j: usize| Some(folds.in_row_order(nets.iter().map(|fit| &fit.test[j])));
+    Predictions { learner: NAME, values: (0..nets[0].test.len()).map(gather).collect() }
 }
 
-pub fn task<'a>(
-    repeat: &'a Repeat,
-    meter: &'a Meter,
-    order: Order<'a>,
-    slot: &'a mut Option<NetFit>,
-) -> Task<'a> {
-    let (recorder, number) = (repeat.recorder, meter.enrol(NAME));
-    let key = order.key(repeat);
+pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>) -> Task<'a> {
+    let (recorder, number) = (order.responses.fitter.recorder, meter.enrol(NAME));
+    let mut key = order.responses.key(order.fold, NAME, OUTCOME);
+    if order.gamma > 0.0 {
+        key += &format!(".{}-{:x}", order.penalty, order.gamma.to_bits());
+    }
     let midway = format!("{key}.midway");
     let mut running: Option<Running> = None;
     Box::new(move || {
@@ -69,7 +66,7 @@ pub fn task<'a>(
                 return Ok(true);
             }
             recorder.proceed()?;
-            running = Some(Running::start(repeat, meter, order, &midway)?);
+            running = Some(Running::start(meter, order, &midway)?);
         }
         let running = running.as_mut().expect("it was just started");
         let began = Instant::now();
@@ -100,7 +97,6 @@ pub fn task<'a>(
 }
 
 struct Running<'a> {
-    repeat: &'a Repeat<'a>,
     meter: &'a Meter<'a>,
     order: Order<'a>,
     training: Training<'a>,
@@ -112,43 +108,26 @@ struct Running<'a> {
 }
 
 impl<'a> Running<'a> {
-    fn start(repeat: &'a Repeat, meter: &'a Meter, order: Order<'a>, midway: &str) -> Result<Self> {
-        let (design, plan, fold) = (repeat.design, repeat.plan, &repeat.folds[order.fold]);
-        let heads = (0..repeat.targets.len())
-            .map(|target| repeat.head(order.centred, order.fold, target))
-            .collect();
-        let features = &repeat.fitter.features.matrix;
+    fn start(meter: &'a Meter, order: Order<'a>, midway: &str) -> Result<Self> {
+        let Order { responses, gamma, penalty, start, .. } = order;
+        let Fitter { question, features, recorder, .. } = responses.fitter;
+        let (plan, fold) = (question.plan, &responses.folds.each[order.fold]);
+        let heads = (0..responses.values.len()).map(|j| responses.head(order.fold, j)).collect();
         let train: Vec<u32> =
             fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
-        let lessons = Lessons::new(features, heads, design.weights.as_deref(), &train, plan.paper);
-        let recipe = Recipe::new(plan, train.len(), features.columns());
-        let coordination =
-            Coordination { gamma: order.gamma, penalty: order.penalty, beta: order.centred.beta };
+        let weights = question.design.weights.as_deref();
+        let data = TrainingData::new(&features.matrix, heads, weights, &train, plan.paper);
+        let recipe = Recipe::new(plan, train.len(), features.matrix.columns());
+        let coordination = Coordination { gamma, penalty, beta: responses.beta };
         let coordination = (!plan.gammas.is_empty()).then_some(coordination);
-        let rows = (train, &fold.validation[..]);
-        let mut training = Training::new(
-            lessons,
-            recipe,
-            rows,
-            coordination,
-            order.start,
-            fold.stream.named(NAME),
-        )?;
-        if let Some(progress) = repeat.recorder.load(midway)? {
+        let (rows, stream) = ((train, &fold.validation[..]), fold.stream.named(NAME));
+        let mut training = Training::new(data, recipe, rows, coordination, start, stream)?;
+        if let Some(progress) = recorder.load(midway)? {
             training.restore(progress);
         }
-        let (watched, now) = (thin(fold.test.clone(), MOST_WATCHED_ROWS), Instant::now());
-        Ok(Self {
-            repeat,
-            meter,
-            order,
-            training,
-            watched,
-            began: now,
-            saved: now,
-            reports: 0,
-            unreported_work: 0,
-        })
+        let (watched, began) = (thin(fold.test.clone(), MOST_WATCHED_ROWS), Instant::now());
+        let (saved, reports, unreported_work) = (began, 0, 0);
+        Ok(Self { meter, order, training, watched, began, saved, reports, unreported_work })
     }
 
     /// Whether the training has gone on for long enough to be worth saving on a stop.
@@ -157,7 +136,7 @@ impl<'a> Running<'a> {
     }
 
     fn epoch(&mut self) -> Result<()> {
-        let recorder = self.repeat.recorder;
+        let recorder = self.order.responses.fitter.recorder;
         let [train, validation] = self.training.epoch(&|| recorder.proceed())?;
         let epoch = self.training.progress().epoch;
         self.unreported_work += self.training.work();
@@ -181,12 +160,10 @@ impl<'a> Running<'a> {
         if self.meter.stage != Stage::GammaPath
             && (self.reports <= 4 || self.reports.is_multiple_of(3))
         {
-            let predictions = self.predict(&self.watched.clone())?;
-            self.repeat.report_fold(
+            self.order.responses.report(
                 self.order.fold,
-                self.order.centred,
                 &self.watched,
-                predictions,
+                self.predict(&self.watched)?,
             );
         }
         Ok(())
@@ -194,9 +171,8 @@ impl<'a> Running<'a> {
 
     fn losses(&self, (own, penalty): &Terms) -> Losses {
         let side = |side: Side| {
-            let terms = own.iter().zip(&self.repeat.targets);
-            weighted_mean(terms.map(|(&term, target)| (term, f64::from(target.side == side))))
-                as f32
+            let terms = own.iter().zip(&self.order.responses.fitter.question.nuisances);
+            weighted_mean(terms.map(|(&term, of)| (term, f64::from(of.side == side)))) as f32
         };
         Losses {
             treatment: side(Side::Treatment),
@@ -205,24 +181,25 @@ impl<'a> Running<'a> {
         }
     }
 
-    fn predict(&mut self, rows: &[u32]) -> Result<Vec<Vec<f64>>> {
-        let mut predictions = self.training.predict(rows)?;
-        for (target, values) in predictions.iter_mut().enumerate() {
-            self.repeat.restore(self.order.centred, self.order.fold, target, rows, values);
-        }
-        Ok(predictions)
+    fn predict(&self, rows: &[u32]) -> Result<Vec<Vec<f64>>> {
+        let Order { responses, fold, .. } = self.order;
+        let Fitter { question, features, .. } = responses.fitter;
+        let restore = |(j, values): (usize, Vec<f64>)| {
+            let wanted =
+                rows.iter().zip(values).filter(|own| question.nuisances[j].predicts(*own.0));
+            responses.restore(fold, j, rows, wanted.map(|(_, value)| value))
+        };
+        let predictions = self.training.predictor().predict(&features.matrix, rows)?;
+        Ok(predictions.into_iter().enumerate().map(restore).collect())
     }
 
     fn finish(&mut self) -> Result<NetFit> {
-        let fold = &self.repeat.folds[self.order.fold];
-        let test = self.predict(&fold.test)?;
-        if self.meter.stage != Stage::GammaPath && self.repeat.recorder.writes() {
-            self.repeat.report_fold(self.order.fold, self.order.centred, &fold.test, test.clone());
+        let Order { responses, fold: index, .. } = self.order;
+        let fold = &responses.folds.each[index];
+        let (test, validation) = (self.predict(&fold.test)?, self.predict(&fold.validation)?);
+        if self.meter.stage != Stage::GammaPath && responses.fitter.recorder.writes() {
+            responses.report(index, &fold.test, test.clone());
         }
-        Ok(NetFit {
-            trained: self.training.trained()?,
-            test,
-            validation: self.predict(&fold.validation)?,
-        })
+        Ok(NetFit { trained: self.training.trained()?, test, validation })
     }
 }

@@ -2,15 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Repeat;
 use super::baselines::Baselines;
 use super::repeat::Fitted;
-use crate::design::Design;
 use crate::error::Result;
 use crate::event::{ChosenGamma, FitResult, GammaPoint, MemberFit};
-use crate::infer::{self, Estimate, Quality, RepeatAnalysis, median_estimate};
-use crate::numeric::{mean, median};
-use crate::spec::Plan;
+use crate::infer::{self, Estimate, Quality, Question, RepeatAnalysis, median_estimate};
+use crate::numeric::{Stream, mean, median};
 
 #[derive(Serialize, Deserialize)]
 pub struct RepeatResult {
@@ -22,15 +19,10 @@ pub struct RepeatResult {
 }
 
 impl RepeatResult {
-    pub(super) fn new(
-        repeat: &Repeat,
-        Fitted { held_out, plain, gamma, path, members }: Fitted,
-    ) -> Result<Self> {
-        let (design, plan) = (repeat.design, repeat.plan);
-        let analysis = infer::analyse(design, plan, &held_out, repeat.stream.named("analysis"))?;
-        let plain = plain.map_or(Ok(analysis.analysis.estimate), |plain| {
-            infer::estimate(design, plan, &plain)
-        })?;
+    pub(super) fn new(question: &Question, fitted: Fitted, stream: Stream) -> Result<Self> {
+        let Fitted { held_out, plain, gamma, path, members } = fitted;
+        let analysis = infer::analyse(question, &held_out, stream.named("analysis"))?;
+        let plain = plain.map_or(Ok(analysis.analysis.estimate), |own| question.estimate(&own))?;
         Ok(Self { analysis, plain, gamma, path, members })
     }
 
@@ -40,11 +32,11 @@ impl RepeatResult {
 }
 
 pub(super) fn combine(
-    design: &Design,
-    plan: &Plan,
+    question: &Question,
     repeats: Vec<RepeatResult>,
     baselines: Baselines,
 ) -> FitResult {
+    let plan = question.plan;
     let plain = median_estimate(&repeats.iter().map(|repeat| repeat.plain).collect::<Vec<_>>());
     let point = |place: usize| {
         median_point(&repeats.iter().map(|repeat| &repeat.path[place]).collect::<Vec<_>>())
@@ -83,10 +75,7 @@ pub(super) fn combine(
         plain,
         ols: baselines.ols,
         raw_gap: baselines.raw_gap,
-        nuisances: infer::targets(plan.model, design)
-            .into_iter()
-            .map(|target| target.name)
-            .collect(),
+        nuisances: question.nuisances.iter().map(|nuisance| nuisance.key.clone()).collect(),
         members,
     }
 }
@@ -110,7 +99,7 @@ pub(super) fn median_point(points: &[&GammaPoint]) -> GammaPoint {
 fn average_member(fits: &[&MemberFit]) -> MemberFit {
     let average = |of: fn(&MemberFit) -> &[f64]| {
         (0..of(fits[0]).len())
-            .map(|target| mean(&fits.iter().map(|fit| of(fit)[target]).collect::<Vec<_>>()))
+            .map(|nuisance| mean(&fits.iter().map(|fit| of(fit)[nuisance]).collect::<Vec<_>>()))
             .collect()
     };
     MemberFit {

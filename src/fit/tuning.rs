@@ -3,55 +3,44 @@
 //! The rows are halved into A and B. The γ = 0 fit gives θ₀ on A, and ĝ = ℓ̂ − θ₀·m̂. Each γ gives
 //! θ_γ on A, and is scored by (Y − ĝ − θ_γ·D)² on B, with D centred.
 
-use super::Repeat;
-use super::centred::{Centred, OUTCOME, TREATMENT};
+use super::learners::Learners;
 use super::networks::NetFit;
+use super::responses::{OUTCOME, Responses, TREATMENT};
 use crate::numeric::{mean, variance, weighted_mean};
 
 /// One γ's weighted squared error on each B row of every fold.
-pub struct Scores(pub Vec<f64>);
+pub struct Scores(Vec<f64>);
 
-impl Repeat<'_> {
-    pub(super) fn scores(
-        &self,
-        centred: &Centred,
-        plain: &[NetFit],
-        coordinated: &[NetFit],
-    ) -> Scores {
+impl Scores {
+    pub fn new(plain: &Learners, coordinated: &[NetFit]) -> Self {
+        let Responses { fitter, folds, values, .. } = &plain.responses;
         let mut scores = Vec::new();
-        for ((fold, plain), coordinated) in self.folds.iter().zip(plain).zip(coordinated) {
-            // Each row with its residuals v and r; the outcome's own is r + β·v.
-            let residuals = |fit: &NetFit| -> Vec<(usize, f64, f64)> {
-                let predictions = fit.validation[TREATMENT].iter().zip(&fit.validation[OUTCOME]);
-                let rows = fold.validation.iter().map(|&row| row as usize).zip(predictions);
-                rows.map(|(row, (m, g))| {
-                    (row, centred.values(TREATMENT)[row] - m, centred.values(OUTCOME)[row] - g)
-                })
-                .collect()
+        for ((fold, plain), coordinated) in folds.each.iter().zip(&plain.nets).zip(coordinated) {
+            // Each row's weight, treatment and residuals v and r; the outcome's own is r + β·v.
+            let residuals = |fit: &NetFit| -> Vec<[f64; 4]> {
+                let row = |(place, &row): (usize, &u32)| {
+                    let row = row as usize;
+                    let residual = |of: usize| values[of][row] - fit.validation[of][place];
+                    let weight = fitter.question.design.weight(row);
+                    [weight, values[TREATMENT][row], residual(TREATMENT), residual(OUTCOME)]
+                };
+                fold.validation.iter().enumerate().map(row).collect()
             };
-            let slope_on_a = |residuals: &[(usize, f64, f64)]| {
-                let a =
-                    residuals.iter().step_by(2).map(|&(row, v, r)| (self.design.weight(row), v, r));
-                let (vr, vv) =
-                    a.fold((0.0, 0.0), |(vr, vv), (w, v, r)| (vr + w * v * r, vv + w * v * v));
+            let slope_on_a = |rows: &[[f64; 4]]| {
+                let add = |(vr, vv), &[w, _, v, r]: &[f64; 4]| (vr + w * v * r, vv + w * v * v);
+                let (vr, vv) = rows.iter().step_by(2).fold((0.0, 0.0), add);
                 if vv > 0.0 { vr / vv } else { 0.0 }
             };
             let base = residuals(plain);
             let slope = slope_on_a(&base);
             let shift = slope_on_a(&residuals(coordinated)) - slope;
-            let (treatment, b) = (&self.design.treatment, base.iter().skip(1).step_by(2));
-            let level = weighted_mean(
-                b.clone().map(|&(row, ..)| (treatment[row], self.design.weight(row))),
-            );
-            scores.extend(b.map(|&(row, v, r)| {
-                self.design.weight(row) * (r - slope * v - shift * (treatment[row] - level)).powi(2)
-            }));
+            let b = base.iter().skip(1).step_by(2);
+            let level = weighted_mean(b.clone().map(|&[w, d, ..]| (d, w)));
+            scores.extend(b.map(|&[w, d, v, r]| w * (r - slope * v - shift * (d - level)).powi(2)));
         }
-        Scores(scores)
+        Self(scores)
     }
-}
 
-impl Scores {
     pub fn relative_to(&self, plain: &Self) -> f64 {
         let ratio = mean(&self.0) / mean(&plain.0);
         if ratio.is_finite() { ratio } else { 1.0 }

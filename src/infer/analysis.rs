@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::estimator::Solved;
+use super::effects::Effects;
 use super::instruments::Relevance;
+use super::question::{Question, Solved};
 use super::sample::{HeldOut, Sample};
-use super::{Analysis, FoldFit, Sensitivity, diagnostics, groups, models};
-use crate::design::Design;
-use crate::error::Result;
+use super::{Analysis, FoldFit, GroupEffects, Sensitivity, diagnostics};
+use crate::design::Groups;
+use crate::error::{Result, refuse};
 use crate::numeric::Stream;
-use crate::spec::Plan;
 
 /// One repeat's analysis, with what it takes to combine it with others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,31 +19,32 @@ pub struct RepeatAnalysis {
     pub(super) relevance: Option<Relevance>,
 }
 
-pub fn analyse(
-    design: &Design,
-    plan: &Plan,
-    held_out: &HeldOut,
-    stream: Stream,
-) -> Result<RepeatAnalysis> {
-    let (score, sample) = (models::of(plan.model), Sample::new(design, held_out, plan.clip));
-    let solved = Solved::new(plan.model, sample)?;
+pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Result<RepeatAnalysis> {
+    let Question { design, plan, estimand, .. } = *question;
+    let sample = Sample::new(question, &held_out.rows, &held_out.values);
+    let solved = Solved::new(sample)?;
     let estimate = solved.estimate;
 
-    let fold_count = held_out.folds.iter().max().map_or(0, |&last| last as usize + 1);
-    let (folds, fold_sums): (Vec<_>, Vec<_>) = sample
-        .partition(fold_count, |i| held_out.folds[i])
+    let (folds, fold_statistics): (Vec<_>, Vec<_>) = (sample.partition(|i| held_out.folds[i]))
         .iter()
         .filter(|positions| !positions.is_empty())
         .map(|positions| {
-            let sums = solved.sums_over(positions);
-            let (estimate, quality) = (sums.estimate(), sums.quality());
-            (FoldFit { rows: positions.len(), estimate, quality }, sums)
+            let (effects, rows) = (solved.within(positions), positions.len());
+            let sums = sample.residual_sums(&mut positions.iter().copied(), &*solved.answer);
+            let fit = FoldFit { rows, estimate: effects.estimate(0), quality: sums.quality() };
+            (fit, effects.score_statistic(estimate.theta))
         })
         .unzip();
-    let by_group = |groups| groups::effects(&solved, groups, plan.level, stream.named("bands"));
-    let (diagnostics, warnings) = diagnostics::diagnose(&solved, &fold_sums, stream);
+    let effects = match (solved.effects.each.len() > 1).then(|| solved.effects.joint()) {
+        Some(Ok(joint)) => joint.bands(plan.level, stream.named("effects"))?,
+        Some(Err(label)) => refuse!("the rows are too few to estimate the effect {label:?}"),
+        None => Vec::new(),
+    };
+    let by_group = |groups| group_effects(&solved, groups, stream.named("bands"));
+    let (diagnostics, warnings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
     let analysis = Analysis {
         estimate,
+        effects,
         rows: held_out.rows.len(),
         clusters: design.clusters.as_ref().map(|clusters| clusters.count),
         quality: solved.sums.quality(),
@@ -51,11 +52,59 @@ pub fn analyse(
         folds,
         first_stage: None,
         groups: design.groups.as_ref().map(by_group).transpose()?,
-        sensitivity: score
+        sensitivity: estimand
             .bias_scales(sample, estimate.theta)
             .and_then(|[sigma2, nu2]| Sensitivity::new(estimate.theta, sigma2, nu2)),
         diagnostics,
         warnings,
     };
-    Ok(RepeatAnalysis { analysis, relevance: score.relevance(sample) })
+    drop(solved);
+    Ok(RepeatAnalysis { analysis, relevance: estimand.relevance(sample) })
+}
+
+/// Solves the score within each group, which for `plr` is least squares of u on v times the
+/// groups' indicators, and for `ate` of b on the indicators.
+fn group_effects(solved: &Solved, groups: &Groups, stream: Stream) -> Result<GroupEffects> {
+    let sample = solved.sample;
+    let mut members = sample.partition(|i| sample.of(&groups.ids, i));
+    members.resize(groups.labels.len(), Vec::new());
+    let each = members.into_iter().map(|positions| solved.within(&positions));
+    match Effects::concat(groups.labels.iter().cloned().zip(each)).joint() {
+        Ok(joint) => Ok(GroupEffects {
+            effects: joint.bands(sample.question.plan.level, stream)?,
+            equality_p_value: joint.equality_p_value(),
+        }),
+        Err(label) => refuse!(
+            "group {label:?} has too few held-out rows for an effect of its own: merge it with \
+             another, or leave it out with --where"
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::design::Clusters;
+    use crate::infer::Estimate;
+    use crate::infer::fixtures::{Truth, assert_close};
+    use crate::spec::Model;
+
+    #[test]
+    fn two_groups_that_share_clusters_are_equal_as_the_paired_test_has_it() {
+        // Each cluster has a row in each group, so the groups' gap is the mean of the clusters' gaps.
+        let mut truth = Truth::draw(Model::Plr, 200, 0);
+        let Truth { design, held_out, .. } = &mut truth;
+        (design.treatment, held_out.values[0]) = (vec![1.0; 200], vec![0.0; 200]);
+        held_out.values[1].fill(0.0);
+        (0..100).for_each(|row| design.outcome[100 + row] += design.outcome[row]);
+        let gaps: Vec<f64> =
+            (0..100).map(|row| design.outcome[100 + row] - design.outcome[row]).collect();
+        let ids = |of: fn(u32) -> u32| (0..200).map(of).collect();
+        design.clusters = Some(Clusters { ids: ids(|r| r % 100), count: 100, split_within: false });
+        design.groups =
+            Some(Groups { ids: ids(|r| r / 100), labels: vec!["a".into(), "b".into()] });
+        let se = (crate::numeric::variance(&gaps) / 100.0).sqrt();
+        let paired = Estimate { theta: crate::numeric::mean(&gaps), se };
+        assert_close(truth.analysis().groups.unwrap().equality_p_value, paired.p_value(), 1e-8);
+    }
 }

@@ -17,8 +17,12 @@ pub struct Estimate {
 impl Estimate {
     /// The normal confidence interval at a level such as 0.95.
     pub fn interval(&self, level: f64) -> [f64; 2] {
-        let reach = Normal::standard().inverse_cdf(0.5 + level / 2.0) * self.se;
-        [self.theta - reach, self.theta + reach]
+        self.band(Normal::standard().inverse_cdf(0.5 + level / 2.0))
+    }
+
+    /// Reaches `critical` standard errors to each side.
+    pub(super) fn band(&self, critical: f64) -> [f64; 2] {
+        [self.theta - critical * self.se, self.theta + critical * self.se]
     }
 
     /// How many of the other's standard errors lie between the two.
@@ -42,15 +46,13 @@ impl Estimate {
 }
 
 /// Weighted sums over held-out rows, which add up across folds to a provisional estimate.
-/// The score is a·θ + b, v and u are the residuals of the treatment and the outcome, and `dd` and
-/// `yy` are their sums of squares about the mean.
+/// The score is a·θ + b, and `squares` is Σψ² at each fold's own θ̂. v and u are the residuals of
+/// the treatment and the outcome, and `dd` and `yy` are those columns' squares about their means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FoldSums {
     pub a: f64,
     pub b: f64,
-    pub aa: f64,
-    pub ab: f64,
-    pub bb: f64,
+    pub squares: f64,
     pub vv: f64,
     pub uv: f64,
     pub uu: f64,
@@ -61,15 +63,8 @@ pub struct FoldSums {
 impl FoldSums {
     /// `None` until the sums determine one.
     pub fn estimate(&self) -> Option<Estimate> {
-        let theta = -self.b / self.a;
-        let squares = self.score_squares(theta);
-        let se = squares.max(0.0).sqrt() / self.a.abs();
-        (squares.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
-    }
-
-    /// Σψ² at some θ.
-    pub(super) fn score_squares(&self, theta: f64) -> f64 {
-        theta * theta * self.aa + 2.0 * theta * self.ab + self.bb
+        let (theta, se) = (-self.b / self.a, self.squares.sqrt() / self.a.abs());
+        (theta.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
     }
 
     pub fn quality(&self) -> Quality {
@@ -77,7 +72,7 @@ impl FoldSums {
         Quality {
             r2_outcome: share(self.yy - self.uu, self.yy),
             r2_treatment: share(self.dd - self.vv, self.dd),
-            correlation: share(self.uv, (self.uu * self.vv).sqrt()),
+            correlation: share(self.uv, self.uu.sqrt() * self.vv.sqrt()),
         }
     }
 }
@@ -87,9 +82,7 @@ impl std::iter::Sum for FoldSums {
         folds.fold(Self::default(), |x, y| Self {
             a: x.a + y.a,
             b: x.b + y.b,
-            aa: x.aa + y.aa,
-            ab: x.ab + y.ab,
-            bb: x.bb + y.bb,
+            squares: x.squares + y.squares,
             vv: x.vv + y.vv,
             uv: x.uv + y.uv,
             uu: x.uu + y.uu,
@@ -112,7 +105,11 @@ pub struct Quality {
 /// Every number is finite, since JSON holds no others.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Analysis {
+    /// The first effect.
     pub estimate: Estimate,
+    /// Every effect, where there are several. Read it through [`Analysis::effects`].
+    #[serde(default)]
+    pub effects: Vec<JointEstimate>,
     /// Rows that the estimate is computed on.
     pub rows: usize,
     pub clusters: Option<usize>,
@@ -127,6 +124,16 @@ pub struct Analysis {
     pub diagnostics: Diagnostics,
     /// Each says what is wrong and what to do.
     pub warnings: Vec<String>,
+}
+
+impl Analysis {
+    /// A lone effect's joint band and adjusted p-value are its own interval and p-value.
+    pub fn effects(&self, level: f64) -> Vec<JointEstimate> {
+        let Self { estimate, rows, .. } = *self;
+        let (joint_band, p_adjusted) = (estimate.interval(level), Some(estimate.p_value()));
+        let lone = JointEstimate { label: String::new(), rows, estimate, joint_band, p_adjusted };
+        if self.effects.is_empty() { vec![lone] } else { self.effects.clone() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,18 +162,22 @@ pub enum ConfidenceSet {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupEffects {
-    pub effects: Vec<GroupEffect>,
+    pub effects: Vec<JointEstimate>,
     /// The p-value against equal effects in all groups.
     pub equality_p_value: f64,
 }
 
+/// One of several effects that are judged together.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct GroupEffect {
+pub struct JointEstimate {
+    /// Empty for the effect of the treatment as a whole.
     pub label: String,
     pub rows: usize,
     pub estimate: Estimate,
-    /// An interval that holds for all groups at once.
+    /// An interval that holds for all of them at once.
     pub joint_band: [f64; 2],
+    /// Romano and Wolf's p-value. Runs of format 1 have none.
+    pub p_adjusted: Option<f64>,
 }
 
 /// Exposure to an unobserved confounder, after Chernozhukov et al., "Long Story Short".
@@ -204,7 +215,7 @@ pub struct Benchmark {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostics {
     /// (v, u) for a sample of rows.
-    pub scatter: Vec<[f32; 2]>,
+    pub scatter: Vec<[f64; 2]>,
     /// The slope of u on v over all rows.
     pub slope: f64,
     pub treatment_residuals: Histogram,

@@ -3,19 +3,23 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::HeldOut;
+use super::effects::{Effects, Positions};
+use super::estimands::{Answer, Estimand, Wording};
+use super::sample::{Sample, Terms};
+use super::{Analysis, Estimate, HeldOut, Nuisance, Question, Side, analyse};
 use crate::design::Design;
+use crate::error::Result;
 use crate::numeric::{Matrix, Stream};
 use crate::spec::{Method, Model, Plan};
 
 pub struct Truth {
     pub design: Design,
     pub held_out: HeldOut,
-    pub theta: f64,
+    pub plan: Plan,
 }
 
 impl Truth {
-    /// One feature confounds. With instruments, so does an unobserved one.
+    /// One feature confounds. With instruments, so does an unobserved one. The effect is 1.5.
     pub fn draw(model: Model, rows: usize, seed: u64) -> Self {
         let theta = 1.5;
         let mut random = Stream::new(seed).named("truth").random();
@@ -44,7 +48,59 @@ impl Truth {
         let design = Design::new(Matrix::new(Vec::new(), rows, 0), treatment, outcome);
         let folds = (0..rows as u32).map(|row| row % 5).collect();
         let held_out = HeldOut { rows: (0..rows as u32).collect(), folds, values };
-        Self { design: Design { instruments, ..design }, held_out, theta }
+        Self { design: Design { instruments, ..design }, held_out, plan: plan(model) }
+    }
+
+    pub fn question(&self) -> Question<'_> {
+        Question::new(&self.design, &self.plan)
+    }
+
+    pub fn estimate(&self) -> Result<Estimate> {
+        self.question().estimate(&self.held_out)
+    }
+
+    pub fn analysis(&self) -> Analysis {
+        analyse(&self.question(), &self.held_out, Stream::new(0)).unwrap().analysis
+    }
+}
+
+/// A model that no other code knows of: the slopes of Y and of Y + 2D, the second on even rows.
+pub fn two_slopes<'a>(design: &'a Design, plan: &'a Plan) -> Question<'a> {
+    Question::of(&TwoSlopes, design, plan)
+}
+
+struct TwoSlopes;
+
+impl Estimand for TwoSlopes {
+    fn wording(&self) -> Wording {
+        super::wording(Model::Plr)
+    }
+
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>> {
+        let Design { treatment: d, outcome: y, .. } = design;
+        let sum: Vec<f64> = y.iter().zip(d).map(|(y, d)| y + 2.0 * d).collect();
+        let even = Some((0..d.len()).map(|row| row % 2 == 0).collect());
+        let sum = Nuisance { predict: even, ..Nuisance::new("sum", Side::Outcome, sum) };
+        vec![Nuisance::new("d", Side::Treatment, d), Nuisance::new("y", Side::Outcome, y), sum]
+    }
+
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
+        Box::new(sample)
+    }
+}
+
+impl<'a> Answer<'a> for Sample<'a> {
+    fn effects(&self, positions: Positions) -> Effects<'a> {
+        let (all, d): (Vec<usize>, _) = (positions.collect(), self.predicted("d"));
+        let even = all.iter().copied().filter(|&i| self.rows[i].is_multiple_of(2)).collect();
+        Effects::concat([("y", all), ("sum", even)].map(|(key, positions)| {
+            let terms = |i| Terms::regression(d.residual(i), self.predicted(key).residual(i));
+            (key.into(), Effects::solve(*self, &mut positions.into_iter(), terms))
+        }))
+    }
+
+    fn residuals(&self, i: usize) -> [f64; 2] {
+        ["d", "y"].map(|key| self.predicted(key).residual(i))
     }
 }
 

@@ -2,30 +2,37 @@
 
 use rand::seq::SliceRandom;
 
-use super::models;
-use crate::design::{Design, is_binary};
+use super::Question;
+use crate::design::is_binary;
 use crate::numeric::Stream;
-use crate::spec::{Model, Plan};
 
-/// The fold of every row: the user's own, or else a fresh [`split`].
-pub fn assign_folds(design: &Design, plan: &Plan, stream: Stream) -> Vec<u32> {
-    design.folds.clone().unwrap_or_else(|| {
-        let rows: Vec<u32> = (0..design.rows() as u32).collect();
-        split(design, plan.model, &rows, plan.folds, stream)
+/// The rows that one fold's learners learn from, and those that they predict.
+pub struct Split {
+    pub train: Vec<u32>,
+    pub test: Vec<u32>,
+}
+
+impl Split {
+    pub fn new(assignment: &[u32], fold: u32) -> Self {
+        let (test, train) =
+            (0..assignment.len() as u32).partition(|&row| assignment[row as usize] == fold);
+        Self { train, test }
+    }
+}
+
+/// The fold of every row: the user's own, or else a fresh [`deal`].
+pub fn assign_folds(question: &Question, stream: Stream) -> Vec<u32> {
+    question.design.folds.clone().unwrap_or_else(|| {
+        let rows: Vec<u32> = (0..question.design.rows() as u32).collect();
+        deal(question, &rows, question.plan.folds, stream)
     })
 }
 
 /// A part for each of `rows`. Parts get equal shares, to within one, of the rows or the whole
 /// clusters in each arm of a binary treatment or instrument. With fewer clusters than parts, the
 /// last parts stay empty.
-pub fn split(
-    design: &Design,
-    model: Model,
-    rows: &[u32],
-    parts: usize,
-    stream: Stream,
-) -> Vec<u32> {
-    let strata = strata(design, model, rows);
+pub fn deal(question: &Question, rows: &[u32], parts: usize, stream: Stream) -> Vec<u32> {
+    let (design, strata) = (question.design, strata(question, rows));
     let mut random = stream.random();
     let mut shuffled = |count: usize| {
         let mut order: Vec<u32> = (0..count as u32).collect();
@@ -33,12 +40,12 @@ pub fn split(
         order
     };
     let Some(clusters) = &design.clusters else {
-        return deal(shuffled(rows.len()), rows.len(), parts, |i| strata[i]);
+        return in_turn(shuffled(rows.len()), rows.len(), parts, |i| strata[i]);
     };
     let cluster_of = |i: usize| clusters.ids[rows[i] as usize] as usize;
     let mut order = shuffled(clusters.count);
     if clusters.split_within {
-        return deal(shuffled(rows.len()), rows.len(), parts, |i| {
+        return in_turn(shuffled(rows.len()), rows.len(), parts, |i| {
             (order[cluster_of(i)], strata[i])
         });
     }
@@ -50,22 +57,23 @@ pub fn split(
         (*low, *high) = (stratum.min(*low), stratum.max(*high));
     }
     order.retain(|&cluster| spans[cluster as usize].is_some());
-    let by_cluster = deal(order, clusters.count, parts, |cluster| {
+    let by_cluster = in_turn(order, clusters.count, parts, |cluster| {
         spans[cluster].map(|(low, high)| (low / 2, high / 2, low, high))
     });
     (0..rows.len()).map(|i| by_cluster[cluster_of(i)]).collect()
 }
 
 /// Twice the model's arm, plus the treatment where that is binary.
-fn strata(design: &Design, model: Model, rows: &[u32]) -> Vec<u8> {
+fn strata(question: &Question, rows: &[u32]) -> Vec<u8> {
+    let design = question.design;
     let treatment = is_binary(&design.treatment).then_some(&design.treatment[..]);
-    let arm = models::of(model).arm(design).map(|arm| arm.values).or(treatment);
+    let arm = question.estimand.arm(design).map(|arm| arm.values).or(treatment);
     let bit = |column: Option<&[f64]>, row: u32| column.map_or(0, |all| all[row as usize] as u8);
     rows.iter().map(|&row| 2 * bit(arm, row) + bit(treatment, row)).collect()
 }
 
 /// Sorts shuffled items by their key and deals them out like cards.
-fn deal<K: Ord>(
+fn in_turn<K: Ord>(
     mut items: Vec<u32>,
     count: usize,
     parts: usize,
@@ -84,11 +92,12 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::design::Clusters;
+    use crate::design::{Clusters, Design};
     use crate::infer::fixtures::{Truth, plan};
+    use crate::spec::Model;
 
     fn folds(design: &Design, model: Model, seed: u64) -> Vec<u32> {
-        assign_folds(design, &plan(model), Stream::new(seed))
+        assign_folds(&Question::new(design, &plan(model)), Stream::new(seed))
     }
 
     fn is_even(folds: impl Iterator<Item = u32>) -> bool {
@@ -141,7 +150,8 @@ mod tests {
 
     #[test]
     fn a_subset_with_few_clusters_fills_the_first_parts() {
-        let parts = split(&clustered(false), Model::Plr, &[3, 7, 26, 30, 11], 8, Stream::new(0));
+        let (design, plan) = (clustered(false), plan(Model::Plr));
+        let parts = deal(&Question::new(&design, &plan), &[3, 7, 26, 30, 11], 8, Stream::new(0));
         assert_eq!(parts.iter().collect::<BTreeSet<_>>(), BTreeSet::from([&0, &1, &2]));
         assert_eq!((parts[0], parts[1]), (parts[2], parts[3]));
     }

@@ -115,8 +115,11 @@ impl Relevance {
             .collect();
         // Several instruments can give several pieces. The set returned covers them all.
         if accepted[0] {
-            let widest =
-                edges.chunks_exact(2).max_by(|p, q| (p[1] - p[0]).total_cmp(&(q[1] - q[0])));
+            let widest = edges
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .max_by(|p, q| (p[1] - p[0]).total_cmp(&(q[1] - q[0])));
             Some(
                 widest.map_or(ConfidenceSet::Everything, |gap| {
                     ConfidenceSet::Outside(gap[0], gap[1])

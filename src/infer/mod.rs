@@ -1,15 +1,17 @@
-//! Folds, scores, estimates and their checks: pure functions of held-out predictions.
+//! What to learn, on which rows, and what the held-out predictions then say: all pure functions.
 
 mod analysis;
 mod diagnostics;
-mod estimator;
+mod effects;
+mod estimands;
 mod findings;
 #[cfg(test)]
-mod fixtures;
+pub mod fixtures;
 mod folds;
-mod groups;
 mod instruments;
-mod models;
+mod joint;
+mod nuisance;
+mod question;
 mod repeats;
 mod sample;
 mod sensitivity;
@@ -17,10 +19,11 @@ mod validate;
 mod wald;
 
 pub use analysis::{RepeatAnalysis, analyse};
-pub use estimator::{estimate, residuals, slope, sums};
+pub use estimands::{clips, wording};
 pub use findings::*;
-pub use folds::{assign_folds, split};
-pub use models::{Side, Target, clips, targets, wording};
+pub use folds::{Split, assign_folds, deal};
+pub use nuisance::{Nuisance, Side};
+pub use question::Question;
 pub use repeats::{combine, median_estimate};
 pub use sample::HeldOut;
 pub use sensitivity::benchmark;

@@ -1,7 +1,9 @@
 //! Combines independent splits into folds by their median.
 
 use super::instruments::Relevance;
-use super::{Analysis, Estimate, GroupEffect, GroupEffects, Quality, RepeatAnalysis, Sensitivity};
+use super::{
+    Analysis, Estimate, GroupEffects, JointEstimate, Quality, RepeatAnalysis, Sensitivity,
+};
 use crate::numeric::median;
 use crate::spec::Plan;
 
@@ -31,6 +33,7 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
     let warnings = weakness.flatten().into_iter().chain(central.warnings.iter().cloned());
     Analysis {
         estimate,
+        effects: median_effects(&analyses.iter().map(|each| &each.effects[..]).collect::<Vec<_>>()),
         quality: Quality {
             r2_outcome: quality(|each| each.r2_outcome),
             r2_treatment: quality(|each| each.r2_treatment),
@@ -55,15 +58,31 @@ fn sensitivity(analyses: &[&Analysis], theta: f64) -> Option<Sensitivity> {
 fn group_effects(analyses: &[&Analysis]) -> Option<GroupEffects> {
     let all: Vec<&GroupEffects> =
         analyses.iter().map(|each| each.groups.as_ref()).collect::<Option<_>>()?;
-    let effect = |(g, first): (usize, &GroupEffect)| {
-        let estimates: Vec<Estimate> = all.iter().map(|each| each.effects[g].estimate).collect();
-        let critical = median(all.iter().map(|each| each.effects[g].critical_value()));
-        GroupEffect::new(first.label.clone(), first.rows, median_estimate(&estimates), critical)
-    };
     Some(GroupEffects {
-        effects: all[0].effects.iter().enumerate().map(effect).collect(),
+        effects: median_effects(&all.iter().map(|each| &each.effects[..]).collect::<Vec<_>>()),
         equality_p_value: median(all.iter().map(|each| each.equality_p_value)),
     })
+}
+
+/// Each effect's median estimate, with its band and its p-value widened by the median factors.
+fn median_effects(repeats: &[&[JointEstimate]]) -> Vec<JointEstimate> {
+    let effect = |(g, first): (usize, &JointEstimate)| {
+        let all = || repeats.iter().map(|effects| &effects[g]);
+        let estimate = median_estimate(&all().map(|each| each.estimate).collect::<Vec<_>>());
+        let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
+        let critical = |each: &JointEstimate| {
+            ratio(each.joint_band[1] - each.estimate.theta, each.estimate.se)
+        };
+        let widening =
+            all().filter_map(|each| Some(ratio(each.p_adjusted?, each.estimate.p_value())));
+        JointEstimate {
+            estimate,
+            joint_band: estimate.band(median(all().map(critical))),
+            p_adjusted: Some((median(widening) * estimate.p_value()).min(1.0)),
+            ..first.clone()
+        }
+    };
+    repeats[0].iter().enumerate().map(effect).collect()
 }
 
 fn spread_warning(estimates: &[Estimate], combined: Estimate) -> Option<String> {
@@ -99,8 +118,8 @@ mod tests {
     fn a_combined_analysis_describes_the_median_repeat() {
         let plan = plan(Model::Plr);
         let repeat = |seed| {
-            let Truth { design, held_out, .. } = Truth::draw(Model::Plr, 300, seed);
-            analyse(&design, &plan, &held_out, Stream::new(seed)).unwrap()
+            let truth = Truth::draw(Model::Plr, 300, seed);
+            analyse(&truth.question(), &truth.held_out, Stream::new(seed)).unwrap()
         };
         let mut repeats: Vec<RepeatAnalysis> = (0..5).map(repeat).collect();
         let combined = combine(&repeats, &plan);

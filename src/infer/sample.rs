@@ -1,10 +1,12 @@
-//! Held-out rows with their predictions, and the weighted and clustered sums over them.
+//! Held-out rows with their predictions, and the weighted sums over them.
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use serde::{Deserialize, Serialize};
 
-use super::FoldSums;
+use super::effects::Positions;
+use super::estimands::{Answer, Arm};
+use super::{FoldSums, Question};
 use crate::design::Design;
 use crate::numeric::weighted_mean;
 
@@ -15,7 +17,7 @@ pub struct HeldOut {
     pub rows: Vec<u32>,
     /// The fold of each of `rows`.
     pub folds: Vec<u32>,
-    /// For each of the model's targets, a prediction for each of `rows`.
+    /// For each nuisance, a prediction for each of `rows`.
     pub values: Vec<Vec<f64>>,
 }
 
@@ -33,24 +35,54 @@ impl Terms {
     pub fn regression(v: f64, u: f64) -> Self {
         Self { a: -v * v, b: v * u, v, u }
     }
-
-    pub fn score(&self, theta: f64) -> f64 {
-        self.a * theta + self.b
-    }
 }
 
 /// Some of a design's rows. Every index that a method takes is a position in `rows`.
 #[derive(Clone, Copy)]
 pub struct Sample<'a> {
+    pub question: &'a Question<'a>,
     pub design: &'a Design,
     pub rows: &'a [u32],
     pub predictions: &'a [Vec<f64>],
-    pub clip: f64,
+}
+
+/// One nuisance's response and predictions, by position in a sample.
+#[derive(Clone, Copy)]
+pub struct Predicted<'a> {
+    rows: &'a [u32],
+    response: &'a [f64],
+    pub values: &'a [f64],
+}
+
+impl Predicted<'_> {
+    #[inline]
+    pub fn observed(&self, i: usize) -> f64 {
+        self.response[self.rows[i] as usize]
+    }
+
+    #[inline]
+    pub fn residual(&self, i: usize) -> f64 {
+        self.observed(i) - self.values[i]
+    }
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(design: &'a Design, held_out: &'a HeldOut, clip: f64) -> Self {
-        Self { design, rows: &held_out.rows, predictions: &held_out.values, clip }
+    pub fn new(question: &'a Question, rows: &'a [u32], predictions: &'a [Vec<f64>]) -> Self {
+        Self { question, design: question.design, rows, predictions }
+    }
+
+    pub fn predicted(&self, key: &str) -> Predicted<'a> {
+        let mut all = self.question.nuisances.iter().zip(self.predictions);
+        let (nuisance, values) = all.find(|(own, _)| own.key == key).expect("it was asked for");
+        Predicted { rows: self.rows, response: &nuisance.response, values }
+    }
+
+    pub fn clip(&self) -> f64 {
+        self.question.plan.clip
+    }
+
+    pub fn arm(&self) -> Option<Arm<'a>> {
+        self.question.estimand.arm(self.design)
     }
 
     pub fn all(&self) -> std::ops::Range<usize> {
@@ -64,11 +96,6 @@ impl<'a> Sample<'a> {
     }
 
     #[inline]
-    pub fn residual(&self, column: &[f64], target: usize, i: usize) -> f64 {
-        self.of(column, i) - self.predictions[target][i]
-    }
-
-    #[inline]
     pub fn weight(&self, i: usize) -> f64 {
         self.design.weight(self.rows[i] as usize)
     }
@@ -77,32 +104,21 @@ impl<'a> Sample<'a> {
         weighted_mean(self.all().map(|i| (value(i), self.weight(i))))
     }
 
-    /// The positions in each part, such as a fold or a group.
-    pub fn partition(&self, parts: usize, part_of: impl Fn(usize) -> u32) -> Vec<Vec<usize>> {
-        let mut positions = vec![Vec::new(); parts];
+    /// The positions in each part, such as a fold or a group, up to the last that has any.
+    pub fn partition(&self, part_of: impl Fn(usize) -> u32) -> Vec<Vec<usize>> {
+        let count = self.all().map(&part_of).max().map_or(0, |last| last as usize + 1);
+        let mut positions = vec![Vec::new(); count];
         self.all().for_each(|i| positions[part_of(i) as usize].push(i));
         positions
     }
 
-    /// Sums the terms in one pass. With clusters, scores add up within each before they are squared.
-    pub fn sums(
-        &self,
-        positions: impl Iterator<Item = usize>,
-        terms: impl Fn(usize) -> Terms,
-    ) -> FoldSums {
-        let Design { treatment, outcome, clusters, .. } = self.design;
-        let mut by_cluster = vec![[0.0; 2]; clusters.as_ref().map_or(0, |all| all.count)];
+    /// The sums that say how well some positions were predicted.
+    pub fn residual_sums(&self, positions: Positions, answer: &dyn Answer) -> FoldSums {
+        let Design { treatment, outcome, .. } = self.design;
         let mut sums = FoldSums::default();
         let (mut total, mut d_total, mut y_total) = (0.0, 0.0, 0.0);
         for i in positions {
-            let (Terms { a, b, v, u }, w) = (terms(i), self.weight(i));
-            match clusters {
-                Some(clusters) => {
-                    let cluster = &mut by_cluster[self.of(&clusters.ids, i) as usize];
-                    *cluster = [cluster[0] + w * a, cluster[1] + w * b];
-                }
-                None => sums.add_score(w * a, w * b),
-            }
+            let ([v, u], w) = (answer.residuals(i), self.weight(i));
             // Measured from the first row, so that a large level cannot swamp the spread.
             let (d, y) = (self.of(treatment, i) - treatment[0], self.of(outcome, i) - outcome[0]);
             (total, d_total, y_total) = (total + w, d_total + w * d, y_total + w * y);
@@ -112,7 +128,6 @@ impl<'a> Sample<'a> {
             sums.dd += w * d * d;
             sums.yy += w * y * y;
         }
-        by_cluster.into_iter().for_each(|[a, b]| sums.add_score(a, b));
         if total > 0.0 {
             sums.dd -= d_total * d_total / total;
             sums.yy -= y_total * y_total / total;
@@ -178,22 +193,5 @@ impl OuterProducts {
         let block = MatRef::from_column_major_slice(&self.block, width, self.block.len() / width);
         matmul(&mut self.sum, Accum::Add, block, block.transpose(), 1.0, Par::Seq);
         self.block.clear();
-    }
-}
-
-impl FoldSums {
-    #[inline]
-    fn add_score(&mut self, a: f64, b: f64) {
-        self.a += a;
-        self.b += b;
-        self.aa += a * a;
-        self.ab += a * b;
-        self.bb += b * b;
-    }
-
-    /// (Σψ)²/Σψ² at some θ, which is χ² with one degree of freedom if that θ is true.
-    pub(super) fn score_statistic(&self, theta: f64) -> f64 {
-        let squares = self.score_squares(theta);
-        if squares > 0.0 { (self.a * theta + self.b).powi(2) / squares } else { 0.0 }
     }
 }

@@ -1,13 +1,11 @@
 //! Refuses a design that the plan cannot give an honest estimate for, before any work is done.
 
-use super::models::{self, Arm};
-use crate::design::{Clusters, Design, Groups, is_binary};
+use super::estimands::{self, Arm};
+use crate::design::{Clusters, Design, FEWEST_ARM_ROWS, FEWEST_ROWS, Groups, is_binary};
 use crate::error::{Result, refuse};
 use crate::spec::Plan;
 
-const FEWEST_ROWS: usize = 20;
 const FEWEST_TRAINING_ROWS: usize = 10;
-const FEWEST_ARM_ROWS: usize = 5;
 
 pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     let rows = design.rows();
@@ -24,8 +22,8 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
             refuse!("{role} is constant in the rows used: choose another column, or other rows");
         }
     }
-    let score = models::of(plan.model);
-    score.check(design)?;
+    let estimand = estimands::of(plan.model);
+    estimand.check(design)?;
     match (&design.folds, &design.clusters) {
         (Some(folds), _) => check_own_folds(design, folds)?,
         (None, Some(clusters)) if !clusters.split_within && clusters.count < plan.folds => refuse!(
@@ -42,7 +40,7 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     if design.clusters.as_ref().is_some_and(|clusters| clusters.count < 2) {
         refuse!("every row is in one cluster: cluster on a finer column, or drop --cluster");
     }
-    if let Some((arm, names)) = score.arm(design).zip(score.wording().arms) {
+    if let Some((arm, names)) = estimand.arm(design).zip(estimand.wording().arms) {
         check_arms(design, arm, names)?;
     }
     design.groups.as_ref().map_or(Ok(()), |groups| check_groups(design, groups))
@@ -171,7 +169,7 @@ mod tests {
         assert_refused(Model::Ate, "two values", |design| design.treatment[0] = 0.5);
         assert_refused(Model::Late, "--model pliv", |design| design.instruments[0][0] = 0.5);
         assert_refused(Model::Att, "too few rows are treated", |design| {
-            design.treatment = (0..100).map(|row| f64::from(row < 4)).collect();
+            design.treatment = (0..100).map(|row| f64::from(row < 9)).collect();
         });
     }
 

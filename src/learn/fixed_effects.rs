@@ -117,6 +117,7 @@ mod tests {
     use crate::design::Design;
     use crate::learn::Features;
     use crate::learn::regression::Standardised;
+    use crate::learn::scale::Scaler;
     use crate::numeric::{Matrix, Stream};
 
     #[test]
@@ -142,17 +143,13 @@ mod tests {
             let mut design = Design::new(x.clone(), vec![0.0; 400], vec![0.0; 400]);
             design.categories = categories[..used].to_vec();
             let written = Features::with_indicators(&design, 0).matrix;
-            let [sparse, dense] = [(&x, &categories[..used]), (&written, &[])]
-                .map(|(x, categories)| FixedEffects::new(Standardised::new(x, &rows), categories))
-                .map(|model| {
+            let [sparse, dense] =
+                [(&x, &categories[..used]), (&written, &[])].map(|(x, categories)| {
+                    let scaler = Scaler::new(x, &rows);
+                    let model = FixedEffects::new(Standardised(x, &scaler), categories);
                     let (coefficients, rank) = model.least_squares(&rows, |row| observed[row]);
-                    (
-                        coefficients
-                            .iter()
-                            .flat_map(|own| model.predict(own, &rows))
-                            .collect::<Vec<_>>(),
-                        rank,
-                    )
+                    let fitted = coefficients.iter().flat_map(|own| model.predict(own, &rows));
+                    (fitted.collect::<Vec<_>>(), rank)
                 });
             assert_eq!(sparse.1, dense.1);
             assert!(sparse.0.iter().zip(dense.0).all(|(a, b)| (a - b).abs() < 1e-9));

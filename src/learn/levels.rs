@@ -16,7 +16,7 @@ pub struct Levels<'a>(&'a [Category]);
 
 /// For each absorbed category, each level's effect in the target's units.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Effects(Vec<Vec<f64>>);
+pub struct LevelEffects(Vec<Vec<f64>>);
 
 impl<'a> Levels<'a> {
     /// The levels, and the features that stay. Common levels get an indicator too, so that they can
@@ -30,7 +30,7 @@ impl<'a> Levels<'a> {
         self.0.is_empty()
     }
 
-    pub fn offset(&self, effects: &Effects, row: u32) -> f64 {
+    pub fn offset(&self, effects: &LevelEffects, row: u32) -> f64 {
         self.0
             .iter()
             .zip(&effects.0)
@@ -40,30 +40,21 @@ impl<'a> Levels<'a> {
 
     /// Fits the effects in turns with a model of the other features. That model must be flexible:
     /// what it misses would stay in the effects of both the treatment and the outcome, as a bias.
-    pub fn effects(&self, problem: &Problem) -> Result<Effects> {
+    pub fn effects(&self, problem: &Problem) -> Result<LevelEffects> {
         let mut effects =
-            Effects(self.0.iter().map(|category| vec![0.0; category.count]).collect());
+            LevelEffects(self.0.iter().map(|category| vec![0.0; category.count]).collect());
         if self.is_empty() {
             return Ok(effects);
         }
         let mut rest = problem.target.to_vec();
         for member in [&LASSO; 6].into_iter().chain([&SPLINES; 3]) {
-            let values = (&rest[..], problem.weights);
-            let own = Problem::new(
-                problem.features,
-                (problem.rows(), &problem.train),
-                values,
-                false,
-                problem.stream,
-                problem.proceed,
-            );
-            let fitted = member.predict(&own)?;
-            let mut residuals: Vec<f64> = problem
-                .train
-                .iter()
-                .zip(fitted)
-                .map(|(&row, fitted)| rest[row as usize] - fitted)
-                .collect();
+            let Problem { features, weights, stream, proceed, .. } = *problem;
+            let own =
+                Problem::new(features, problem.rows(), (&rest, weights), false, stream, proceed);
+            let fitted =
+                problem.train.iter().zip(member.fit(&own)?.predict(features, &problem.train)?);
+            let mut residuals: Vec<f64> =
+                fitted.map(|(&row, fit)| rest[row as usize] - fit).collect();
             for (category, effects) in self.0.iter().zip(&mut effects.0) {
                 update(problem, &category.ids, effects, &mut residuals);
             }

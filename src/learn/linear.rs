@@ -1,24 +1,26 @@
 //! Ordinary least squares, and unpenalised logit for propensities.
 
 use super::fixed_effects::FixedEffects;
-use super::regression::{Standardised, fit_and_predict};
-use super::scale::Units;
-use super::{Member, Problem};
+use super::regression::{Standardised, fit_coefficients};
+use super::scale::{Scaler, Units};
+use super::{Form, Member, Problem};
 use crate::design::Design;
 use crate::error::Result;
 
 pub const LINEAR: Member = Member::new("linear", fit);
 
-fn fit(problem: &Problem) -> Result<Vec<f64>> {
-    let basis = Standardised::new(&problem.features.matrix, &problem.train);
+fn fit(problem: &Problem) -> Result<Form> {
+    let scaler = Scaler::new(&problem.features.matrix, &problem.train);
+    let basis = Standardised(&problem.features.matrix, &scaler);
     let model = FixedEffects::new(basis, &problem.features.categories);
     // A logit converges in under ten rounds unless the features separate the arms.
-    fit_and_predict(
+    let coefficients = fit_coefficients(
         problem,
         25,
         |observe| Ok(model.least_squares(&problem.train, observe).0.swap_remove(0)),
         |coefficients, rows| model.predict(coefficients, rows),
-    )
+    )?;
+    Ok(Form::Linear(scaler, coefficients))
 }
 
 /// The in-sample residuals of the treatment and the outcome after least squares on the features.
@@ -28,7 +30,8 @@ pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
         return None;
     }
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
-    let model = FixedEffects::new(Standardised::new(&design.features, &rows), &design.categories);
+    let scaler = Scaler::new(&design.features, &rows);
+    let model = FixedEffects::new(Standardised(&design.features, &scaler), &design.categories);
     let targets = [&design.treatment, &design.outcome]
         .map(|values| (values, Units::of(values.iter().copied())));
     let responses = |row: usize| targets.map(|(values, units)| units.standardise(values[row]));

@@ -6,6 +6,7 @@ mod lasso;
 mod levels;
 mod linear;
 pub mod net;
+mod predictor;
 mod problem;
 mod regression;
 mod scale;
@@ -14,20 +15,21 @@ mod stack;
 mod trees;
 
 pub use features::Features;
-pub use levels::{Effects, Levels};
+pub use levels::{LevelEffects, Levels};
 pub use linear::partial_out;
+pub use predictor::Predictor;
 pub use problem::{PARTS, Problem};
 pub use splines::SPLINES;
 pub use stack::stack_weights;
 
+use self::predictor::Form;
 use crate::error::Result;
 use crate::spec::Learner;
 
 /// A learner that fits one target at a time. The networks, which fit all at once, are in [`net`].
 pub struct Member {
     pub name: &'static str,
-    /// Predicts the problem's response on its test rows.
-    fit: fn(&Problem) -> Result<Vec<f64>>,
+    fit: fn(&Problem) -> Result<Form>,
     /// Too slow to learn the outcome twice, so it sits out the pilot estimate.
     pub costly: bool,
     /// It sits out longer tables, where it costs more than it adds.
@@ -54,18 +56,16 @@ pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
 }
 
 impl Member {
-    const fn new(name: &'static str, fit: fn(&Problem) -> Result<Vec<f64>>) -> Self {
+    const fn new(name: &'static str, fit: fn(&Problem) -> Result<Form>) -> Self {
         Self { name, fit, costly: false, longest_table: usize::MAX }
     }
 
-    /// Predictions for the problem's test rows, in the target's units.
-    pub fn predict(&self, problem: &Problem) -> Result<Vec<f64>> {
-        let standardised = if problem.is_trivial() {
-            vec![problem.mean_response(); problem.test.len()]
-        } else {
-            (self.fit)(problem)?
+    pub fn fit(&self, problem: &Problem) -> Result<Predictor> {
+        let form = match problem.is_trivial() {
+            true => Form::Constant(problem.mean_response()),
+            false => (self.fit)(problem)?,
         };
-        Ok(standardised.into_iter().map(|value| problem.units.restore(value)).collect())
+        Ok(Predictor { form, units: problem.units, propensity: problem.propensity })
     }
 }
 

@@ -13,7 +13,6 @@ pub struct Problem<'a> {
     pub(super) train: Vec<u32>,
     /// The part of each training row. Part zero is neither empty nor everything.
     pub(super) parts: Vec<u8>,
-    pub(super) test: &'a [u32],
     pub(super) target: &'a [f64],
     pub(super) weights: Option<&'a [f64]>,
     pub(super) units: Units,
@@ -28,7 +27,7 @@ impl<'a> Problem<'a> {
     /// `train` yields each training row with its part.
     pub fn new(
         features: &'a Features,
-        (train, test): (impl Iterator<Item = (u32, u8)>, &'a [u32]),
+        train: impl Iterator<Item = (u32, u8)>,
         (target, weights): (&'a [f64], Option<&'a [f64]>),
         propensity: bool,
         stream: Stream,
@@ -41,7 +40,7 @@ impl<'a> Problem<'a> {
         }
         let values = train.iter().map(|&row| target[row as usize]);
         let units = if propensity { Units::OWN } else { Units::of(values) };
-        Self { features, train, parts, test, target, weights, units, propensity, stream, proceed }
+        Self { features, train, parts, target, weights, units, propensity, stream, proceed }
     }
 
     /// The same problem with at most this many training rows.

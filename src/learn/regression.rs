@@ -26,13 +26,7 @@ pub trait Basis {
 }
 
 /// The features themselves, standardised.
-pub struct Standardised<'a>(&'a Matrix, Scaler);
-
-impl<'a> Standardised<'a> {
-    pub fn new(features: &'a Matrix, train: &[u32]) -> Self {
-        Self(features, Scaler::new(features, train))
-    }
-}
+pub struct Standardised<'a>(pub &'a Matrix, pub &'a Scaler);
 
 impl Basis for Standardised<'_> {
     fn width(&self) -> usize {
@@ -124,9 +118,9 @@ impl Moments {
 /// A weight and a response for each training row.
 pub type Observations<'a> = &'a dyn Fn(usize) -> (f64, [f64; 1]);
 
-/// Fits coefficients with `solve`, and predicts the test rows. For a propensity this is a logit by
-/// iteratively reweighted least squares, for at most `rounds` rounds.
-pub fn fit_and_predict(
+/// Fits coefficients with `solve`. For a propensity this is a logit by iteratively reweighted least
+/// squares, for at most `rounds` rounds.
+pub fn fit_coefficients(
     problem: &Problem,
     rounds: usize,
     solve: impl Fn(Observations) -> Result<Vec<f64>>,
@@ -136,8 +130,7 @@ pub fn fit_and_predict(
         (problem.weight(problem.train[index]), problem.response(problem.train[index]))
     };
     if !problem.propensity {
-        let coefficients = solve(&|index| (observed(index).0, [observed(index).1]))?;
-        return Ok(predict(&coefficients, problem.test));
+        return solve(&|index| (observed(index).0, [observed(index).1]));
     }
     let deviance = |log_odds: &[f64]| -> f64 {
         let loss = |(index, &z): (usize, &f64)| {
@@ -178,12 +171,12 @@ pub fn fit_and_predict(
             break;
         }
     }
-    Ok(predict(&coefficients, problem.test).into_iter().map(logistic).collect())
+    Ok(coefficients)
 }
 
 /// Unpenalised least squares, or logit for a propensity.
 pub fn fit_exactly(problem: &Problem, basis: &impl Basis, rounds: usize) -> Result<Vec<f64>> {
-    fit_and_predict(
+    fit_coefficients(
         problem,
         rounds,
         |observe| Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0)),

@@ -37,7 +37,7 @@ impl Units {
 }
 
 /// Each feature's mean, which also stands in for its missing values, and its spread.
-#[derive(Clone, Debug)]
+#[derive(Serialize, Deserialize)]
 pub struct Scaler {
     pub means: Vec<f64>,
     /// One over the standard deviation, or zero for a constant.

@@ -34,20 +34,24 @@ fn error(
     let target: Vec<f64> = (0..ROWS).map(observe).collect();
     let test: Vec<u32> = (TRAIN..ROWS as u32).collect();
     let train = (0..TRAIN).map(|row| (row, (row % 8) as u8));
-    let problem = Problem::new(
-        &features,
-        (train, &test),
-        (&target, weights),
-        propensity,
-        Stream::new(0),
-        &|| Ok(()),
+    let (values, stream) = ((&target[..], weights), Stream::new(0));
+    let problem = Problem::new(&features, train, values, propensity, stream, &|| Ok(()));
+    let predictor = member.fit(&problem).unwrap();
+    let predictions = predictor.predict(&features, &test).unwrap();
+
+    // A stored predictor says the same of these rows when they come as a table of their own.
+    let stored: Predictor =
+        postcard::from_bytes(&postcard::to_stdvec(&predictor).unwrap()).unwrap();
+    let (table, all) = (features.matrix.select(&test), Vec::from_iter(0..test.len() as u32));
+    assert_eq!(
+        stored.predict(&Features::new(table), &all).unwrap(),
+        predictions,
+        "{}",
+        member.name
     );
-    let predictions = member.predict(&problem).unwrap();
-    test.iter()
-        .zip(predictions)
-        .map(|(&row, value)| (value - at(row as usize)).powi(2))
-        .sum::<f64>()
-        / test.len() as f64
+
+    let errors = test.iter().zip(predictions).map(|(&row, value)| value - at(row as usize));
+    errors.map(|error| error * error).sum::<f64>() / test.len() as f64
 }
 
 fn every_member() -> impl Iterator<Item = &'static Member> {

@@ -5,29 +5,84 @@ use std::ops::ControlFlow;
 
 use hessboost::config::{GrowPolicy, LinearTree, TrainingParamsBuilder};
 use hessboost::data::ViewCuts;
+use hessboost::model::ModelFormat;
 use hessboost::prelude::{
     BoostedModel, DMatrix, ImportanceType, Iterations, Trainer, TrainingParams, TreeMethod,
 };
 use hessboost::training::RoundEval;
+use serde::{Deserialize, Serialize, Serializer, ser};
 
-use super::{Features, Member, Problem};
+use super::{Features, Form, Member, Problem};
 use crate::error::{Error, Result};
 use crate::numeric::{Matrix, thin};
 
-pub const BOOST: Member = Member {
-    costly: true,
-    ..Member::new("boost", |problem| predict(problem, &boost(problem, false)?))
-};
+pub const BOOST: Member =
+    Member { costly: true, ..Member::new("boost", |problem| boosted(problem, false)) };
 /// They need fewer rows than plain leaves for a smooth curve, and take five times as long.
 pub const LINEAR_LEAVES: Member = Member {
     costly: true,
     longest_table: 30_000,
-    ..Member::new("linear-leaves", |problem| predict(problem, &boost(problem, true)?))
+    ..Member::new("linear-leaves", |problem| boosted(problem, true))
 };
 pub const FOREST: Member = Member { costly: true, ..Member::new("forest", forest) };
 
 /// A view of the shared features, whose bins are found once for all folds.
 pub struct Binned(DMatrix);
+
+/// Predicts the mean of its models.
+#[derive(Serialize, Deserialize)]
+pub struct Trees {
+    models: Vec<Model>,
+    /// The features that the models see, where that is not all of them.
+    shortlist: Option<Vec<usize>>,
+}
+
+/// Stored in hessboost's binary format, which its later releases promise to read.
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<u8>")]
+struct Model(BoostedModel);
+
+impl Serialize for Model {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.encode(ModelFormat::Binary).map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl TryFrom<Vec<u8>> for Model {
+    type Error = Error;
+
+    fn try_from(bytes: Vec<u8>) -> Result<Self> {
+        BoostedModel::decode(bytes, ModelFormat::Binary).map(Self).map_err(failed)
+    }
+}
+
+impl Trees {
+    pub fn predict(&self, features: &Matrix, rows: &[u32]) -> Result<Vec<f64>> {
+        const CHUNK: usize = 4096;
+        let mut means = vec![0.0; rows.len()];
+        for Model(model) in &self.models {
+            for (rows, means) in rows.chunks(CHUNK).zip(means.chunks_mut(CHUNK)) {
+                let mut values = features.select(rows);
+                if let Some(columns) = &self.shortlist {
+                    values = narrowed(&values, columns);
+                }
+                let own = model.predict_rows(values.values(), Iterations::Best).map_err(failed)?;
+                for (mean, &value) in means.iter_mut().zip(own.as_slice()) {
+                    *mean += f64::from(value) / self.models.len() as f64;
+                }
+            }
+        }
+        Ok(means)
+    }
+}
+
+fn narrowed(matrix: &Matrix, columns: &[usize]) -> Matrix {
+    Matrix::from_fn(matrix.rows(), columns.len(), |row, at| matrix.row(row)[columns[at]])
+}
+
+fn boosted(problem: &Problem, linear_leaves: bool) -> Result<Form> {
+    Ok(Form::Trees(Trees { models: vec![Model(boost(problem, linear_leaves)?)], shortlist: None }))
+}
 
 fn failed(cause: hessboost::error::HessboostError) -> Error {
     Error::Failure(format!("the trees could not be grown: {cause}"))
@@ -61,29 +116,30 @@ fn boost(problem: &Problem, linear_leaves: bool) -> Result<BoostedModel> {
 
 /// Every node of a forest searches every feature, so on a wide table it gets only those that boosted
 /// trees gain most from.
-fn forest(problem: &Problem) -> Result<Vec<f64>> {
+fn forest(problem: &Problem) -> Result<Form> {
     const WIDEST: usize = 128;
     const SHORTLIST: usize = 48;
     let matrix = &problem.features.matrix;
     if matrix.columns() <= WIDEST {
-        return grow_forest(problem);
+        return Ok(Form::Trees(Trees { models: groves(problem)?, shortlist: None }));
     }
     let gains = boost(problem, false)?.feature_importance(ImportanceType::TotalGain);
     let gain = |column: &usize| gains.get(column).copied().unwrap_or(0.0);
     let mut columns: Vec<usize> = (0..matrix.columns()).collect();
     columns.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
-    let narrow = Matrix::from_fn(matrix.rows(), SHORTLIST, |row, at| matrix.row(row)[columns[at]]);
-    grow_forest(&Problem { features: &Features::new(narrow), ..problem.thinned(usize::MAX) })
+    columns.truncate(SHORTLIST);
+    let features = &Features::new(narrowed(matrix, &columns));
+    let models = groves(&Problem { features, ..problem.thinned(usize::MAX) })?;
+    Ok(Form::Trees(Trees { models, shortlist: Some(columns) }))
 }
 
-fn grow_forest(problem: &Problem) -> Result<Vec<f64>> {
+fn groves(problem: &Problem) -> Result<Vec<Model>> {
     // Trees grow a few at a time, so that memory stays small and a stop is heard.
     const GROVES: usize = 5;
     const TREES_IN_A_GROVE: usize = 10;
     let train = view(problem, &problem.train)?;
     let rows = train.n_rows() as f64;
-    let mut predictions = vec![0.0; problem.test.len()];
-    for grove in 0..GROVES {
+    let grove = |grove| {
         let settings = settings(problem)
             .seed(problem.stream.numbered(grove).seed())
             .num_parallel_tree(TREES_IN_A_GROVE)
@@ -96,13 +152,10 @@ fn grow_forest(problem: &Problem) -> Result<Vec<f64>> {
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
             .max_leaves((3.0 * rows.sqrt()).min(1024.0) as usize);
-        let model =
-            grow(problem, Trainer::new(&settings.build().map_err(failed)?, &train, 1), |_| true)?;
-        for (sum, value) in predictions.iter_mut().zip(predict(problem, &model)?) {
-            *sum += value / GROVES as f64;
-        }
-    }
-    Ok(predictions)
+        let settings = settings.build().map_err(failed)?;
+        grow(problem, Trainer::new(&settings, &train, 1), |_| true).map(Model)
+    };
+    (0..GROVES).map(grove).collect()
 }
 
 fn settings(problem: &Problem) -> TrainingParamsBuilder {
@@ -153,14 +206,4 @@ fn grow<'a>(
     // A model cut short by a stop must not pass for a finished one.
     proceed()?;
     Ok(trained.model)
-}
-
-fn predict(problem: &Problem, model: &BoostedModel) -> Result<Vec<f64>> {
-    let mut predictions = Vec::with_capacity(problem.test.len());
-    for rows in problem.test.chunks(4096) {
-        let values = problem.features.matrix.select(rows);
-        let chunk = model.predict_rows(values.values(), Iterations::Best).map_err(failed)?;
-        predictions.extend(chunk.as_slice().iter().map(|&value| f64::from(value)));
-    }
-    Ok(predictions)
 }

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, sections};
+use crate::design::Description;
 use crate::event::{Accuracy, FitResult, GammaPoint, MemberFit, StudyResult};
-use crate::infer::{self, Benchmark, ConfidenceSet, Estimate, FoldFit, GroupEffect, Quality};
+use crate::infer::{self, Benchmark, ConfidenceSet, Estimate, FoldFit, JointEstimate, Quality};
 
 pub fn json(report: &Report) -> Value {
     let plan = report.plan;
@@ -49,6 +50,11 @@ fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
 fn estimate(estimate: Estimate, level: f64) -> Value {
     let Estimate { theta, se } = estimate;
     json!({ "theta": theta, "se": se, "ci": estimate.interval(level), "p_value": estimate.p_value() })
+}
+
+fn joint(effect: &JointEstimate, level: f64) -> Value {
+    let own = json!({ "joint_ci": effect.joint_band, "p_adjusted": effect.p_adjusted });
+    merged([estimate(effect.estimate, level), own])
 }
 
 fn quality(quality: Quality) -> Value {
@@ -106,9 +112,16 @@ fn fitted(report: &Report, fit: &FitResult) -> Value {
     let points = |all: &mut dyn Iterator<Item = &GammaPoint>| -> Value {
         all.map(|point| gamma_point(point, level)).collect()
     };
+    let effect = |effect: &JointEstimate| {
+        let Description { outcome, treatment, .. } = report.description;
+        let label = if effect.label.is_empty() { treatment } else { &effect.label };
+        let names = json!({ "outcome": outcome, "treatment": treatment, "label": label });
+        merged([names, joint(effect, level)])
+    };
     let overlap = analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model));
     let shows_gamma = report.state.gammas.iter().any(|point| point.gamma > 0.0);
     let own = json!({
+        "effects": analysis.effects(level).iter().map(effect).collect::<Value>(),
         "n": analysis.rows,
         "clusters": analysis.clusters,
         "gamma": fit.gamma.map(|gamma| gamma.value),
@@ -147,9 +160,8 @@ fn first_stage(fit: &FitResult) -> Option<Value> {
 
 fn groups(report: &Report, fit: &FitResult) -> Option<Value> {
     let groups = fit.analysis.groups.as_ref()?;
-    let effect = |effect: &GroupEffect| {
-        let own = json!({ "group": effect.label, "n": effect.rows, "joint_ci": effect.joint_band });
-        merged([own, estimate(effect.estimate, fit.level)])
+    let effect = |effect: &JointEstimate| {
+        merged([json!({ "group": effect.label, "n": effect.rows }), joint(effect, fit.level)])
     };
     Some(json!({
         "column": report.spec.data.groups,

@@ -7,20 +7,19 @@ use std::io::Write;
 use super::words::printable;
 use crate::design::{Category, Design};
 use crate::error::{Context, Result};
-use crate::infer::{self, HeldOut};
-use crate::spec::Model;
+use crate::infer::{HeldOut, Nuisance, Question};
+use crate::spec::Plan;
 
 /// A line for each held-out row of each repeat. Repeats and folds count from one, as on screen.
 pub fn write_predictions(
     out: impl Write,
     design: &Design,
-    model: Model,
+    plan: &Plan,
     repeats: impl Iterator<Item = Result<HeldOut>>,
 ) -> Result<()> {
     let failed = || "the predictions cannot be written".to_owned();
-    let column =
-        |target: &infer::Target| format!("predicted_{}", target.name.replace([' ', '='], "_"));
-    let predicted: Vec<String> = infer::targets(model, design).iter().map(column).collect();
+    let question = Question::new(design, plan);
+    let predicted: Vec<String> = question.nuisances.iter().map(Nuisance::column).collect();
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     let (known, residuals) = (["treatment", "outcome"], ["treatment_residual", "outcome_residual"]);
     writer
@@ -29,7 +28,7 @@ pub fn write_predictions(
     let mut predictions = Vec::new();
     for (repeat, held_out) in repeats.enumerate() {
         let held_out = held_out?;
-        for (i, residuals) in infer::residuals(design, model, &held_out).enumerate() {
+        for (i, residuals) in question.residuals(&held_out).enumerate() {
             let row = held_out.rows[i] as usize;
             let place = (design.file_rows[row], repeat + 1, held_out.folds[i] + 1);
             let known = [design.treatment[row], design.outcome[row]];
@@ -100,7 +99,9 @@ fn without_rounding_noise(design: &Design, row: usize, feature: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::infer::fixtures::plan;
     use crate::numeric::Matrix;
+    use crate::spec::Model;
 
     fn design() -> Design {
         let features = Matrix::new(vec![0.5, f32::NAN, 1.0, 2.0], 2, 2);
@@ -113,7 +114,8 @@ mod tests {
         let values = vec![vec![0.25], vec![1.0], vec![5.0]];
         let held_out = HeldOut { rows: vec![1], folds: vec![0], values };
         let mut out = Vec::new();
-        write_predictions(&mut out, &design(), Model::Ate, [Ok(held_out)].into_iter()).unwrap();
+        write_predictions(&mut out, &design(), &plan(Model::Ate), [Ok(held_out)].into_iter())
+            .unwrap();
         assert_eq!(
             String::from_utf8(out).unwrap(),
             "row,repeat,fold,treatment,outcome,predicted_treatment,predicted_outcome_if_untreated,\

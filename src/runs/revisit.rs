@@ -27,7 +27,7 @@ impl Run {
     pub fn write_predictions(&self, out: &mut dyn Write) -> Result<()> {
         self.revisit(&AtomicBool::new(false), |work, Job { plan, design, .. }| {
             let repeats = (0..plan.repeats).map(|repeat| work.predictions(repeat));
-            report::write_predictions(out, design, plan.model, repeats)
+            report::write_predictions(out, design, plan, repeats)
         })
     }
 

@@ -92,13 +92,13 @@ impl<'a> Lab<'a> {
         let mut plan = self.plan.clone();
         plan.seed = Stream::new(plan.seed).named("fit").numbered(index).seed();
         infer::validate(&design, &plan)?;
+        let fitter = Fitter::new(&design, &plan, self.recorder.detached(), 1);
         let assess = |held_out: &HeldOut| -> Result<TrialFit> {
             let terms = truth
                 .as_ref()
                 .map(|truth| theorem::terms(&design, truth, self.world.theta, held_out));
-            Ok(TrialFit { estimate: infer::estimate(&design, &plan, held_out)?, terms })
+            Ok(TrialFit { estimate: fitter.question.estimate(held_out)?, terms })
         };
-        let fitter = Fitter::new(&design, &plan, self.recorder.detached(), 1);
         let (mut plain, mut coordinated, mut gammas) = (Vec::new(), Vec::new(), Vec::new());
         for repeat in 0..plan.repeats {
             let fitted = Repeat::new(&fitter, repeat, 1)?.fit()?;

@@ -39,9 +39,8 @@ mod tests {
             let values = vec![off(&truth.m, a), off(&truth.l, b)];
             let held_out =
                 HeldOut { rows: (0..rows as u32).collect(), folds: vec![0; rows], values };
-            let estimate =
-                crate::infer::estimate(&design, &Method::default().check().unwrap(), &held_out)
-                    .unwrap();
+            let plan = Method::default().check().unwrap();
+            let estimate = crate::infer::Question::new(&design, &plan).estimate(&held_out).unwrap();
             let found = terms(&design, &truth, theta, &held_out);
             assert!((found.correlated_errors - a * b / (1.0 + a * a)).abs() < 0.01);
             assert!((found.shrinkage + theta * a * a / (1.0 + a * a)).abs() < 0.01);

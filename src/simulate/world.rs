@@ -11,9 +11,9 @@ use crate::design::Design;
 use crate::error::{Error, Result, refuse};
 use crate::fit::{Fitter, InMemory, Recorder, Repeat, run_each};
 use crate::infer;
-use crate::learn::{self, Levels, PARTS, Problem};
+use crate::learn::{Member, PARTS, Problem};
 use crate::numeric::{Stream, mean};
-use crate::spec::{Learner, Method, Plan, Study, StudyDesign};
+use crate::spec::{Method, Plan, Study, StudyDesign};
 
 pub struct Draw {
     pub design: Design,
@@ -140,29 +140,29 @@ fn assets(design: &Design, plan: &Plan) -> Result<Outcome> {
 /// of the stack's members, fitted to Y − θ̂·D on all rows.
 fn imitate(design: &Design, plan: &Plan, recorder: Recorder, threads: usize) -> Result<Outcome> {
     let plan = Method { gamma: Some(vec![0.0]), seed: plan.seed, ..Method::default() }.check()?;
-    let held_out =
-        Repeat::new(&Fitter::new(design, &plan, recorder, threads), 0, threads)?.fit()?.held_out;
-    let theta = infer::estimate(design, &plan, &held_out)?.theta;
+    let fitter = Fitter::new(design, &plan, recorder, threads);
+    let held_out = Repeat::new(&fitter, 0, threads)?.fit()?.held_out;
+    let theta = fitter.question.estimate(&held_out)?.theta;
     let rest: Vec<f64> =
         design.outcome.iter().zip(&design.treatment).map(|(y, d)| y - theta * d).collect();
     let residuals: Vec<f64> = (0..design.rows())
         .map(|row| rest[row] - held_out.values[1][row] + theta * held_out.values[0][row])
         .collect();
 
-    let ((levels, features), stream) =
-        (Levels::absorb(design), Stream::new(plan.seed).named("outcome"));
+    let Fitter { levels, features, members, .. } = &fitter;
+    let stream = Stream::new(plan.seed).named("outcome");
     let (rows, proceed) = (&held_out.rows, || recorder.proceed());
-    let parts = infer::split(design, plan.model, rows, PARTS, stream);
+    let parts = infer::deal(&fitter.question, rows, PARTS, stream);
     let problem = |target| {
         let train = rows.iter().zip(&parts).map(|(&row, &part)| (row, part as u8));
         let values = (target, design.weights.as_deref());
-        Problem::new(&features, (train, rows), values, false, stream, &proceed)
+        Problem::new(features, train, values, false, stream, &proceed)
     };
     let effects = levels.effects(&problem(&rest))?;
     let within: Vec<f64> =
         (0..).zip(&rest).map(|(row, value)| value - levels.offset(&effects, row)).collect();
-    let members = learn::members(Learner::Stack, design.rows());
-    let fits = run_each(threads, &members, |member| member.predict(&problem(&within)))?;
+    let predict = |member: &&Member| member.fit(&problem(&within))?.predict(features, rows);
+    let fits = run_each(threads, members, predict)?;
     let average = |row: usize| mean(&fits.iter().map(|fit| fit[row]).collect::<Vec<_>>());
     let baseline = (0..design.rows()).map(|row| rest[row] - within[row] + average(row)).collect();
     Ok(Outcome { theta, baseline, residuals })

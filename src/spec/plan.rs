@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::{Activation, Learner, Method, Model, NetSettings, Penalty, Study};
+use crate::design::MOST_FOLDS;
 use crate::error::{Result, refuse};
 
 const GAMMA_RANGE: RangeInclusive<f64> = 0.0..=1e6;
@@ -80,7 +81,11 @@ impl Method {
             } else {
                 Penalty::Covariance
             }),
-            folds: within("folds", self.folds, 2..=100)?.unwrap_or(if paper { 2 } else { 5 }),
+            folds: within("folds", self.folds, 2..=MOST_FOLDS)?.unwrap_or(if paper {
+                2
+            } else {
+                5
+            }),
             repeats: within("repeats", self.repeats, 1..=1000)?.unwrap_or(1),
             // TOML's integers are signed, and every run stores its spec.
             seed: within("seed", Some(self.seed), 0..=i64::MAX as u64)?.unwrap_or_default(),

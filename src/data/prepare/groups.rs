@@ -3,10 +3,9 @@
 use super::variable::distinct;
 use crate::data::cells::{quoted, typed};
 use crate::data::table::{Categories, MISSING, Style, Table, Values};
-use crate::design::Groups;
+use crate::design::{Groups, MOST_GROUPS};
 use crate::error::{Result, refuse};
 
-const MOST: usize = 100;
 /// A number with no more values than this has a group for each.
 const FEW: usize = 10;
 const QUANTILES: usize = 4;
@@ -31,9 +30,11 @@ pub fn groups(table: &Table, at: usize, categorical: bool) -> Result<Groups> {
             "--groups: column {name} has one value in the rows used, so there are no groups to \
              compare"
         ),
-        count @ ..=MOST if count > 1 => Ok(Groups { ids, labels: labels.into_iter().collect() }),
+        count @ ..=MOST_GROUPS if count > 1 => {
+            Ok(Groups { ids, labels: labels.into_iter().collect() })
+        }
         count => refuse!(
-            "--groups: column {name} has {count} levels, and the limit is {MOST}: merge some, as \
+            "--groups: column {name} has {count} levels, and the limit is {MOST_GROUPS}: merge some, as \
              with --derive {}",
             typed("g=if(x in (\"a\", \"b\"), \"first\", \"second\")")
         ),

@@ -16,12 +16,10 @@ use self::variable::Variable;
 use super::cells::listed;
 use super::table::Table;
 use super::{expression, limits};
-use crate::design::{Description, Design};
+use crate::design::{Description, Design, FEWEST_ROWS};
 use crate::error::{Result, refuse};
 use crate::spec::{DataSpec, Plan};
 use crate::words::counted;
-
-const FEWEST_ROWS: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Prepared {

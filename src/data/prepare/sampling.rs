@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::variable::distinct;
 use crate::data::cells::{number, quoted};
 use crate::data::table::{Categories, Column, MISSING, Table, Values};
-use crate::design::{Clusters, Description};
+use crate::design::{Clusters, Description, MOST_FOLDS};
 use crate::error::{Result, refuse};
 use crate::numeric::mean;
 use crate::words::counted;
@@ -59,9 +59,11 @@ pub fn folds(table: &Table, at: usize) -> Result<Vec<u32>> {
     check_complete(table, "--fold-column", column)?;
     column.check_doubt(&table.file_rows)?;
     let Categories { codes, labels } = column.sorted_categories()?;
-    if !(2..=100).contains(&labels.len()) {
+    if !(2..=MOST_FOLDS).contains(&labels.len()) {
         let (name, found) = (quoted(&column.name), counted(labels.len(), "distinct value"));
-        refuse!("--fold-column: column {name} has {found}, and there must be from 2 to 100 folds");
+        refuse!(
+            "--fold-column: column {name} has {found}, and there must be from 2 to {MOST_FOLDS} folds"
+        );
     }
     Ok(codes)
 }

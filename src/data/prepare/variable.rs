@@ -6,13 +6,10 @@ use super::roles::Roles;
 use crate::data::cells::number::{self, Mark};
 use crate::data::cells::{listed, quoted, typed, words};
 use crate::data::table::{Categories, Column, MISSING, Style, Table, Values, names};
-use crate::design::{Description, Levels, is_binary};
+use crate::design::{Description, FEWEST_ARM_ROWS, Levels, is_binary};
 use crate::error::{Result, refuse};
 use crate::spec::DataSpec;
 use crate::words::counted;
-
-/// Fewer rows than this cannot stand for one side of a comparison.
-const HANDFUL: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -294,7 +291,7 @@ impl Variable {
         let count = |value: f64| self.values.iter().filter(|&&other| other == value).count();
         if let Some(Levels { zero, one }) = &self.levels {
             let ones = count(1.0);
-            if ones.min(rows - ones) < HANDFUL {
+            if ones.min(rows - ones) < FEWEST_ARM_ROWS {
                 let (zeros, zero, one) = (rows - ones, quoted(zero), quoted(one));
                 let (ones, zeros) = match part {
                     Part::Treatment => {
@@ -304,20 +301,21 @@ impl Variable {
                 };
                 refuse!(
                     "the {part} {name} has {ones} ({one}) and {zeros} ({zero}), and a fit needs \
-                     at least {HANDFUL} of each"
+                     at least {FEWEST_ARM_ROWS} of each"
                 );
             }
             return Ok(self);
         }
         // A value that all but a handful of rows have is among any handful of them.
         let first: PlHashSet<u64> =
-            self.values[..HANDFUL].iter().map(|value| value.to_bits()).collect();
+            self.values[..FEWEST_ARM_ROWS].iter().map(|value| value.to_bits()).collect();
         for usual in first.into_iter().map(f64::from_bits) {
-            let others = self.values.iter().filter(|&&value| value != usual).take(HANDFUL).count();
-            if others < HANDFUL {
+            let others =
+                self.values.iter().filter(|&&value| value != usual).take(FEWEST_ARM_ROWS).count();
+            if others < FEWEST_ARM_ROWS {
                 refuse!(
                     "the {part} {name} is {} in {} rows and differs in only {others}, and a fit \
-                     needs at least {HANDFUL} that differ",
+                     needs at least {FEWEST_ARM_ROWS} that differ",
                     number::show(usual),
                     count(usual)
                 );

@@ -1,21 +1,20 @@
 //! Whether the folds agree on the effect.
 
 use crate::infer::wald::Wald;
-use crate::infer::{Check, FoldSums, Topic};
+use crate::infer::{Check, Topic};
 
 const ALARM: f64 = 0.005;
 
-/// Tests each fold's scores at the pooled θ̂, which unlike the fold's own estimate and error stay
-/// well behaved in a small fold.
-pub fn check(folds: &[FoldSums], theta: f64) -> Check {
+/// Takes each fold's score statistic at the pooled θ̂, which unlike the fold's own estimate and
+/// error stays well behaved in a small fold.
+pub fn check(folds: &[f64]) -> Check {
     if folds.len() < 2 {
         return Topic::Folds.skip(
             "one split, no folds to compare",
             "Only part of the rows is held out. Use --repeats to see how much the split matters.",
         );
     }
-    let statistic = folds.iter().map(|fold| fold.score_statistic(theta)).sum();
-    let p = Wald { statistic, freedom: folds.len() - 1 }.p_value();
+    let p = Wald { statistic: folds.iter().sum(), freedom: folds.len() - 1 }.p_value();
     if p < ALARM {
         Topic::Folds.fail(
             "folds disagree",

@@ -1,7 +1,7 @@
 //! Warnings that an interval rests on too few independent units.
 
 use crate::design::is_binary;
-use crate::infer::estimator::Solved;
+use crate::infer::question::Solved;
 use crate::infer::sample::Sample;
 
 const FEW_CLUSTERS: f64 = 30.0;
@@ -39,7 +39,7 @@ fn few_clusters(sample: Sample) -> Option<String> {
 
 fn small_groups(sample: Sample) -> Option<String> {
     let groups = sample.design.groups.as_ref()?;
-    let members = sample.partition(groups.labels.len(), |i| sample.of(&groups.ids, i));
+    let members = sample.partition(|i| sample.of(&groups.ids, i));
     let sizes = members.into_iter().map(|positions| units(sample, positions.into_iter()));
     let (size, label) = sizes.zip(&groups.labels).min()?;
     let unit = if sample.design.clusters.is_some() { "clusters" } else { "rows" };

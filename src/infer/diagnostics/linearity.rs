@@ -2,9 +2,10 @@
 
 use super::compression;
 use crate::design::is_binary;
-use crate::infer::estimator::Solved;
+use crate::infer::effects::Effects;
+use crate::infer::question::Solved;
 use crate::infer::sample::Terms;
-use crate::infer::{Check, Topic, models};
+use crate::infer::{Check, Topic};
 
 /// The χ² quantile for p = 0.002.
 const BEYOND_CHANCE: f64 = 9.55;
@@ -13,14 +14,14 @@ const MATERIAL: f64 = 0.25;
 
 pub fn check(solved: &Solved, slope: f64) -> Check {
     let design = solved.sample.design;
-    if solved.model.is_instrumented() {
+    if solved.sample.question.plan.model.is_instrumented() {
         return Topic::Linearity.skip(
             "the slope is not the estimate",
             "This slope ignores the instruments. Its gap from the estimate is the confounding that \
              they remove. Look at the first-stage F next.",
         );
     }
-    if models::of(solved.model).arm(design).is_some() {
+    if solved.sample.arm().is_some() {
         return Topic::Linearity.skip(
             "no line is assumed",
             "This model lets the effect differ from row to row. The slope is what --model plr \
@@ -57,24 +58,25 @@ pub fn check(solved: &Solved, slope: f64) -> Check {
 
 /// A robust score test for a term v·x beside v, where x is the dose v or the propensity.
 fn slope_varies(solved: &Solved, slope: f64, binary: bool) -> bool {
-    let (sample, terms) = (solved.sample, &solved.terms);
+    let sample = solved.sample;
     let modifier =
         |i: usize, v: f64| if binary { sample.of(&sample.design.treatment, i) - v } else { v };
     let mean = |of: &dyn Fn(f64, f64) -> f64| {
         sample.mean(|i| {
-            let v = terms(i).v;
+            let [v, _] = solved.residuals(i);
             of(v, modifier(i, v))
         })
     };
     let vv = mean(&|v, _| v * v);
     let centre = mean(&|v, x| v * v * x) / vv;
     let level = mean(&|v, x| v * (x - centre));
-    let sums = sample.sums(sample.all(), |i| {
-        let Terms { v, u, .. } = terms(i);
+    let term = Effects::solve(sample, &mut sample.all(), |i| {
+        let [v, u] = solved.residuals(i);
         Terms::regression(v * (modifier(i, v) - centre) - level, u - slope * v)
     });
     // From one standard deviation of x below its centre to one above. A square's slope is twice it.
-    let span = if binary { 2.0 * (sums.vv / solved.sums.vv).sqrt() } else { 4.0 * vv.sqrt() };
-    let change = sums.estimate().map_or(0.0, |term| term.theta.abs() * span);
-    sums.score_statistic(0.0) > BEYOND_CHANCE && change > MATERIAL * slope.abs()
+    let span =
+        if binary { 2.0 * (-term.first().slope / solved.sums.vv).sqrt() } else { 4.0 * vv.sqrt() };
+    let change = term.first().theta.abs() * span;
+    term.score_statistic(0.0) > BEYOND_CHANCE && change > MATERIAL * slope.abs()
 }

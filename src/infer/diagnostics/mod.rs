@@ -14,31 +14,30 @@ mod tests;
 
 use rand::seq::index;
 
-use super::estimator::Solved;
-use super::sample::Terms;
-use super::{Check, Diagnostics, FoldSums, Topic};
+use self::residuals::{U, V};
+use super::question::Solved;
+use super::{Check, Diagnostics, Topic};
 use crate::numeric::Stream;
 
 const SCATTER_POINTS: usize = 1000;
 
 /// The diagnostics, and warnings about faults that put the interval itself in doubt.
-pub fn diagnose(solved: &Solved, folds: &[FoldSums], stream: Stream) -> (Diagnostics, Vec<String>) {
+/// `folds` holds each fold's score statistic.
+pub fn diagnose(solved: &Solved, folds: &[f64], stream: Stream) -> (Diagnostics, Vec<String>) {
     let rows = solved.sample.rows.len();
     let picks =
         index::sample(&mut stream.named("scatter").random(), rows, rows.min(SCATTER_POINTS));
-    let shown: Vec<Terms> = picks.into_iter().map(&solved.terms).collect();
+    let shown: Vec<[f64; 2]> = picks.into_iter().map(|i| solved.residuals(i)).collect();
     let slope = if solved.sums.vv > 0.0 { solved.sums.uv / solved.sums.vv } else { 0.0 };
 
     let mut warnings = dependence::warnings(solved);
     let (overlap, overlap_check) = overlap::examine(solved, &mut warnings);
     let (influential, influence_check) = influence::examine(solved);
     let diagnostics = Diagnostics {
-        scatter: (shown.iter().map(|terms| [terms.v as f32, terms.u as f32]))
-            .filter(|point| point.iter().all(|value| value.is_finite()))
-            .collect(),
+        scatter: shown.iter().map(|point| point.map(to_six_digits)).collect(),
         slope,
-        treatment_residuals: residuals::histogram(solved, &shown, |terms| terms.v),
-        outcome_residuals: residuals::histogram(solved, &shown, |terms| terms.u),
+        treatment_residuals: residuals::histogram(solved, &shown, V),
+        outcome_residuals: residuals::histogram(solved, &shown, U),
         overlap,
         influential,
         checks: vec![
@@ -46,7 +45,7 @@ pub fn diagnose(solved: &Solved, folds: &[FoldSums], stream: Stream) -> (Diagnos
             residuals::check(solved),
             overlap_check,
             influence_check,
-            agreement::check(folds, solved.estimate.theta),
+            agreement::check(folds),
         ],
     };
     (diagnostics, warnings)
@@ -76,6 +75,11 @@ impl Topic {
 /// and so select on the column.
 fn compression(values: &[f64]) -> &'static str {
     if values.iter().all(|&value| value > 0.0) { "log" } else { "asinh" }
+}
+
+/// As many as a plot needs, which keeps a stored result small.
+fn to_six_digits(value: f64) -> f64 {
+    format!("{value:.5e}").parse().unwrap_or(value)
 }
 
 fn percent(share: f64) -> String {

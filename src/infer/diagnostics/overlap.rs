@@ -2,8 +2,8 @@
 
 use super::percent;
 use crate::design::is_binary;
-use crate::infer::estimator::Solved;
-use crate::infer::models::{self, Arm};
+use crate::infer::estimands::Arm;
+use crate::infer::question::Solved;
 use crate::infer::{Check, Overlap, Topic};
 use crate::numeric::Histogram;
 
@@ -16,7 +16,7 @@ const LEAST_VARIATION: f64 = 0.02;
 
 pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>, Check) {
     let sample = solved.sample;
-    let weighted_arm = models::of(solved.model).arm(sample.design);
+    let weighted_arm = sample.arm();
     let binary = || is_binary(&sample.design.treatment).then(|| Arm::treatment(sample.design));
     let Some(arm) = weighted_arm.or_else(binary) else { return (None, variation(solved)) };
     let propensities = &sample.predictions[0];
@@ -24,7 +24,7 @@ pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>,
         let rows = sample.all().filter(move |&i| sample.of(arm.values, i) == value);
         rows.map(|i| propensities[i])
     };
-    let allowed = sample.clip..=1.0 - sample.clip;
+    let allowed = sample.clip()..=1.0 - sample.clip();
     let outside = || propensities.iter().filter(|p| !allowed.contains(p)).count();
     let overlap = Overlap {
         control: Histogram::new(in_arm(0.0), 0.0, 1.0, BINS),
@@ -52,7 +52,7 @@ pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>,
             Some(_) => format!(
                 "{finding}, so the estimate extrapolates. Keep the comparable rows with --where, or \
                  use --model {}, which gives the others little weight.",
-                if solved.model.is_instrumented() { "pliv" } else { "plr" }
+                if solved.sample.question.plan.model.is_instrumented() { "pliv" } else { "plr" }
             ),
             None => format!(
                 "{finding}. They get little weight, so the estimate says little about them. Check \

@@ -2,33 +2,33 @@
 
 use super::compression;
 use crate::design::is_binary;
-use crate::infer::estimator::Solved;
-use crate::infer::sample::Terms;
+use crate::infer::question::Solved;
 use crate::infer::{Check, Topic};
 use crate::numeric::{Histogram, quantile};
 
-type Residual = fn(&Terms) -> f64;
+/// Places in a row's pair of residuals.
+pub const V: usize = 0;
+pub const U: usize = 1;
 
 const BINS: usize = 40;
 /// A normal law has 3, an exponential one 9.
 const HEAVY_KURTOSIS: f64 = 30.0;
 
 /// Counts all rows, over the range that holds the middle 99% of `shown`.
-pub fn histogram(solved: &Solved, shown: &[Terms], residual: Residual) -> Histogram {
-    let mut sorted: Vec<f64> = shown.iter().map(residual).collect();
+pub fn histogram(solved: &Solved, shown: &[[f64; 2]], side: usize) -> Histogram {
+    let mut sorted: Vec<f64> = shown.iter().map(|pair| pair[side]).collect();
     sorted.sort_by(f64::total_cmp);
     let (low, high) = (quantile(&sorted, 0.005), quantile(&sorted, 0.995));
     let margin = if high > low { 0.0 } else { low.abs().max(1.0) };
-    let values = solved.sample.all().map(|i| residual(&(solved.terms)(i)));
+    let values = solved.sample.all().map(|i| solved.residuals(i)[side]);
     Histogram::new(values, low - margin, high + margin, BINS)
 }
 
 pub fn check(solved: &Solved) -> Check {
     let (sample, quality) = (solved.sample, solved.sums.quality());
-    let (u, v): (Residual, Residual) = (|terms| terms.u, |terms| terms.v);
     let sides = [
-        ("outcome", &sample.design.outcome, quality.r2_outcome, u),
-        ("treatment", &sample.design.treatment, quality.r2_treatment, v),
+        ("outcome", &sample.design.outcome, quality.r2_outcome, U),
+        ("treatment", &sample.design.treatment, quality.r2_treatment, V),
     ];
     // Even a sound learner scores a little under zero when there is nothing to learn.
     let poorest = -0.1 - 20.0 / sample.rows.len() as f64;
@@ -41,8 +41,8 @@ pub fn check(solved: &Solved) -> Check {
             ),
         );
     }
-    for (name, values, _, residual) in sides {
-        let square = |i| residual(&(solved.terms)(i)).powi(2);
+    for (name, values, _, side) in sides {
+        let square = |i| solved.residuals(i)[side].powi(2);
         let variance = sample.mean(square);
         let kurtosis = sample.mean(|i| (square(i) / variance).powi(2));
         if kurtosis > HEAVY_KURTOSIS && !is_binary(values) {

@@ -3,14 +3,10 @@
 use strum::VariantArray;
 
 use crate::design::Clusters;
-use crate::infer::fixtures::{Truth, assert_close, plan};
-use crate::infer::{Analysis, HeldOut, analyse, estimate};
+use crate::infer::fixtures::{Truth, assert_close};
+use crate::infer::{Analysis, analyse};
 use crate::numeric::Stream;
 use crate::spec::Model;
-
-fn analysis(model: Model, truth: &Truth) -> Analysis {
-    analyse(&truth.design, &plan(model), &truth.held_out, Stream::new(0)).unwrap().analysis
-}
 
 fn alarms(analysis: &Analysis) -> Vec<&str> {
     let failed = analysis.diagnostics.checks.iter().filter(|check| !check.passed);
@@ -20,10 +16,10 @@ fn alarms(analysis: &Analysis) -> Vec<&str> {
 #[track_caller]
 fn assert_alarm(model: Model, words: &str, spoil: impl Fn(&mut Truth, usize)) {
     let mut truth = Truth::draw(model, 2000, 0);
-    let rings = |truth: &Truth| alarms(&analysis(model, truth)).join("; ").contains(words);
+    let rings = |truth: &Truth| alarms(&truth.analysis()).join("; ").contains(words);
     assert!(!rings(&truth));
     (0..2000).for_each(|row| spoil(&mut truth, row));
-    assert!(rings(&truth), "{:?}", alarms(&analysis(model, &truth)));
+    assert!(rings(&truth), "{:?}", alarms(&truth.analysis()));
 }
 
 #[test]
@@ -31,7 +27,7 @@ fn sound_data_rarely_raises_any_alarm() {
     for &model in Model::VARIANTS {
         for rows in [60, 400, 2000] {
             let alarmed =
-                |&seed: &u64| !alarms(&analysis(model, &Truth::draw(model, rows, seed))).is_empty();
+                |&seed: &u64| !alarms(&Truth::draw(model, rows, seed).analysis()).is_empty();
             let count = (0..200).filter(alarmed).count();
             assert!(count <= 10, "{model}, {rows} rows: {count} of 200");
         }
@@ -50,7 +46,8 @@ fn a_curve_and_an_effect_that_follows_the_propensity_are_noticed() {
         truth.held_out.values[1][row] += 1.5 * p;
         truth.design.outcome[row] += 4.0 * (p - 0.5) * (d - p);
     }
-    assert_eq!(alarms(&analysis(Model::Plr, &truth)), ["the effect varies with the propensity"]);
+    truth.plan.model = Model::Plr;
+    assert_eq!(alarms(&truth.analysis()), ["the effect varies with the propensity"]);
 }
 
 #[test]
@@ -72,7 +69,7 @@ fn a_logarithm_is_advised_only_for_an_outcome_that_is_positive() {
         let outcomes = truth.design.outcome.iter_mut().chain(&mut truth.held_out.values[1]);
         outcomes.for_each(|value| *value += shift);
         truth.design.outcome[7] += 500.0;
-        let found = analysis(Model::Plr, &truth).diagnostics;
+        let found = truth.analysis().diagnostics;
         assert_eq!(found.failed().filter(|check| check.advice.contains(function)).count(), 2);
     }
 }
@@ -95,21 +92,19 @@ fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
 
 #[test]
 fn a_rows_shift_is_what_dropping_it_does() {
-    let truth = Truth::draw(Model::Plr, 100, 0);
-    let whole = analysis(Model::Plr, &truth);
+    let mut truth = Truth::draw(Model::Plr, 100, 0);
+    let whole = truth.analysis();
     let top = &whole.diagnostics.influential[0];
     let dropped = top.file_row as usize - 1;
-    let HeldOut { mut rows, folds, mut values } = truth.held_out;
-    rows.remove(dropped);
-    values.iter_mut().for_each(|column| _ = column.remove(dropped));
-    let rest = estimate(&truth.design, &plan(Model::Plr), &HeldOut { rows, folds, values });
-    assert_close(rest.unwrap().theta - whole.estimate.theta, top.shift, 1e-9);
+    truth.held_out.rows.remove(dropped);
+    truth.held_out.values.iter_mut().for_each(|column| _ = column.remove(dropped));
+    assert_close(truth.estimate().unwrap().theta - whole.estimate.theta, top.shift, 1e-9);
 }
 
 #[test]
 fn a_treatment_that_the_features_restate_is_refused() {
     let mut truth = Truth::draw(Model::Plr, 100, 0);
     truth.held_out.values[0] = truth.design.treatment.iter().map(|d| d + 1e-4).collect();
-    let error = analyse(&truth.design, &plan(Model::Plr), &truth.held_out, Stream::new(0));
+    let error = analyse(&truth.question(), &truth.held_out, Stream::new(0));
     assert!(error.unwrap_err().to_string().contains("--exclude"));
 }

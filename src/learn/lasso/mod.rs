@@ -3,8 +3,9 @@
 mod products;
 
 use self::products::{BATCH, INNER_FOLDS, Products};
-use super::regression::{Basis, Standardised, fit_and_predict};
-use super::{Member, Problem};
+use super::regression::{Basis, Standardised, fit_coefficients};
+use super::scale::Scaler;
+use super::{Form, Member, Problem};
 use crate::error::Result;
 
 pub const LASSO: Member = Member::new("lasso", fit);
@@ -17,14 +18,16 @@ const STEPS: i32 = 57;
 const PATIENCE: i32 = 6;
 const CLEARLY_WORSE: f64 = 1.02;
 
-fn fit(problem: &Problem) -> Result<Vec<f64>> {
-    let basis = Standardised::new(&problem.features.matrix, &problem.train);
-    fit_and_predict(
+fn fit(problem: &Problem) -> Result<Form> {
+    let scaler = Scaler::new(&problem.features.matrix, &problem.train);
+    let basis = Standardised(&problem.features.matrix, &scaler);
+    let coefficients = fit_coefficients(
         problem,
         4,
         |observe| cross_validate(problem, Products::new(&basis, problem.rows(), observe)),
         |coefficients, rows| basis.predict(coefficients, rows),
-    )
+    )?;
+    Ok(Form::Linear(scaler, coefficients))
 }
 
 fn cross_validate(problem: &Problem, mut products: Products) -> Result<Vec<f64>> {
@@ -171,7 +174,8 @@ mod tests {
             .map(|i| f64::from(3.0 * x.row(i)[0] - x.row(i)[5] + random.random::<f32>()))
             .collect();
         let rows: Vec<u32> = (0..80).collect();
-        let (basis, observe) = (Standardised::new(&x, &rows), |i: usize| (1.0, [y[i]]));
+        let scaler = Scaler::new(&x, &rows);
+        let (basis, observe) = (Standardised(&x, &scaler), |i: usize| (1.0, [y[i]]));
         let mut products = Products::new(&basis, (0..80).zip((0..8).cycle()), &observe);
         let mut paths = [Path::new(&products, None)];
         solve(&mut paths, &mut products, 0.05);

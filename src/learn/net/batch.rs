@@ -1,33 +1,47 @@
 //! Rows gathered for the networks: scaled, imputed and laid out feature by feature.
 
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
 use crate::learn::scale::{Scaler, Units};
 use crate::numeric::Matrix;
 use crate::numeric::vectorised;
+
+/// Rows in a forward pass that learns nothing.
+pub const CHUNK: usize = 256;
+/// The paper's fixed steps reach only targets of such a spread, so others are standardised anyway.
+const ORDINARY_SPREADS: RangeInclusive<f64> = 0.03..=1e4;
 
 /// What one network learns.
 #[derive(Clone, Copy)]
 pub struct Head<'a> {
     pub values: &'a [f64],
-    /// Only rows where this column has this value count.
-    pub arm: Option<(&'a [f64], f64)>,
+    /// Marks the rows that count. `None` marks all.
+    pub counted: Option<&'a [bool]>,
     /// The output is a log-odds.
     pub propensity: bool,
 }
 
 impl Head<'_> {
     pub fn counts(&self, row: u32) -> bool {
-        self.arm.is_none_or(|(column, level)| column[row as usize] == level)
+        self.counted.is_none_or(|marks| marks[row as usize])
     }
 }
 
 /// The features and targets, with the scales of one fold's training rows.
-pub struct Lessons<'a> {
+pub struct TrainingData<'a> {
     pub(super) features: &'a Matrix,
     pub(super) heads: Vec<Head<'a>>,
     pub(super) units: Vec<Units>,
     /// For each head, what brings the mean weight of the training rows to one.
     boosts: Vec<f64>,
     weights: Option<&'a [f64]>,
+    pub(super) inputs: InputScales,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct InputScales {
     /// Each feature's mean, and its multiplier.
     scales: Vec<(f32, f32)>,
     /// Standardised features are bent to stay within this, so that no outlier swamps a batch.
@@ -52,7 +66,7 @@ impl Batch {
     }
 }
 
-impl<'a> Lessons<'a> {
+impl<'a> TrainingData<'a> {
     /// With `as_given`, targets keep their units and features are standardised and no more.
     pub fn new(
         features: &'a Matrix,
@@ -76,6 +90,7 @@ impl<'a> Lessons<'a> {
             let counted =
                 train.iter().filter(|&&row| head.counts(row)).map(|&row| head.values[row as usize]);
             let units = Units::of(counted);
+            let as_given = as_given && ORDINARY_SPREADS.contains(&units.spread);
             if units.spread > 0.0 && (as_given || head.propensity) { Units::OWN } else { units }
         };
         let boost = |head: &Head| {
@@ -90,8 +105,10 @@ impl<'a> Lessons<'a> {
             boosts: heads.iter().map(boost).collect(),
             heads,
             weights,
-            scales: (0..features.columns()).map(scale).collect(),
-            limit: if as_given { f32::INFINITY } else { 6.0 },
+            inputs: InputScales {
+                scales: (0..features.columns()).map(scale).collect(),
+                limit: if as_given { f32::INFINITY } else { 6.0 },
+            },
         }
     }
 
@@ -99,11 +116,28 @@ impl<'a> Lessons<'a> {
         if batch.rows == rows {
             return;
         }
+        self.inputs.gather(self.features, rows, batch);
+        batch.targets.clear();
+        batch.weights.clear();
+        for ((head, units), boost) in self.heads.iter().zip(&self.units).zip(&self.boosts) {
+            batch.targets.extend(
+                rows.iter().map(|&row| units.standardise(head.values[row as usize]) as f32),
+            );
+            batch.weights.extend(rows.iter().map(|&row| {
+                let weight = self.weights.map_or(1.0, |weights| weights[row as usize]);
+                if head.counts(row) { (boost * weight) as f32 } else { 0.0 }
+            }));
+        }
+    }
+}
+
+impl InputScales {
+    /// Fills in a batch's rows and inputs.
+    pub(super) fn gather(&self, features: &Matrix, rows: &[u32], batch: &mut Batch) {
         rows.clone_into(&mut batch.rows);
         // Copying whole rows first lets the processor fetch many from memory at once.
         batch.row_by_row.clear();
-        rows.iter()
-            .for_each(|&row| batch.row_by_row.extend_from_slice(self.features.row(row as usize)));
+        rows.iter().for_each(|&row| batch.row_by_row.extend_from_slice(features.row(row as usize)));
         batch.inputs.resize(batch.row_by_row.len(), 0.0);
         transpose::transpose(&batch.row_by_row, &mut batch.inputs, self.scales.len(), rows.len());
         let bend = self.limit.powi(-2);
@@ -116,16 +150,5 @@ impl<'a> Lessons<'a> {
                 *value = z / (1.0 + bend * z * z).sqrt();
             }
         });
-        batch.targets.clear();
-        batch.weights.clear();
-        for ((head, units), boost) in self.heads.iter().zip(&self.units).zip(&self.boosts) {
-            batch.targets.extend(
-                rows.iter().map(|&row| units.standardise(head.values[row as usize]) as f32),
-            );
-            batch.weights.extend(rows.iter().map(|&row| {
-                let weight = self.weights.map_or(1.0, |weights| weights[row as usize]);
-                if head.counts(row) { (boost * weight) as f32 } else { 0.0 }
-            }));
-        }
     }
 }

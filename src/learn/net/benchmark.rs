@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::Engine;
 use super::autograd::Autograd;
-use super::batch::{Batch, Head, Lessons};
+use super::batch::{Batch, Head, TrainingData};
 use super::fused::Fused;
 use super::loss::{Coupling, Objective};
 use super::optimiser::{Optimiser, Rule};
@@ -39,9 +39,9 @@ impl Step {
         let [treatment, outcome, weights] =
             [(); 3].map(|()| (0..rows).map(|_| random.random()).collect::<Vec<f64>>());
         let heads =
-            [&treatment, &outcome].map(|values| Head { values, arm: None, propensity: false });
+            [&treatment, &outcome].map(|values| Head { values, counted: None, propensity: false });
         let (all, mut batch): (Vec<u32>, _) = ((0..rows as u32).collect(), Batch::default());
-        Lessons::new(&features, heads.to_vec(), Some(&weights), &all, false)
+        TrainingData::new(&features, heads.to_vec(), Some(&weights), &all, false)
             .gather(&all, &mut batch);
         let shape = Shape::new(2, widths[0], &widths[1..], activation);
         let coupling =

@@ -8,6 +8,7 @@ mod batch;
 mod fused;
 mod loss;
 mod optimiser;
+mod predictor;
 mod products;
 mod recipe;
 mod shape;
@@ -16,7 +17,7 @@ mod training;
 
 pub mod benchmark;
 
-pub use batch::{Head, Lessons};
+pub use batch::{Head, TrainingData};
 pub use loss::Coordination;
 pub use recipe::Recipe;
 pub use training::{Start, Terms, Trained, Training};

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use crate::numeric::Stream;
 use crate::spec::Activation;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shape {
     /// Network by network, and all alike.
     pub networks: usize,
@@ -16,7 +17,7 @@ pub struct Shape {
 }
 
 /// Its matrix has a row for each output, as in `candle_nn::Linear`, and its biases follow.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Layer {
     pub inputs: usize,
     pub outputs: usize,

@@ -58,14 +58,14 @@ impl Table {
         let heads = self
             .targets
             .iter()
-            .map(|values| Head { values, arm: None, propensity: false })
+            .map(|values| Head { values, counted: None, propensity: false })
             .collect();
         let mut recipe = Recipe::new(&Method::default().check().unwrap(), 400, 3);
         change(&mut recipe);
         let coordination = Coordination { gamma, penalty: Penalty::Covariance, beta: 0.0 };
-        let lessons = Lessons::new(&self.features, heads, None, &train, false);
+        let data = TrainingData::new(&self.features, heads, None, &train, false);
         Training::new(
-            lessons,
+            data,
             recipe,
             (train, &self.validation),
             Some(coordination),
@@ -86,7 +86,10 @@ fn finish(training: &mut Training) -> crate::error::Result<Vec<Vec<f64>>> {
     while !training.is_finished() {
         training.epoch(&|| Ok(()))?;
     }
-    training.predict(&(400..500).collect::<Vec<_>>())
+    // By way of storage, and with the rows as a table of their own.
+    let stored = postcard::to_stdvec(&training.predictor()).unwrap();
+    let (networks, table) = (postcard::from_bytes::<predictor::Networks>(&stored), Table::new());
+    networks.unwrap().predict(&table.features.select(&table.validation), &Vec::from_iter(0..100))
 }
 
 #[test]

@@ -5,21 +5,19 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::autograd::{Autograd, from_safetensors, to_safetensors};
-use super::batch::{Batch, Lessons};
+use super::batch::{Batch, CHUNK, TrainingData};
 use super::fused::Fused;
 use super::loss::{Assessment, Coordination, Coupling, Objective, Totals};
 use super::optimiser::Optimiser;
+use super::predictor::Networks;
 use super::recipe::MOST_ROWS_IN_AN_EPOCH;
 use super::shape::Shape;
 use super::stopping::Watch;
 use super::{Engine, Recipe};
 use crate::error::{Error, Result};
-use crate::numeric::{Stream, logistic};
+use crate::numeric::Stream;
 
-/// Rows in a forward pass that learns nothing.
-const CHUNK: usize = 256;
-
-/// Finished networks.
+/// Finished networks, as further training starts from them.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Trained {
     safetensors: Vec<u8>,
@@ -51,7 +49,7 @@ pub struct Progress {
 pub type Terms = (Vec<f64>, f64);
 
 pub struct Training<'a> {
-    lessons: Lessons<'a>,
+    data: TrainingData<'a>,
     recipe: Recipe,
     shape: Shape,
     objective: Objective,
@@ -69,14 +67,14 @@ pub struct Training<'a> {
 
 impl<'a> Training<'a> {
     pub fn new(
-        lessons: Lessons<'a>,
+        data: TrainingData<'a>,
         mut recipe: Recipe,
         (train, validation): (Vec<u32>, &'a [u32]),
         coordination: Option<Coordination>,
         start: Start,
         stream: Stream,
     ) -> Result<Self> {
-        let networks = lessons.heads.len();
+        let networks = data.heads.len();
         let earlier = match start {
             Start::Recentre(earlier) => Some(earlier),
             Start::Coordinate(earlier) if !recipe.is_the_papers() => {
@@ -87,14 +85,14 @@ impl<'a> Training<'a> {
         };
         let loaded = earlier.map(|earlier| from_safetensors(&earlier.safetensors)).transpose()?;
         let hidden = loaded.as_ref().map_or(&recipe.hidden, |(hidden, _)| hidden);
-        let shape = Shape::new(networks, lessons.features.columns(), hidden, recipe.activation);
+        let shape = Shape::new(networks, data.features.columns(), hidden, recipe.activation);
         let output_scale = if recipe.is_the_papers() { 1.0 } else { 0.1 };
         let mut weights = loaded.map_or_else(
             || shape.draw_weights(stream.named("weights"), output_scale),
             |(_, weights)| weights,
         );
         if let Start::Recentre(earlier) = start {
-            let ratio = earlier.spreads[1] / lessons.units[1].spread.max(f64::MIN_POSITIVE);
+            let ratio = earlier.spreads[1] / data.units[1].spread.max(f64::MIN_POSITIVE);
             let output_layer =
                 &mut weights[shape.network(1)][shape.output_layer().matrix().start..];
             output_layer.iter_mut().for_each(|weight| *weight *= ratio.min(1.0) as f32);
@@ -105,7 +103,7 @@ impl<'a> Training<'a> {
             _ => 1.0,
         };
         let coupling = coordination.map(|Coordination { gamma, penalty, beta }| {
-            let beta = beta * lessons.units[0].spread / lessons.units[1].spread;
+            let beta = beta * data.units[0].spread / data.units[1].spread;
             Coupling {
                 penalty,
                 gamma: gamma as f32,
@@ -116,7 +114,7 @@ impl<'a> Training<'a> {
         let mut training = Self {
             objective: Objective {
                 factors: (0..networks).map(factor).collect(),
-                logistic: lessons.heads.iter().map(|head| head.propensity).collect(),
+                logistic: data.heads.iter().map(|head| head.propensity).collect(),
                 coupling,
             },
             engine: if recipe.autograd {
@@ -134,7 +132,7 @@ impl<'a> Training<'a> {
             },
             batches: Default::default(),
             assessment: Assessment::default(),
-            lessons,
+            data,
             recipe,
             shape,
             train,
@@ -203,7 +201,7 @@ impl<'a> Training<'a> {
         ) {
             proceed()?;
             let (batch, optimiser) = (&mut self.batches[0], &mut self.progress.optimiser);
-            self.lessons.gather(rows, batch);
+            self.data.gather(rows, batch);
             seen.add(&self.engine.gradient(
                 &optimiser.weights,
                 batch,
@@ -284,7 +282,7 @@ impl<'a> Training<'a> {
     fn validate(&mut self) -> Result<Totals> {
         let mut totals = Totals::default();
         for rows in self.validation.chunks(CHUNK) {
-            self.lessons.gather(rows, &mut self.batches[1]);
+            self.data.gather(rows, &mut self.batches[1]);
             let outputs =
                 self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
             totals.add(&self.objective.assess(&self.batches[1], outputs, &mut self.assessment));
@@ -292,30 +290,21 @@ impl<'a> Training<'a> {
         Ok(totals)
     }
 
-    /// Each network's predictions in its target's units: the latest, or once finished the best.
-    pub fn predict(&mut self, rows: &[u32]) -> Result<Vec<Vec<f64>>> {
-        let mut predictions = vec![Vec::with_capacity(rows.len()); self.shape.networks];
-        for rows in rows.chunks(CHUNK) {
-            self.lessons.gather(rows, &mut self.batches[1]);
-            let outputs =
-                self.engine.forward(&self.progress.optimiser.average, &self.batches[1])?;
-            for (network, outputs) in outputs.chunks(rows.len()).enumerate() {
-                let (units, is_logistic) =
-                    (self.lessons.units[network], self.objective.logistic[network]);
-                let values = outputs.iter().map(|&output| {
-                    if is_logistic { logistic(output.into()) } else { output.into() }
-                });
-                predictions[network].extend(values.map(|value| units.restore(value)));
-            }
+    /// The latest networks, or once finished the best.
+    pub fn predictor(&self) -> Networks {
+        Networks {
+            shape: self.shape.clone(),
+            weights: self.progress.optimiser.average.clone(),
+            inputs: self.data.inputs.clone(),
+            outputs: self.data.units.iter().copied().zip(self.objective.logistic.clone()).collect(),
         }
-        Ok(predictions)
     }
 
     pub fn trained(&mut self) -> Result<Trained> {
         let totals = self.validate()?;
         Ok(Trained {
             safetensors: to_safetensors(&self.shape, &self.progress.best)?,
-            spreads: self.lessons.units.iter().map(|units| units.spread).collect(),
+            spreads: self.data.units.iter().map(|units| units.spread).collect(),
             scales: totals
                 .squares
                 .iter()

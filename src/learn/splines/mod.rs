@@ -9,39 +9,41 @@ mod screen;
 mod stepwise;
 mod term;
 
+use serde::{Deserialize, Serialize};
+
 use super::regression::{Basis, fit_exactly};
 use super::scale::Scaler;
-use super::{Member, Problem};
+use super::{Form, Member, Problem};
 use crate::error::Result;
 use crate::numeric::{Matrix, thin};
 use sample::Sample;
 use term::Term;
 
 pub const SPLINES: Member =
-    Member { costly: true, ..Member::new("splines", |problem| fit(problem, Temper::Cautious)) };
+    Member { costly: true, ..Member::new("splines", |problem| fit(problem, Caution::High)) };
 pub const BOLD_SPLINES: Member = Member {
     costly: true,
     longest_table: 5000,
-    ..Member::new("bold-splines", |problem| fit(problem, Temper::Bold))
+    ..Member::new("bold-splines", |problem| fit(problem, Caution::Low))
 };
 
 /// A few extreme rows may be heavy-tailed noise or a steep curve, and the training rows cannot
 /// tell which. The stack holds a model that assumes each, and the held-out rows decide.
 #[derive(Clone, Copy, PartialEq)]
-enum Temper {
-    Cautious,
-    Bold,
+enum Caution {
+    High,
+    Low,
 }
 
 const MOST_ROUNDS: usize = 30;
 /// Terms are chosen on at most this many rows, and their coefficients fitted on ten times as many.
 const MOST_ROWS: usize = 20_000;
 
-fn fit(problem: &Problem, temper: Temper) -> Result<Vec<f64>> {
+fn fit(problem: &Problem, caution: Caution) -> Result<Form> {
     let features = &problem.features.matrix;
     let rows = thin(problem.train.clone(), MOST_ROWS);
     let scaler = Scaler::new(features, &rows);
-    let sample = Sample::new(problem, &scaler, &rows, temper);
+    let sample = Sample::new(problem, &scaler, &rows, caution);
     let mut screen = screen::Screen::default();
     let mut model = stepwise::Model::empty(&sample);
 
@@ -55,47 +57,52 @@ fn fit(problem: &Problem, temper: Temper) -> Result<Vec<f64>> {
             break;
         }
     }
-    let predictions = fit_exactly(
-        &problem.thinned(10 * MOST_ROWS),
-        &Expansion::new(features, scaler, model.terms, &sample),
-        6,
-    )?;
+    let with_range = |term: Term| {
+        let values = sample.column(&term);
+        let low = values.iter().copied().fold(f32::MAX, f32::min);
+        let high = values.iter().copied().fold(f32::MIN, f32::max);
+        let margin = (high - low) * if term.is_line() { f32::INFINITY } else { 0.5 };
+        (term, [low - margin, high + margin])
+    };
     let responses = || problem.train.iter().map(|&row| problem.response(row));
     let (low, high) = (responses().fold(f64::MAX, f64::min), responses().fold(f64::MIN, f64::max));
-    let margin = (high - low) / 2.0;
-    Ok(predictions.into_iter().map(|value| value.clamp(low - margin, high + margin)).collect())
+    let range = [low - (high - low) / 2.0, high + (high - low) / 2.0];
+    let terms = model.terms.into_iter().map(with_range).collect();
+    let chosen = Splines { scaler, terms, coefficients: Vec::new(), range };
+    let fitted_on = problem.thinned(10 * MOST_ROWS);
+    let coefficients = fit_exactly(&fitted_on, &Expansion(features, &chosen), 6)?;
+    Ok(Form::Splines(Splines { coefficients, ..chosen }))
 }
 
-struct Expansion<'a> {
-    features: &'a Matrix,
+#[derive(Serialize, Deserialize)]
+pub struct Splines {
     scaler: Scaler,
     /// Each term with the range that it is held to: a product can explode just outside the data.
     terms: Vec<(Term, [f32; 2])>,
+    coefficients: Vec<f64>,
+    /// What the predictions are held to.
+    range: [f64; 2],
 }
 
-impl<'a> Expansion<'a> {
-    fn new(features: &'a Matrix, scaler: Scaler, terms: Vec<Term>, sample: &Sample) -> Self {
-        let with_range = |term: Term| {
-            let values = sample.column(&term);
-            let low = values.iter().copied().fold(f32::MAX, f32::min);
-            let high = values.iter().copied().fold(f32::MIN, f32::max);
-            let margin = (high - low) * if term.is_line() { f32::INFINITY } else { 0.5 };
-            (term, [low - margin, high + margin])
-        };
-        Self { features, scaler, terms: terms.into_iter().map(with_range).collect() }
+impl Splines {
+    pub fn predict(&self, features: &Matrix, rows: &[u32], link: impl Fn(f64) -> f64) -> Vec<f64> {
+        let sums = Expansion(features, self).predict(&self.coefficients, rows);
+        sums.into_iter().map(|sum| link(sum).clamp(self.range[0], self.range[1])).collect()
     }
 }
+
+struct Expansion<'a>(&'a Matrix, &'a Splines);
 
 impl Basis for Expansion<'_> {
     fn width(&self) -> usize {
-        self.terms.len()
+        self.1.terms.len()
     }
 
     fn fill(&self, row: u32, out: &mut [f64]) {
-        let values = self.features.row(row as usize);
-        for (out, (term, [low, high])) in out.iter_mut().zip(&self.terms) {
+        let values = self.0.row(row as usize);
+        for (out, (term, [low, high])) in out.iter_mut().zip(&self.1.terms) {
             let factors = term.factors().iter().map(|factor| {
-                factor.at(self.scaler.standardise(factor.feature, values[factor.feature]) as f32)
+                factor.at(self.1.scaler.standardise(factor.feature, values[factor.feature]) as f32)
             });
             *out = factors.product::<f32>().max(*low).min(*high).into();
         }

@@ -1,6 +1,6 @@
 //! The rows that terms are chosen on, laid out feature by feature.
 
-use super::Temper;
+use super::Caution;
 use super::term::Term;
 use crate::learn::Problem;
 use crate::learn::scale::Scaler;
@@ -12,14 +12,14 @@ const MOST_FEATURES: usize = 300;
 
 pub struct Sample {
     /// Indexed by feature; `None` for one that is not searched.
-    pub features: Vec<Option<Column>>,
+    pub features: Vec<Option<Feature>>,
     pub response: Vec<f32>,
     /// Square roots of the sampling weights.
     pub roots: Vec<f32>,
-    pub temper: Temper,
+    pub caution: Caution,
 }
 
-pub struct Column {
+pub struct Feature {
     pub values: Vec<f32>,
     /// Rising. A value's bin is the number of knots below it.
     pub knots: Vec<f32>,
@@ -29,7 +29,7 @@ pub struct Column {
 }
 
 impl Sample {
-    pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32], temper: Temper) -> Self {
+    pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32], caution: Caution) -> Self {
         let matrix = &problem.features.matrix;
         let response: Vec<f32> = rows.iter().map(|&row| problem.response(row) as f32).collect();
         let mut searched: Vec<usize> =
@@ -46,14 +46,14 @@ impl Sample {
                 column.push(scaler.standardise(j, values[j]) as f32);
             }
         }
-        let mut features: Vec<Option<Column>> = (0..matrix.columns()).map(|_| None).collect();
+        let mut features: Vec<Option<Feature>> = (0..matrix.columns()).map(|_| None).collect();
         for (j, values) in searched.into_iter().zip(columns) {
-            features[j] = Some(Column::new(values));
+            features[j] = Some(Feature::new(values));
         }
         Self {
             features,
             response,
-            temper,
+            caution,
             roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect(),
         }
     }
@@ -62,7 +62,7 @@ impl Sample {
         self.response.len()
     }
 
-    pub fn searched(&self) -> impl Iterator<Item = (usize, &Column)> {
+    pub fn searched(&self) -> impl Iterator<Item = (usize, &Feature)> {
         self.features.iter().enumerate().filter_map(|(j, column)| Some((j, column.as_ref()?)))
     }
 
@@ -102,7 +102,7 @@ fn relevance(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Vec<f64> {
     sums.iter().map(|[xy, xx, by, bb]| f64::max(xy * xy / xx, by * by / bb.max(1.0))).collect()
 }
 
-impl Column {
+impl Feature {
     fn new(values: Vec<f32>) -> Self {
         let mut sorted = thin(values.clone(), 1024);
         sorted.sort_unstable_by(f32::total_cmp);

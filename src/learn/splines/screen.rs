@@ -1,6 +1,6 @@
 //! A quick search for products that might explain the residual.
 
-use super::sample::{BINS, Column, Sample};
+use super::sample::{BINS, Feature, Sample};
 use super::stepwise::Model;
 use super::term::{Factor, Shape, Term};
 use crate::numeric::{dot, vectorised};
@@ -37,7 +37,7 @@ impl Screen {
                 for (gain, factor) in best_factors(&bins, feature, &column.knots) {
                     let term = parent.times(factor);
                     // The screen understates the gain of a term that resembles the model's own.
-                    let worth = gain / noise / term.price(sample.features.len(), sample.temper);
+                    let worth = gain / noise / term.price(sample.features.len(), sample.caution);
                     promise = promise.max(worth);
                     if worth > 0.2 {
                         found.push((worth, parent.clone(), factor));
@@ -90,7 +90,7 @@ type Sums = [f64; 5];
 /// A bin's sums, padded to one SIMD vector.
 type Bins = [[f32; 8]; BINS];
 
-fn histogram(column: &Column, rows: &[(u32, [f32; 2])]) -> Bins {
+fn histogram(column: &Feature, rows: &[(u32, [f32; 2])]) -> Bins {
     let mut bins = [[0.0; 8]; BINS];
     vectorised!(for &(row, [pull, square]) in rows {
         let (x, bin) = (column.values[row as usize], usize::from(column.bins[row as usize]) % BINS);
@@ -101,7 +101,7 @@ fn histogram(column: &Column, rows: &[(u32, [f32; 2])]) -> Bins {
 }
 
 /// A feature without knots needs only totals, which dot products give several times faster.
-fn totals_alone(column: &Column, [pulls, squares]: [&[f32]; 2], [pull, square]: [f32; 2]) -> Bins {
+fn totals_alone(column: &Feature, [pulls, squares]: [&[f32]; 2], [pull, square]: [f32; 2]) -> Bins {
     let mut bins = [[0.0; 8]; BINS];
     let (x, xx) = (&column.values[..], &column.squares[..]);
     bins[0][..5].copy_from_slice(&vectorised!([

@@ -2,7 +2,7 @@
 
 use faer::{Accum, Mat, MatRef};
 
-use super::Temper;
+use super::Caution;
 use super::sample::Sample;
 use super::term::{Factor, Term};
 use crate::learn::regression::cross_products;
@@ -118,8 +118,8 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
         if let Some(surcharge) =
             vectorised!(surcharge(&column, &noise, &mut squares)).or(term.is_line().then_some(1.0))
         {
-            let surcharge = if sample.temper == Temper::Bold { 1.0 } else { surcharge };
-            prices.push(surcharge * term.price(sample.features.len(), sample.temper));
+            let surcharge = if sample.caution == Caution::Low { 1.0 } else { surcharge };
+            prices.push(surcharge * term.price(sample.features.len(), sample.caution));
             pool.push(term);
             columns.extend(column);
             starting += usize::from(is_kept);

@@ -1,18 +1,20 @@
 //! The products that a spline model sums.
 
-use super::Temper;
+use serde::{Deserialize, Serialize};
+
+use super::Caution;
 
 const MOST_FACTORS: usize = 3;
 
 /// A function of one standardised feature.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Factor {
     pub feature: usize,
     pub shape: Shape,
     pub knot: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub enum Shape {
     Line,
     HingeAbove,
@@ -70,7 +72,7 @@ impl Factor {
 }
 
 /// A product of factors, kept in order so that equal products compare equal. Empty, it is one.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Term(Vec<Factor>);
 
 impl Term {
@@ -103,11 +105,11 @@ impl Term {
 
     /// The drop in n·log(RSS) that the term must earn. It grows with the log of the number of
     /// such terms, since the best of many is good by chance.
-    pub fn price(&self, features: usize, temper: Temper) -> f64 {
+    pub fn price(&self, features: usize, caution: Caution) -> f64 {
         let knots = self.0.iter().filter(|factor| factor.shape != Shape::Line).count();
-        let (choice, product) = match temper {
-            Temper::Cautious => (2.0 * (features as f64).ln(), 2.0),
-            Temper::Bold => ((features as f64).ln(), 1.0),
+        let (choice, product) = match caution {
+            Caution::High => (2.0 * (features as f64).ln(), 2.0),
+            Caution::Low => ((features as f64).ln(), 1.0),
         };
         2.0 + choice
             + (self.0.len().max(1) - 1) as f64 * (product + choice / 2.0)

@@ -56,8 +56,8 @@ pub fn push_event(out: &mut Vec<u8>, event: &Event) {
             let losses = [train, validation].map(|of| [of.treatment, of.outcome, of.penalty]);
             push_packed(out, &(EPOCH, repeat, fold, stage, gamma, epoch, best, losses));
         }
-        Event::Fold { repeat, fold, sums: FoldSums { a, b, aa, ab, bb, vv, uv, uu, dd, yy } } => {
-            push_packed(out, &(FOLD, repeat, fold, [a, b, aa, ab, bb, vv, uv, uu, dd, yy]));
+        Event::Fold { repeat, fold, sums: FoldSums { a, b, squares, vv, uv, uu, dd, yy } } => {
+            push_packed(out, &(FOLD, repeat, fold, [a, b, 0.0, 0.0, squares, vv, uv, uu, dd, yy]));
         }
         _ => push(out, |out| {
             out.push(JSON);
@@ -130,7 +130,10 @@ pub fn decode(body: &[u8], format: u32, detail: Detail) -> Option<Entry> {
         FOLD if detail == Detail::Curves => {
             let (repeat, fold, sums): (_, _, [f64; 10]) = postcard::from_bytes(fields).ok()?;
             let [a, b, aa, ab, bb, vv, uv, uu, dd, yy] = sums;
-            let sums = FoldSums { a, b, aa, ab, bb, vv, uv, uu, dd, yy };
+            // The scores' squares are stored as a polynomial in θ.
+            let theta = if aa > 0.0 { -b / a } else { 0.0 };
+            let squares = (theta * theta * aa + 2.0 * theta * ab + bb).max(0.0);
+            let sums = FoldSums { a, b, squares, vv, uv, uu, dd, yy };
             Entry::Event(Event::Fold { repeat, fold, sums })
         }
         CLOCK => {

@@ -32,8 +32,8 @@ mod tests {
                 validation,
             }
         };
-        let [a, b, aa, ab, bb, vv, uv, uu, dd, yy] = std::array::from_fn(|i| i as f64 / 7.0);
-        let sums = FoldSums { a, b, aa, ab, bb, vv, uv, uu, dd, yy };
+        let [a, b, squares, vv, uv, uu, dd, yy] = std::array::from_fn(|i| i as f64 / 7.0);
+        let sums = FoldSums { a, b, squares, vv, uv, uu, dd, yy };
         let stages = [Stage::Pilot, Stage::Refit, Stage::GammaPath, Stage::Benchmarks];
         let others = [
             Event::Fold { repeat: 1, fold: 2, sums },

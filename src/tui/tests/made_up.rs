@@ -106,13 +106,12 @@ pub fn training() -> Vec<Event> {
         let sums = FoldSums {
             a: -160.0,
             b: uv,
-            bb: 2e5,
+            squares: 2e5,
             vv: 160.0,
             uv,
             uu: 9e5,
             dd: 190.0,
             yy: 13e5,
-            ..FoldSums::default()
         };
         events.push(Event::Fold { repeat: 0, fold, sums });
     }
@@ -162,9 +161,7 @@ fn diagnostics() -> Diagnostics {
         advice: advice.into(),
     };
     Diagnostics {
-        scatter: (0..600)
-            .map(|i| [0.3 * bell(i), 2.5 * bell(i) + 5.0 * bell(i + 700)].map(|x| x as f32))
-            .collect(),
+        scatter: (0..600).map(|i| [0.3 * bell(i), 2.5 * bell(i) + 5.0 * bell(i + 700)]).collect(),
         slope: 8.5,
         treatment_residuals: spread(0.0, 0.3, -1.0, 1.0),
         outcome_residuals: spread(0.0, 6.0, -20.0, 20.0),
@@ -186,11 +183,12 @@ fn diagnostics() -> Diagnostics {
 
 pub fn result() -> Vec<Event> {
     let quality = point(0.0).quality;
-    let group = |(label, theta): (&str, f64)| GroupEffect {
+    let group = |(label, theta): (&str, f64)| JointEstimate {
         label: label.into(),
         rows: 1333,
         estimate: estimate(theta),
         joint_band: [theta - 3.2, theta + 3.2],
+        p_adjusted: None,
     };
     let member = |(name, weight): (&str, f64)| MemberFit {
         name: name.into(),

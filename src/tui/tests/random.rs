@@ -36,8 +36,8 @@ fn random_run(random: &mut Random, runs: &[RunView]) -> RunView {
         events.sample(random, count).for_each(|event| run.state.apply(event.clone()));
     }
     for fold in 0..random.random_range(0..3) {
-        let [a, b, bb, uv, vv] = std::array::from_fn(|_| *EXTREMES.choose(random).unwrap());
-        let sums = FoldSums { a, b, bb, uv, vv, uu: 1.0, ..FoldSums::default() };
+        let [a, b, squares, uv, vv] = std::array::from_fn(|_| *EXTREMES.choose(random).unwrap());
+        let sums = FoldSums { a, b, squares, uv, vv, uu: 1.0, ..FoldSums::default() };
         run.state.apply(event::Event::Fold { repeat: 0, fold, sums });
     }
     run

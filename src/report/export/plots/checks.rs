@@ -18,11 +18,11 @@ pub fn scatter(diagnostics: &Diagnostics) -> Figures {
     }
     // A few wild points would otherwise flatten the rest.
     let [x, y] = [0, 1].map(|axis| {
-        let mut values: Vec<f64> = scatter.iter().map(|point| point[axis].into()).collect();
+        let mut values: Vec<f64> = scatter.iter().map(|point| point[axis]).collect();
         values.sort_by(f64::total_cmp);
         span([0.0, quantile(&values, 0.005), quantile(&values, 0.995)])
     });
-    let points = scatter.iter().map(|&[v, u]| (v.into(), u.into()));
+    let points = scatter.iter().map(|&[v, u]| (v, u));
     let points: Vec<Point> = points.filter(|(v, u)| x.contains(v) && y.contains(u)).collect();
     let within_y = |v: f64| {
         let u = (slope * v).clamp(y.start, y.end);

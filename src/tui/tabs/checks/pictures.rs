@@ -21,7 +21,7 @@ pub fn scatter(run: &RunView, screen: &mut Screen, area: Rect) {
     // Past a few dots a cell, more would only fill the picture in.
     let every = found.scatter.len().div_ceil((2 * area.area() as usize).max(1));
     let points: Vec<(f64, f64)> =
-        found.scatter.iter().step_by(every).map(|&[v, u]| (v.into(), u.into())).collect();
+        found.scatter.iter().step_by(every).map(|&[v, u]| (v, u)).collect();
     let middle = |of: fn(&(f64, f64)) -> f64| {
         let mut values: Vec<f64> = points.iter().map(of).collect();
         values.sort_by(f64::total_cmp);

@@ -1,18 +1,13 @@
 //! Whole fits of 1,000 simulated tables each, whose 95% intervals must cover as they claim.
 
-use std::ops::ControlFlow;
-
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::data::Prepared;
+use super::{fit, plan};
 use crate::design::{Category, Clusters, Design, Groups};
-use crate::event::Event;
-use crate::fit::InMemory;
 use crate::infer::{Analysis, ConfidenceSet};
-use crate::job::{Job, Rows};
-use crate::numeric::{Matrix, Random, Stream, weighted_mean};
-use crate::spec::{DataSpec, Learner, Method, Model, Spec};
+use crate::numeric::{Matrix, Random, Stream, logistic, weighted_mean};
+use crate::spec::{Learner, Model};
 
 const TRIALS: usize = 1000;
 const ROWS: usize = 800;
@@ -38,10 +33,6 @@ fn column(at: impl Fn(usize) -> f64) -> Vec<f64> {
     (0..ROWS).map(at).collect()
 }
 
-fn logistic(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
-}
-
 fn design(features: &[&[f64]], d: Vec<f64>, y: Vec<f64>) -> Design {
     Design::new(Matrix::from_fn(ROWS, features.len(), |i, j| features[j][i] as f32), d, y)
 }
@@ -49,25 +40,6 @@ fn design(features: &[&[f64]], d: Vec<f64>, y: Vec<f64>) -> Design {
 fn clusters(size: usize, split_within: bool) -> Option<Clusters> {
     let ids = (0..ROWS).map(|i| (i / size) as u32).collect();
     Some(Clusters { ids, count: ROWS / size, split_within })
-}
-
-fn fit(model: Model, learner: Learner, design: &Design) -> Analysis {
-    let instruments = vec!["z".into(); design.instruments.len()];
-    let data =
-        DataSpec { outcome: "y".into(), treatment: "d".into(), instruments, ..Default::default() };
-    let spec = Spec::new(data, Method { model, learner: Some(learner), ..Method::default() }, None);
-    let mut analysis = None;
-    let host = InMemory::new(|event| {
-        if let Event::Fitted(result) = event {
-            analysis = Some(result.analysis);
-        }
-        ControlFlow::Continue(())
-    });
-    let rows = Prepared { design: design.clone(), description: Default::default() };
-    let job = Job::new(&spec, Rows::Prepared(rows), None).unwrap();
-    let work = job.on(&host, 1);
-    work.run(&[0]).and_then(|()| work.finish()).unwrap();
-    analysis.unwrap()
 }
 
 struct Trials(Vec<Analysis>);
@@ -85,7 +57,8 @@ impl Trials {
     ) -> Self {
         let table =
             |trial| draw(&mut Dice(Stream::new(0).named("tables").numbered(trial).random()));
-        Self((0..count).map(|trial| fit(model, learner, &table(trial))).collect())
+        let plan = plan(|method| (method.model, method.learner) = (model, Some(learner)));
+        Self((0..count).map(|trial| fit(&table(trial), &plan, 1).analysis).collect())
     }
 
     fn share(&self, holds: impl Fn(&Analysis) -> bool) -> f64 {

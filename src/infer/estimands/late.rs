@@ -1,15 +1,20 @@
 //! The local average treatment effect: a = −A(D; Z), b = A(Y; Z).
 
-use super::arms::{self, Assignment, Response};
-use super::{Arm, Score, Scorer, Side, Target, Wording};
+use super::arms::{self, assignments, responses};
+use super::{Answer, Arm, Estimand, Wording, linear_score};
 use crate::design::{Design, is_binary};
 use crate::error::{Result, refuse};
+use crate::infer::effects::Effects;
 use crate::infer::instruments::Relevance;
 use crate::infer::sample::{Sample, Terms};
+use crate::infer::{Nuisance, Side};
+
+const OUTCOME: [&str; 2] = ["outcome if z=0", "outcome if z=1"];
+const TREATMENT: [&str; 2] = ["treatment if z=0", "treatment if z=1"];
 
 pub struct Late;
 
-impl Score for Late {
+impl Estimand for Late {
     fn wording(&self) -> Wording {
         Wording {
             title: "local average treatment effect",
@@ -21,29 +26,16 @@ impl Score for Late {
         }
     }
 
-    fn targets<'a>(&self, design: &'a Design) -> Vec<Target<'a>> {
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>> {
         let (z, d, y) = (&design.instruments[0], &design.treatment, &design.outcome);
-        vec![
-            Target::new("instrument", Side::Treatment, z).probability(),
-            Target::new("outcome if z=0", Side::Outcome, y).within(z, 0.0),
-            Target::new("outcome if z=1", Side::Outcome, y).within(z, 1.0),
-            Target::new("treatment if z=0", Side::Treatment, d).within(z, 0.0).probability(),
-            Target::new("treatment if z=1", Side::Treatment, d).within(z, 1.0).probability(),
-        ]
+        let mut all = vec![Nuisance::new("instrument", Side::Treatment, z).binary()];
+        all.extend(arms::by_arm(OUTCOME, Side::Outcome, y, z));
+        all.extend(arms::by_arm(TREATMENT, Side::Treatment, d, z).map(Nuisance::binary));
+        all
     }
 
-    fn scorer<'a>(&self, sample: Sample<'a>) -> Scorer<'a> {
-        Box::new(move |i| {
-            let arm = Assignment::new(&sample, &sample.design.instruments[0], i);
-            let outcome = Response::new(&sample, &sample.design.outcome, 1, i);
-            let treatment = Response::new(&sample, &sample.design.treatment, 3, i);
-            Terms {
-                a: -treatment.contrast(&arm),
-                b: outcome.contrast(&arm),
-                v: treatment.residual(&arm),
-                u: outcome.residual(&arm),
-            }
-        })
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
+        linear_score(sample, terms(sample))
     }
 
     fn check(&self, design: &Design) -> Result<()> {
@@ -63,11 +55,25 @@ impl Score for Late {
 
     /// F is the squared t statistic of the instrument's average effect on the treatment.
     fn relevance(&self, sample: Sample) -> Option<Relevance> {
-        let terms = self.scorer(sample);
-        let uptake =
-            sample.sums(sample.all(), |i| Terms::regression(1.0, -terms(i).a)).estimate()?;
+        let terms = terms(sample);
+        let uptake = |i| Terms::regression(1.0, -terms(i).a);
+        let uptake = Effects::solve(sample, &mut sample.all(), uptake).estimate(0)?;
         Some(Relevance::new(sample, (uptake.theta / uptake.se).powi(2), 1, |i, a, b| {
             Terms { a: a[0], b: b[0], .. } = terms(i);
         }))
+    }
+}
+
+fn terms(sample: Sample) -> impl Fn(usize) -> Terms {
+    let arm = assignments(sample, "instrument");
+    let (y, d) = (responses(sample, OUTCOME), responses(sample, TREATMENT));
+    move |i| {
+        let (arm, y, d) = (arm(i), y(i), d(i));
+        Terms {
+            a: -d.contrast(&arm),
+            b: y.contrast(&arm),
+            v: d.residual(&arm),
+            u: y.residual(&arm),
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! The average treatment effect: a = −1, b = A(Y; D).
 
-use super::{Arm, Score, Scorer, Target, Wording, arms};
+use super::{Answer, Arm, Estimand, Wording, arms, linear_score};
 use crate::design::Design;
 use crate::error::Result;
+use crate::infer::Nuisance;
 use crate::infer::sample::{Sample, Terms};
 
 pub struct Ate;
 
-impl Score for Ate {
+impl Estimand for Ate {
     fn wording(&self) -> Wording {
         Wording {
             title: "average treatment effect",
@@ -18,13 +19,14 @@ impl Score for Ate {
         }
     }
 
-    fn targets<'a>(&self, design: &'a Design) -> Vec<Target<'a>> {
-        arms::treatment_targets(design)
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>> {
+        arms::treatment_nuisances(design)
     }
 
-    fn scorer<'a>(&self, sample: Sample<'a>) -> Scorer<'a> {
-        Box::new(move |i| {
-            let (arm, outcome) = arms::treatment_row(&sample, i);
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
+        let row = arms::treatment_rows(sample);
+        linear_score(sample, move |i| {
+            let (arm, outcome) = row(i);
             let b = outcome.contrast(&arm);
             Terms { a: -1.0, b, v: arm.residual(), u: outcome.residual(&arm) }
         })

@@ -1,4 +1,4 @@
-//! The models, each of which is a list of things to predict and a score built from them.
+//! The estimands: each asks for nuisances, and turns their held-out predictions into effects.
 
 mod arms;
 mod ate;
@@ -7,13 +7,15 @@ mod late;
 mod pliv;
 mod plr;
 
+use super::Nuisance;
+use super::effects::{Effects, Positions};
 use super::instruments::Relevance;
 use super::sample::{Sample, Terms};
 use crate::design::Design;
 use crate::error::Result;
 use crate::spec::Model;
 
-pub(super) fn of(model: Model) -> &'static dyn Score {
+pub(super) fn of(model: Model) -> &'static dyn Estimand {
     match model {
         Model::Plr => &plr::Plr,
         Model::Ate => &ate::Ate,
@@ -23,24 +25,26 @@ pub(super) fn of(model: Model) -> &'static dyn Score {
     }
 }
 
-/// The terms of the row at a position in the sample.
-pub(super) type Scorer<'a> = Box<dyn Fn(usize) -> Terms + 'a>;
-
-pub(super) trait Score: Sync {
+pub(super) trait Estimand: Sync {
     fn wording(&self) -> Wording;
 
-    /// What the learners predict, in the order of the sample's predictions.
-    fn targets<'a>(&self, design: &'a Design) -> Vec<Target<'a>>;
+    /// The first is that of the treatment, or of the [`arm`](Self::arm).
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>>;
 
-    fn scorer<'a>(&self, sample: Sample<'a>) -> Scorer<'a>;
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a>;
+
+    /// Present when the second nuisance, Y, is to be learned as Y − β·D, with D the first. It is
+    /// asked for again at β = θ̂ if a pilot's θ̂ is more than this many standard errors from β.
+    fn recentring(&self) -> Option<f64> {
+        None
+    }
 
     /// Refuses a design that the model cannot describe.
     fn check(&self, _: &Design) -> Result<()> {
         Ok(())
     }
 
-    /// The binary column whose arms the score weights by the inverse of their propensity. It is
-    /// then the first target.
+    /// The binary column whose arms the score weights by the inverse of their propensity.
     fn arm<'a>(&self, _: &'a Design) -> Option<Arm<'a>> {
         None
     }
@@ -54,6 +58,33 @@ pub(super) trait Score: Sync {
     fn relevance(&self, _: Sample) -> Option<Relevance> {
         None
     }
+}
+
+/// What an estimand makes of one sample's predictions.
+pub(super) trait Answer<'a> {
+    fn effects(&self, positions: Positions) -> Effects<'a>;
+
+    /// The residuals v of the treatment and u of the outcome, for checks and plots.
+    fn residuals(&self, i: usize) -> [f64; 2];
+}
+
+/// The answer of an estimand whose one effect solves a score a·θ + b.
+fn linear_score<'a>(
+    sample: Sample<'a>,
+    terms: impl Fn(usize) -> Terms + 'a,
+) -> Box<dyn Answer<'a> + 'a> {
+    struct Score<'a, F>(Sample<'a>, F);
+    impl<'a, F: Fn(usize) -> Terms> Answer<'a> for Score<'a, F> {
+        fn effects(&self, positions: Positions) -> Effects<'a> {
+            Effects::solve(self.0, positions, &self.1)
+        }
+
+        fn residuals(&self, i: usize) -> [f64; 2] {
+            let Terms { v, u, .. } = self.1(i);
+            [v, u]
+        }
+    }
+    Box::new(Score(sample, terms))
 }
 
 /// A binary column that splits the rows in two.
@@ -80,7 +111,7 @@ pub struct Wording {
     pub score: &'static str,
     /// What to call the rows at 0 and at 1, for a model that weights them by their propensities.
     pub arms: Option<[&'static str; 2]>,
-    /// A letter or two for each target, up to the instruments of a model that takes several.
+    /// A letter or two for each nuisance, up to the instruments of a model that takes several.
     symbols: &'static [&'static str],
 }
 
@@ -90,10 +121,10 @@ impl Wording {
         self.arms.unwrap_or(arms::NAMES)
     }
 
-    /// A short heading for each of this many targets.
-    pub fn symbols(&self, targets: usize) -> Vec<String> {
+    /// A short heading for each of this many nuisances.
+    pub fn symbols(&self, nuisances: usize) -> Vec<String> {
         let own = self.symbols.iter().map(|&symbol| symbol.to_owned());
-        let instruments = targets.saturating_sub(own.len());
+        let instruments = nuisances.saturating_sub(own.len());
         let instrument = |j| if instruments == 1 { "z".into() } else { format!("z{j}") };
         own.chain((1..=instruments).map(instrument)).collect()
     }
@@ -106,41 +137,4 @@ pub fn clips(model: Model) -> bool {
 
 pub fn wording(model: Model) -> Wording {
     of(model).wording()
-}
-
-/// One conditional mean for the learners to estimate.
-#[derive(Clone, Debug)]
-pub struct Target<'a> {
-    pub name: String,
-    pub side: Side,
-    pub values: &'a [f64],
-    /// Learn only from the rows where this column has this value.
-    pub arm: Option<(&'a [f64], f64)>,
-    /// The prediction is used as a probability.
-    pub propensity: bool,
-}
-
-/// The loss curve that a target counts in. Instruments count with the treatment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Treatment,
-    Outcome,
-}
-
-impl<'a> Target<'a> {
-    fn new(name: impl Into<String>, side: Side, values: &'a [f64]) -> Self {
-        Self { name: name.into(), side, values, arm: None, propensity: false }
-    }
-
-    fn within(self, column: &'a [f64], value: f64) -> Self {
-        Self { arm: Some((column, value)), ..self }
-    }
-
-    fn probability(self) -> Self {
-        Self { propensity: true, ..self }
-    }
-}
-
-pub fn targets(model: Model, design: &Design) -> Vec<Target<'_>> {
-    of(model).targets(design)
 }

@@ -1,14 +1,15 @@
 //! The average effect on the treated: a = −D, b = [D − p(1 − D)/(1 − p)]·(Y − g₀).
 
 use super::arms::{self, Assignment};
-use super::{Arm, Score, Scorer, Target, Wording};
+use super::{Answer, Arm, Estimand, Wording, linear_score};
 use crate::design::Design;
 use crate::error::Result;
+use crate::infer::Nuisance;
 use crate::infer::sample::{Sample, Terms};
 
 pub struct Att;
 
-impl Score for Att {
+impl Estimand for Att {
     fn wording(&self) -> Wording {
         Wording {
             title: "average effect on the treated",
@@ -19,14 +20,15 @@ impl Score for Att {
         }
     }
 
-    fn targets<'a>(&self, design: &'a Design) -> Vec<Target<'a>> {
-        arms::treatment_targets(design)
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>> {
+        arms::treatment_nuisances(design)
     }
 
     // The usual divisor of both terms, mean(D), cancels in θ̂ and in its standard error.
-    fn scorer<'a>(&self, sample: Sample<'a>) -> Scorer<'a> {
-        Box::new(move |i| {
-            let (arm, outcome) = arms::treatment_row(&sample, i);
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
+        let row = arms::treatment_rows(sample);
+        linear_score(sample, move |i| {
+            let (arm, outcome) = row(i);
             let b = odds_weight(&arm) * (outcome.value - outcome.at[0]);
             Terms { a: -f64::from(arm.is_one), b, v: arm.residual(), u: outcome.residual(&arm) }
         })

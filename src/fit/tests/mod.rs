@@ -1,15 +1,21 @@
 //! Properties of whole fits.
 
+mod coverage;
+
 use std::ops::ControlFlow;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use strum::VariantArray;
 
+use super::learners::Learners;
+use super::responses::Responses;
 use super::*;
-use crate::design::{Category, Design};
+use crate::design::{Category, Design, Groups};
 use crate::error::Error;
 use crate::event::{Event, FitResult, Stage};
+use crate::infer::Analysis;
+use crate::infer::fixtures::{assert_close, two_slopes};
 use crate::numeric::{Matrix, Stream};
 use crate::spec::{Learner, Method, Model, Penalty, Plan, Preset};
 
@@ -53,6 +59,67 @@ fn flexible_learners_recover_an_effect_that_ols_misses() {
             "{learner}: {estimate:?}"
         );
         assert!(result.ols.unwrap().theta > 1.5);
+    }
+}
+
+#[test]
+fn an_estimand_that_no_other_code_knows_gets_its_effects_judged_together() {
+    let plan = plan(|method| (method.model, method.repeats) = (Model::Ate, Some(2)));
+    let (design, host) = (confounded(800), silent());
+    let mut fitter = Fitter::new(&design, &plan, Recorder::new(&host), 2);
+    fitter.question = two_slopes(&design, &plan);
+    let effects = fitter.result().unwrap().analysis.effects(plan.level);
+    assert_eq!(effects.iter().map(|effect| effect.rows).collect::<Vec<_>>(), [800, 400]);
+    for (effect, truth) in effects.iter().zip([1.0, 3.0]) {
+        let ([low, high], own) = (effect.joint_band, effect.estimate.interval(plan.level));
+        assert!(low < truth && truth < high && low < own[0] && high - low < 0.4, "{effect:?}");
+    }
+    let unwanted = &fitter.predictions(0).unwrap().values[2];
+    assert!(unwanted.iter().enumerate().all(|(row, value)| value.is_nan() == (row % 2 == 1)));
+}
+
+#[test]
+fn extreme_units_change_nothing_but_the_units_of_the_result() {
+    let mut design = confounded(300);
+    design.instruments = vec![design.treatment.iter().map(|d| d.sin() + d).collect()];
+    design.groups = Some(Groups { ids: [0, 1].repeat(150), labels: vec!["a".into(), "b".into()] });
+    let learners = Learner::VARIANTS.iter().map(|&own| plan(|method| method.learner = Some(own)));
+    let paper =
+        plan(|method| (method.preset, method.gamma) = (Some(Preset::Paper), Some(vec![0.0])));
+    for plan in learners.chain([plan(|method| method.model = Model::Pliv), paper]) {
+        // Powers of two, near 1e±45, change no digit of any value.
+        let in_units = |[d, y]: [i32; 2]| {
+            let mut design = design.clone();
+            design.treatment.iter_mut().for_each(|value| *value *= 2f64.powi(d));
+            design.outcome.iter_mut().for_each(|value| *value *= 2f64.powi(y));
+            let Analysis { estimate, groups, diagnostics, sensitivity, .. } =
+                fit(&design, &plan, 2).analysis;
+            let ([v, u], slope) = (diagnostics.scatter[0], 2f64.powi(y - d));
+            let robustness = sensitivity.map_or(1.0, |own| own.robustness_value);
+            let exact = [
+                estimate.theta / slope,
+                estimate.se / slope,
+                groups.unwrap().equality_p_value,
+                robustness,
+            ];
+            (
+                exact,
+                u / v / slope,
+                diagnostics.checks.iter().map(|check| check.passed).collect::<Vec<_>>(),
+            )
+        };
+        // The paper's networks keep ordinary units as they are, so their baseline is extreme too.
+        let usual = in_units(if plan.paper { [60, 60] } else { [0, 0] });
+        for units in [[-150, -150], [150, -150], [-150, 150], [150, 150]] {
+            let found = in_units(units);
+            found
+                .0
+                .iter()
+                .zip(usual.0)
+                .for_each(|(&found, usual)| assert_close(found, usual, 1e-9));
+            assert_close(found.1, usual.1, 1e-4);
+            assert_eq!(found.2, usual.2, "{plan:?}");
+        }
     }
 }
 
@@ -117,14 +184,15 @@ fn a_folds_held_out_rows_never_reach_its_learners() {
         let by_fold = |design: &Design, fold: usize| {
             let fitter = Fitter::new(design, &plan, Recorder::new(&host).detached(), 2);
             let repeat = Repeat::new(&fitter, 0, 2).unwrap();
-            let mut plain = repeat.unlearned(if model == Model::Plr { 0.7 } else { 0.0 }).unwrap();
-            repeat.learn(&mut plain, Stage::Pilot, &[], |_, _, _| true).unwrap();
+            let beta = if model == Model::Plr { 0.7 } else { 0.0 };
+            let mut plain = Learners::new(Responses::new(&fitter, &repeat.folds, beta, 2).unwrap());
+            plain.learn(&repeat.meter(Stage::Pilot), 2, &[], |_, _| true).unwrap();
             let coordinated = repeat
                 .coordinate(&plain, &plan.gammas[plan.gammas.len().min(5)..], Penalty::Product)
                 .unwrap();
             let nets =
                 coordinated.iter().chain([&plain.nets]).flat_map(|nets| nets[fold].test.clone());
-            let members = plain.members.iter().flat_map(|column| column.targets.iter().flatten());
+            let members = plain.members.iter().flat_map(|(_, own)| own.values.iter().flatten());
             nets.chain(members.map(|values| values.iter().copied().skip(fold).step_by(4).collect()))
                 .collect::<Vec<Vec<f64>>>()
         };

@@ -1,11 +1,12 @@
 //! What the models that compare the two arms of a binary column have in common.
 
-use super::{Side, Target};
 use crate::design::{Design, is_binary};
 use crate::error::{Result, refuse};
 use crate::infer::sample::Sample;
+use crate::infer::{Nuisance, Side};
 
 pub const NAMES: [&str; 2] = ["untreated", "treated"];
+const OUTCOME: [&str; 2] = ["outcome if untreated", "outcome if treated"];
 
 /// One row's place in the arms.
 pub struct Assignment {
@@ -23,13 +24,6 @@ pub struct Response {
 }
 
 impl Assignment {
-    #[inline]
-    pub fn new(sample: &Sample, arm: &[f64], i: usize) -> Self {
-        let predicted = sample.predictions[0][i];
-        let p = predicted.clamp(sample.clip, 1.0 - sample.clip);
-        Self { is_one: sample.of(arm, i) == 1.0, p, predicted }
-    }
-
     pub fn residual(&self) -> f64 {
         f64::from(self.is_one) - self.predicted
     }
@@ -41,13 +35,6 @@ impl Assignment {
 }
 
 impl Response {
-    /// The two predictions are the targets from `first` on.
-    #[inline]
-    pub fn new(sample: &Sample, column: &[f64], first: usize, i: usize) -> Self {
-        let at = [sample.predictions[first][i], sample.predictions[first + 1][i]];
-        Self { value: sample.of(column, i), at }
-    }
-
     /// The error of the prediction in the row's own arm.
     pub fn error(&self, arm: &Assignment) -> f64 {
         self.value - self.at[usize::from(arm.is_one)]
@@ -64,20 +51,40 @@ impl Response {
     }
 }
 
-pub fn treatment_targets(design: &Design) -> Vec<Target<'_>> {
-    let Design { treatment, outcome, .. } = design;
-    vec![
-        Target::new("treatment", Side::Treatment, treatment).probability(),
-        Target::new("outcome if untreated", Side::Outcome, outcome).within(treatment, 0.0),
-        Target::new("outcome if treated", Side::Outcome, outcome).within(treatment, 1.0),
-    ]
+/// A column's mean within the arm at 0 and within that at 1.
+pub fn by_arm<'a>(
+    keys: [&str; 2],
+    side: Side,
+    column: &'a [f64],
+    arm: &[f64],
+) -> [Nuisance<'a>; 2] {
+    [0, 1].map(|at| Nuisance::new(keys[at], side, column).within(arm, at as f64))
 }
 
-/// A row as [`treatment_targets`] predict it.
-#[inline]
-pub fn treatment_row(sample: &Sample, i: usize) -> (Assignment, Response) {
-    let Design { treatment, outcome, .. } = sample.design;
-    (Assignment::new(sample, treatment, i), Response::new(sample, outcome, 1, i))
+pub fn assignments<'a>(sample: Sample<'a>, key: &str) -> impl Fn(usize) -> Assignment + use<'a> {
+    let (arm, clip) = (sample.predicted(key), sample.clip());
+    move |i| {
+        let predicted = arm.values[i];
+        let p = predicted.clamp(clip, 1.0 - clip);
+        Assignment { is_one: arm.observed(i) == 1.0, p, predicted }
+    }
+}
+
+pub fn responses<'a>(sample: Sample<'a>, keys: [&str; 2]) -> impl Fn(usize) -> Response + use<'a> {
+    let [zero, one] = keys.map(|key| sample.predicted(key));
+    move |i| Response { value: zero.observed(i), at: [zero.values[i], one.values[i]] }
+}
+
+pub fn treatment_nuisances(design: &Design) -> Vec<Nuisance<'_>> {
+    let Design { treatment, outcome, .. } = design;
+    let [untreated, treated] = by_arm(OUTCOME, Side::Outcome, outcome, treatment);
+    vec![Nuisance::new("treatment", Side::Treatment, treatment).binary(), untreated, treated]
+}
+
+/// Each row as [`treatment_nuisances`] predict it.
+pub fn treatment_rows(sample: Sample) -> impl Fn(usize) -> (Assignment, Response) {
+    let (arm, outcome) = (assignments(sample, "treatment"), responses(sample, OUTCOME));
+    move |i| (arm(i), outcome(i))
 }
 
 pub fn check_binary_treatment(design: &Design, model: &str, instead: &str) -> Result<()> {
@@ -93,11 +100,9 @@ pub fn check_binary_treatment(design: &Design, model: &str, instead: &str) -> Re
 /// σ² = mean((Y − g_D)²) and ν² = mean(2m − α²), or mean(α²) where that is not positive.
 /// `riesz` gives a row's representer α and its moment m.
 pub fn bias_scales(sample: Sample, riesz: impl Fn(&Assignment) -> [f64; 2]) -> [f64; 2] {
-    let sigma2 = sample.mean(|i| {
-        let (arm, outcome) = treatment_row(&sample, i);
-        outcome.error(&arm).powi(2)
-    });
-    let riesz = |i| riesz(&Assignment::new(&sample, &sample.design.treatment, i));
+    let row = treatment_rows(sample);
+    let sigma2 = sample.mean(|i| row(i).1.error(&row(i).0).powi(2));
+    let riesz = |i| riesz(&row(i).0);
     let plain = sample.mean(|i| riesz(i)[0].powi(2));
     let debiased = 2.0 * sample.mean(|i| riesz(i)[1]) - plain;
     [sigma2, if debiased > 0.0 { debiased } else { plain }]

@@ -1,0 +1,135 @@
+//! The nuisances' responses as the learners see them, and the way back from their predictions.
+//!
+//! The outcome is Y − β·D. Its predictions ĝ then give ℓ̂ = ĝ + β·m̂, whose error follows m̂'s, which
+//! removes the θ·E[Δm²] term from the bias. Each fold also takes absorbed categories' effects out.
+
+use std::borrow::Cow;
+
+use super::Fitter;
+use super::folds::{Folds, key};
+use super::pool::run_each;
+use crate::error::Result;
+use crate::event::Event;
+use crate::learn::net::Head;
+use crate::learn::{LevelEffects, Member, Problem};
+use crate::numeric::Stream;
+
+/// Places among the nuisances of an estimand that is centred.
+pub const TREATMENT: usize = 0;
+pub const OUTCOME: usize = 1;
+
+pub struct Responses<'a> {
+    pub fitter: &'a Fitter<'a>,
+    pub folds: &'a Folds,
+    pub beta: f64,
+    /// One for each nuisance.
+    pub values: Vec<Cow<'a, [f64]>>,
+    /// By fold and nuisance, the absorbed effects and the values without them. Usually empty.
+    absorbed: Vec<Vec<(LevelEffects, Vec<f64>)>>,
+}
+
+impl<'a> Responses<'a> {
+    pub fn new(fitter: &'a Fitter, folds: &'a Folds, beta: f64, threads: usize) -> Result<Self> {
+        let given = fitter.question.nuisances.iter().map(|nuisance| Cow::from(&*nuisance.response));
+        let mut values: Vec<Cow<[f64]>> = given.collect();
+        if beta != 0.0 {
+            let pairs = values[OUTCOME].iter().zip(&*values[TREATMENT]);
+            values[OUTCOME] = pairs.map(|(y, d)| y - beta * d).collect();
+        }
+        let (whole, levels) =
+            (Self { fitter, folds, beta, values, absorbed: vec![] }, &fitter.levels);
+        let absorb = |fold: usize, nuisance: usize| {
+            let effects = fitter.recorder.remember(&whole.key(fold, "levels", nuisance), || {
+                whole.solve(fold, nuisance, folds.each[fold].stream, |own| levels.effects(own))
+            })?;
+            let rest = (0..).zip(&*whole.values[nuisance]);
+            let rest = rest.map(|(row, value)| value - levels.offset(&effects, row)).collect();
+            Ok((effects, rest))
+        };
+        let absorbing: Vec<usize> = (0..folds.each.len()).filter(|_| !levels.is_empty()).collect();
+        let absorbed = run_each(threads, &absorbing, |&fold| {
+            (0..whole.values.len()).map(|nuisance| absorb(fold, nuisance)).collect()
+        })?;
+        Ok(Self { absorbed, ..whole })
+    }
+
+    /// Names a learner's work in checkpoints, so that none is reused under another β.
+    pub fn key(&self, fold: usize, learner: &str, nuisance: usize) -> String {
+        let beta = (nuisance == OUTCOME).then(|| format!("-{:x}", self.beta.to_bits()));
+        let name = format!("fold{fold}.{learner}.{nuisance}{}", beta.unwrap_or_default());
+        key(self.folds.repeat, &name)
+    }
+
+    /// What a fold's learners fit for one nuisance.
+    pub fn head(&self, fold: usize, nuisance: usize) -> Head<'_> {
+        let asked = &self.fitter.question.nuisances[nuisance];
+        let (values, propensity) = match self.absorbed.get(fold) {
+            Some(all) => (&all[nuisance].1[..], false),
+            None => (&*self.values[nuisance], asked.binary),
+        };
+        Head { values, counted: asked.learn_from.as_deref(), propensity }
+    }
+
+    fn solve<T>(
+        &self,
+        fold: usize,
+        nuisance: usize,
+        stream: Stream,
+        solve: impl FnOnce(&Problem) -> Result<T>,
+    ) -> Result<T> {
+        let Fitter { question, recorder, features, .. } = self.fitter;
+        let (head, proceed) = (self.head(fold, nuisance), || recorder.proceed());
+        proceed()?;
+        let train = self.folds.each[fold].rows().filter(|&(row, _)| head.counts(row));
+        let values = (head.values, question.design.weights.as_deref());
+        solve(&Problem::new(features, train, values, head.propensity, stream, &proceed))
+    }
+
+    /// A member's predictions for a fold's test rows, from its checkpoint if it has one.
+    pub fn predict(&self, member: &Member, fold: usize, nuisance: usize) -> Result<Vec<f64>> {
+        self.fitter.recorder.remember(&self.key(fold, member.name, nuisance), || {
+            let (own, asked) = (&self.folds.each[fold], &self.fitter.question.nuisances[nuisance]);
+            let stream = own.stream.named(member.name).numbered(nuisance);
+            let predictor = self.solve(fold, nuisance, stream, |problem| member.fit(problem))?;
+            let rows: Vec<u32> = own.test.iter().copied().filter(|&r| asked.predicts(r)).collect();
+            let predictions = predictor.predict(&self.fitter.features, &rows)?;
+            Ok(self.restore(fold, nuisance, &own.test, predictions.into_iter()))
+        })
+    }
+
+    /// Takes a prediction for each of `rows` that the nuisance wants, and gives a value for all of
+    /// them, with the absorbed effects put back.
+    pub fn restore(
+        &self,
+        fold: usize,
+        nuisance: usize,
+        rows: &[u32],
+        mut predictions: impl Iterator<Item = f64>,
+    ) -> Vec<f64> {
+        let asked = &self.fitter.question.nuisances[nuisance];
+        let restore = |&row: &u32| {
+            let value = asked.predicts(row).then(|| predictions.next()).flatten()?;
+            let Some(absorbed) = self.absorbed.get(fold) else { return Some(value) };
+            let value = value + self.fitter.levels.offset(&absorbed[nuisance].0, row);
+            Some(if asked.binary { value.clamp(0.0, 1.0) } else { value })
+        };
+        rows.iter().map(restore).map(|value| value.unwrap_or(f64::NAN)).collect()
+    }
+
+    pub fn uncentre(&self, mut predictions: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+        if let [treatment, outcome, ..] = &mut predictions[..]
+            && self.beta != 0.0
+        {
+            outcome.iter_mut().zip(treatment).for_each(|(g, m)| *g += self.beta * *m);
+        }
+        predictions
+    }
+
+    /// Emits a fold's provisional estimate.
+    pub fn report(&self, fold: usize, rows: &[u32], predictions: Vec<Vec<f64>>) {
+        let sums = self.fitter.question.sums(rows, &self.uncentre(predictions));
+        if sums.estimate().is_some() && (sums.uu + sums.vv).is_finite() {
+            self.fitter.recorder.emit(Event::Fold { repeat: self.folds.repeat, fold, sums });
+        }
+    }
+}

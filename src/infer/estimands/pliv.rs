@@ -1,0 +1,127 @@
+//! Partially linear regression with instruments: a = −vz, b = uz, for the instrument's residual z.
+
+use super::plr::{self, Plr};
+use super::{Answer, Estimand, Wording, linear_score};
+use crate::design::Design;
+use crate::infer::instruments::Relevance;
+use crate::infer::sample::{OuterProducts, Predicted, Sample, Terms};
+use crate::infer::wald::Wald;
+use crate::infer::{Nuisance, Side};
+use crate::numeric::Gram;
+
+pub struct Pliv;
+
+impl Estimand for Pliv {
+    fn wording(&self) -> Wording {
+        Wording {
+            title: "partially linear instrumental variables",
+            population: "",
+            score: "the partialling-out score for instrumental variables",
+            arms: None,
+            symbols: &["d", "y"],
+        }
+    }
+
+    fn nuisances<'a>(&self, design: &'a Design) -> Vec<Nuisance<'a>> {
+        let instrument = |(j, z)| Nuisance::new(&key(design, j), Side::Treatment, z);
+        let instruments = design.instruments.iter().enumerate().map(instrument);
+        Plr.nuisances(design).into_iter().chain(instruments).collect()
+    }
+
+    /// Several instruments act as one: the fit of v on their residuals.
+    fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
+        let (terms, all) = (plr::terms(sample), instruments(sample));
+        let several = (all.len() > 1).then(|| Projection::new(sample));
+        linear_score(sample, move |i| {
+            let Terms { v, u, .. } = terms(i);
+            let z = several.as_ref().map_or_else(|| all[0].residual(i), |fit| fit.fitted(i));
+            Terms { a: -v * z, b: u * z, v, u }
+        })
+    }
+
+    /// Under a weak instrument a pilot's θ̂ is wild, so it must be far from β to count.
+    fn recentring(&self) -> Option<f64> {
+        Some(2.0)
+    }
+
+    fn relevance(&self, sample: Sample) -> Option<Relevance> {
+        let (terms, all) = (plr::terms(sample), instruments(sample));
+        let f = Projection::new(sample).robust_f(sample);
+        Some(Relevance::new(sample, f, all.len(), |i, a, b| {
+            let Terms { v, u, .. } = terms(i);
+            for (j, z) in all.iter().map(|z| z.residual(i)).enumerate() {
+                (a[j], b[j]) = (-v * z, u * z);
+            }
+        }))
+    }
+}
+
+fn key(design: &Design, instrument: usize) -> String {
+    match design.instruments.len() {
+        1 => "instrument".into(),
+        _ => format!("instrument {}", instrument + 1),
+    }
+}
+
+fn instruments(sample: Sample) -> Vec<Predicted> {
+    (0..sample.design.instruments.len()).map(|j| sample.predicted(&key(sample.design, j))).collect()
+}
+
+/// The first stage: weighted least squares of v on the instruments' residuals and an intercept.
+struct Projection<'a> {
+    instruments: Vec<Predicted<'a>>,
+    centres: Vec<f64>,
+    intercept: f64,
+    slopes: Vec<f64>,
+    /// Σw·v·z for each centred instrument.
+    covariances: Vec<f64>,
+    rank: usize,
+}
+
+impl<'a> Projection<'a> {
+    fn new(sample: Sample<'a>) -> Self {
+        let (treatment, instruments) = (sample.predicted("treatment"), instruments(sample));
+        let centres: Vec<f64> =
+            instruments.iter().map(|z| sample.mean(|i| z.residual(i))).collect();
+        let count = centres.len();
+        let (mut products, mut covariances) = (OuterProducts::new(count), vec![0.0; count]);
+        for i in sample.all() {
+            let (root, v) = (sample.weight(i).sqrt(), treatment.residual(i));
+            for (j, z) in products.next().iter_mut().enumerate() {
+                *z = root * (instruments[j].residual(i) - centres[j]);
+                covariances[j] += root * v * *z;
+            }
+        }
+        let gram = Gram::new(products.finish().as_ref());
+        let intercept = sample.mean(|i| treatment.residual(i));
+        let (slopes, rank) = (gram.solve(&covariances), gram.rank());
+        Self { instruments, centres, intercept, slopes, covariances, rank }
+    }
+
+    fn centred(&self, instrument: usize, i: usize) -> f64 {
+        self.instruments[instrument].residual(i) - self.centres[instrument]
+    }
+
+    fn fitted(&self, i: usize) -> f64 {
+        let terms = self.slopes.iter().enumerate().map(|(j, slope)| slope * self.centred(j, i));
+        self.intercept + terms.sum::<f64>()
+    }
+
+    /// The Wald statistic of the slopes under a sandwich covariance, over their number.
+    fn robust_f(&self, sample: Sample) -> f64 {
+        let treatment = sample.predicted("treatment");
+        let (_, meat) = sample.vector_sums(self.slopes.len(), |i, scores| {
+            let error = treatment.residual(i) - self.fitted(i);
+            scores
+                .iter_mut()
+                .enumerate()
+                .for_each(|(j, score)| *score = error * self.centred(j, i));
+        });
+        let wald = Wald::new(&self.covariances, &meat);
+        match (self.rank, wald.freedom) {
+            (0, _) => 0.0,
+            (_, 0) => f64::INFINITY,
+            (rank, _) => wald.statistic / rank as f64,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! An estimand put to a design: the nuisances that it asks for, and the estimates that they give.
+
+use super::effects::{Effects, Positions};
+use super::estimands::{self, Answer, Estimand};
+use super::sample::{HeldOut, Sample, Terms};
+use super::{Estimate, FoldSums, Nuisance};
+use crate::design::Design;
+use crate::error::{Error, Result, refuse};
+use crate::spec::Plan;
+
+pub struct Question<'a> {
+    pub design: &'a Design,
+    pub plan: &'a Plan,
+    /// In the order of a [`HeldOut`]'s values.
+    pub nuisances: Vec<Nuisance<'a>>,
+    pub(super) estimand: &'static dyn Estimand,
+}
+
+impl<'a> Question<'a> {
+    pub fn new(design: &'a Design, plan: &'a Plan) -> Self {
+        Self::of(estimands::of(plan.model), design, plan)
+    }
+
+    pub(super) fn of(estimand: &'static dyn Estimand, design: &'a Design, plan: &'a Plan) -> Self {
+        Self { design, plan, nuisances: estimand.nuisances(design), estimand }
+    }
+
+    /// See [`Estimand::recentring`].
+    pub fn recentring(&self) -> Option<f64> {
+        self.estimand.recentring()
+    }
+
+    /// The first effect.
+    pub fn estimate(&self, held_out: &HeldOut) -> Result<Estimate> {
+        let sample = Sample::new(self, &held_out.rows, &held_out.values);
+        determined(&self.estimand.answer(sample).effects(&mut sample.all()), sample)
+    }
+
+    /// The sums behind a provisional estimate. Each of `values` aligns with `rows`.
+    pub fn sums(&self, rows: &[u32], values: &[Vec<f64>]) -> FoldSums {
+        let sample = Sample::new(self, rows, values);
+        let answer = self.estimand.answer(sample);
+        let effects = answer.effects(&mut sample.all());
+        let a = effects.first().slope;
+        let (theta, se) = effects.estimate(0).map_or((f64::NAN, 0.0), |own| (own.theta, own.se));
+        let residuals = sample.residual_sums(&mut sample.all(), &*answer);
+        FoldSums { a, b: -a * theta, squares: (a * se).powi(2), ..residuals }
+    }
+
+    /// The slope of u on v through the origin, over all of the design's rows.
+    pub fn slope(&self, v: &[f64], u: &[f64]) -> Option<Estimate> {
+        let rows: Vec<u32> = (0..self.design.rows() as u32).collect();
+        let sample = Sample::new(self, &rows, &[]);
+        Effects::solve(sample, &mut sample.all(), |i| Terms::regression(v[i], u[i])).estimate(0)
+    }
+
+    /// The residuals of the treatment and of the outcome, for each held-out row.
+    pub fn residuals<'s>(&'s self, held_out: &'s HeldOut) -> impl Iterator<Item = [f64; 2]> + 's {
+        let sample = Sample::new(self, &held_out.rows, &held_out.values);
+        let answer = self.estimand.answer(sample);
+        sample.all().map(move |i| answer.residuals(i))
+    }
+}
+
+/// A sample with what its estimand makes of it.
+pub(super) struct Solved<'a> {
+    pub sample: Sample<'a>,
+    pub answer: Box<dyn Answer<'a> + 'a>,
+    pub effects: Effects<'a>,
+    /// Of the first effect.
+    pub estimate: Estimate,
+    /// Of the residuals alone.
+    pub sums: FoldSums,
+}
+
+impl<'a> Solved<'a> {
+    pub fn new(sample: Sample<'a>) -> Result<Self> {
+        let answer = sample.question.estimand.answer(sample);
+        let sums = sample.residual_sums(&mut sample.all(), &*answer);
+        if sums.quality().r2_treatment > 0.9999 {
+            refuse!(
+                "the features predict the treatment almost perfectly (held-out R² above 0.9999), so \
+                 its effect cannot be told from theirs: --exclude the features that restate it"
+            );
+        }
+        let effects = answer.effects(&mut sample.all());
+        Ok(Self { sample, estimate: determined(&effects, sample)?, answer, effects, sums })
+    }
+
+    pub fn residuals(&self, i: usize) -> [f64; 2] {
+        self.answer.residuals(i)
+    }
+
+    /// The effects within some positions.
+    pub fn within(&self, positions: &[usize]) -> Effects<'a> {
+        self.answer.effects(&mut positions.iter().copied() as Positions)
+    }
+}
+
+/// The first estimate, or why there is none.
+fn determined(effects: &Effects, sample: Sample) -> Result<Estimate> {
+    if let Some(estimate) = effects.estimate(0) {
+        return Ok(estimate);
+    }
+    let diverged = |(nuisance, values): (&Nuisance, &Vec<f64>)| {
+        sample.all().any(|i| nuisance.predicts(sample.rows[i]) && !values[i].is_finite())
+    };
+    if sample.question.nuisances.iter().zip(sample.predictions).any(diverged) {
+        return Err(Error::Failure(
+            "a learner diverged and predicted a value that is not finite: lower --rate, or try \
+             another --learner"
+                .into(),
+        ));
+    }
+    if effects.first().slope == 0.0 {
+        refuse!(
+            "the features leave no variation to estimate the effect from: --exclude those that \
+             restate the treatment or an instrument"
+        );
+    }
+    if sample.clip() == 0.0 && sample.arm().is_some() {
+        refuse!(
+            "a propensity of exactly 0 or 1 gives a row an infinite weight: set --clip above 0"
+        );
+    }
+    refuse!("the values are too large to square: rescale the outcome or the treatment")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::design::Clusters;
+    use crate::infer::fixtures::{Truth, assert_close, plan};
+    use crate::spec::Model;
+    use strum::VariantArray;
+
+    #[test]
+    fn a_slope_matches_the_formula_worked_by_hand() {
+        let (v, u, plan) = ([1.0, -1.0, 2.0], [2.0, 0.0, 2.0], plan(Model::Plr));
+        let mut design = Design { treatment: v.into(), outcome: u.into(), ..Design::default() };
+        // θ = 6/6, and the scores are 1, −1 and 0.
+        let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
+        assert_eq!(found.theta, 1.0);
+        assert_close(found.se, 2f64.sqrt() / 6.0, 1e-15);
+        design.clusters = Some(Clusters { ids: vec![0, 0, 1], count: 2, split_within: false });
+        let question = Question::new(&design, &plan);
+        assert_eq!(question.slope(&v, &u), Some(Estimate { theta: 1.0, se: 0.0 }));
+        assert_eq!(question.slope(&[0.0; 3], &u), None);
+    }
+
+    #[test]
+    fn an_error_keeps_its_digits_when_one_row_dominates() {
+        let (v, u, plan) = ([1e6, 1.0, 1.0], [3e6, 4.0, 2.0], plan(Model::Plr));
+        let design = Design { treatment: v.into(), outcome: u.into(), ..Design::default() };
+        // θ = 3, and the scores are 0, 1 and −1.
+        let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
+        assert_close(found.se, 2f64.sqrt() / (1e12 + 2.0), 1e-6);
+    }
+
+    #[test]
+    fn every_model_recovers_its_effect_from_the_true_nuisances() {
+        for &model in Model::VARIANTS {
+            let truth = Truth::draw(model, 40_000, 0);
+            let found = truth.estimate().unwrap();
+            assert!((found.theta - 1.5).abs() < 3.5 * found.se, "{model}: {found:?}");
+            assert!(found.se < 0.05, "{model}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn a_whole_weight_acts_as_that_many_copies_in_one_cluster_at_any_scale() {
+        for &model in Model::VARIANTS {
+            let mut truth = Truth::draw(model, 200, 1);
+            let copies = |row: u32| 1 + row as usize % 3;
+            let picks: Vec<u32> = (0..200).flat_map(|row| vec![row; copies(row)]).collect();
+            let copy = |of: &Vec<f64>| picks.iter().map(|&row| of[row as usize]).collect();
+            let values: Vec<Vec<f64>> = truth.held_out.values.iter().map(copy).collect();
+            truth.design.clusters =
+                Some(Clusters { ids: (0..200).collect(), count: 200, split_within: false });
+            let copied = truth.question().sums(&picks, &values).estimate().unwrap();
+
+            truth.design.clusters = None;
+            truth.design.weights = Some((0..200).map(|row| 0.37 * copies(row) as f64).collect());
+            let weighted = truth.estimate().unwrap();
+            assert_close(weighted.theta, copied.theta, 1e-10);
+            assert_close(weighted.se, copied.se, 1e-10);
+        }
+    }
+
+    #[test]
+    fn an_estimate_that_is_not_finite_is_an_error_that_names_the_cause() {
+        let mut truth = Truth::draw(Model::Ate, 100, 2);
+        truth.held_out.values[0][0] = 1.0 - truth.design.treatment[0];
+        assert!(truth.estimate().is_ok());
+        truth.plan.clip = 0.0;
+        assert!(truth.estimate().unwrap_err().to_string().contains("--clip"));
+        truth.held_out.values[1][0] = f64::NAN;
+        assert!(truth.estimate().unwrap_err().to_string().contains("diverged"));
+    }
+}
