@@ -29,7 +29,9 @@ pub use data::DataFrame;
 pub use error::{Error, Result};
 pub use estimator::{Effect, Estimator, Progress, Table};
 pub use infer::Estimate;
-pub use spec::{Activation, DataSpec, Learner, Method, Model, NetSettings, Penalty, Preset};
+pub use spec::{
+    Activation, DataSpec, HiddenRows, Learner, Method, Model, NetSettings, Penalty, Preset,
+};
 
 #[doc(hidden)]
 pub use {data::encoded_cells, learn::net::benchmark::Step as TrainingStep};

@@ -185,7 +185,8 @@ mod tests {
 
     #[test]
     fn the_command_that_a_spec_prints_gives_that_spec() {
-        let data = "[data]\nfile = 'my file.csv'\nsheet = 'B'\ndecimal = ','\noutcome = '-y'\n\
+        let data = "[data]\nfile = 'my file.csv'\nsheet = 'B'\nhidden-rows = 'skip'\n\
+            missing = ['a=-9,99', 'b=none']\ndecimal = ','\noutcome = '-y'\n\
             treatment = 'd'\nfeatures = ['a,b', 'c*']\nexclude = ['e']\nkeep = ['k']\n\
             categorical = ['c']\ninstruments = ['z']\nderive = ['l=log(a)', 'm=if(a>1,2,3)']\n\
             where = '-a > 1'\ntreated = '-1'\ncontrol = 'no'\ncluster = 'g'\nweights = 'w'\n\
@@ -201,6 +202,32 @@ mod tests {
             [data.to_owned(), [data, method, &study("table")].concat(), study("401k") + method];
         for spec in specs.map(|toml| Spec::from_toml(&toml).unwrap()) {
             assert_eq!(parse(spec.arguments()), spec);
+        }
+    }
+
+    #[test]
+    fn a_column_that_a_flag_takes_a_role_from_is_left_out_until_it_is_asked_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = |name: &str, text: &str| {
+            std::fs::write(folder.path().join(name), text).unwrap();
+            folder.path().join(name).display().to_string()
+        };
+        file("t.csv", "y,d,w,y2,d2,x\n1,2,3,4,5,6\n");
+        let other = file("other.csv", "d,w,y2,x\n1,2,3,4\n");
+        let spec = file("s.toml", "[data]\nfile='t.csv'\noutcome='y'\ntreatment='d'\nweights='w'");
+        for (flags, left_out) in [
+            (format!("--spec {spec} -y y2"), &["y"][..]),
+            (format!("--spec {spec} -d d2 --weights x"), &["d", "w"]),
+            (format!("--spec {spec} -y y2 -x y*"), &["y"]),
+            (format!("--spec {spec} -y y2 --keep y"), &[]),
+            (format!("--spec {spec} -y y2 -x y,x"), &[]),
+            (format!("--spec {spec} -y Y"), &[]),
+            (format!("--spec {spec} -y y2 {other}"), &[]),
+            ("sample:401k -y pira".into(), &["p401k", "nettfa"]),
+            ("sample:401k -d p401k -z e401k".into(), &[]),
+        ] {
+            let words = ["fit"].into_iter().chain(flags.split(' ')).map(String::from);
+            assert_eq!(parse(words.collect()).data.exclude, left_out, "{flags}");
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 
 use super::console;
-use super::flags::{PlacementFlags, SpecFlags, set_given};
+use super::flags::{PlacementFlags, SettingFlags, SpecFlags};
 use super::result::OutputFlags;
 use super::wait::{self, Interrupt};
 use crate::error::{Error, Result, refuse};
@@ -35,15 +35,8 @@ pub struct Simulate {
     /// Your table, after the design `table`
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
-    /// The true effect [default: 1, or the effect estimated from your table]
-    #[arg(long, value_name = "T", allow_negative_numbers = true)]
-    theta: Option<f64>,
-    /// Tables to simulate and fit [default: 100]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    trials: Option<usize>,
-    /// Rows in each table [default: 2000, or all of your table's]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    rows: Option<usize>,
+    #[command(flatten)]
+    study: SettingFlags<true>,
     /// Write the first trial's table as CSV, and run no study
     #[arg(long, value_name = "OUT", conflicts_with_all = ["detach", "slurm", "json"])]
     write: Option<PathBuf>,
@@ -93,13 +86,13 @@ impl Simulate {
         let study =
             spec.study.get_or_insert(Study { design: StudyDesign::Table, ..Study::default() });
         study.design = design.unwrap_or(study.design);
-        set_given!(self => study; theta, trials, rows);
         if study.design != StudyDesign::Table && spec.data != DataSpec::default() {
             refuse!(
                 "the {} design makes its own table: drop the options about columns",
                 study.design
             );
         }
+        self.study.apply(&mut spec)?;
         require_table(&spec)?;
         Ok(spec)
     }

@@ -1,6 +1,6 @@
 //! The largest inputs that are accepted, and the memory that this process may count on.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::sync::LazyLock;
 
 use rustix::process::{Resource, getrlimit};
@@ -109,14 +109,20 @@ pub fn check_expansion(bytes: u64, packed: u64) -> Result<()> {
 /// Copies a stream, and stops as soon as it outgrows the limits. `packed` gives the bytes of
 /// compressed input behind what has been copied so far.
 pub fn copy<R: Read>(mut from: R, to: &mut impl Write, packed: impl Fn(&R) -> u64) -> Result<u64> {
-    let mut total = 0;
+    let (mut total, mut piece) = (0, Vec::new());
     loop {
-        let copied = io::copy(&mut from.by_ref().take(1 << 22), to)
-            .or_input(|| "it could not be unpacked to its end".into())?;
-        total += copied;
+        piece.clear();
+        let read = from.by_ref().take(1 << 18).read_to_end(&mut piece);
+        total += read.or_input(|| "it could not be unpacked to its end".into())? as u64;
         check_expansion(total, packed(&from))?;
-        if copied == 0 {
+        if piece.is_empty() {
             return Ok(total);
         }
+        to.write_all(&piece).or_failure(no_room)?;
     }
+}
+
+pub fn no_room() -> String {
+    let folder = std::env::temp_dir();
+    format!("cannot copy the table into {}; set TMPDIR to a folder with room", folder.display())
 }

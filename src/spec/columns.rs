@@ -2,54 +2,75 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
+use super::setting::Section::{File, Rows};
+use super::setting::settings;
+use super::value::choice;
 use super::{Model, Plan};
 use crate::error::{Result, refuse};
 
-/// The table and its columns' roles. Each field is named after its `cdml fit` flag.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct DataSpec {
-    /// A path, `-` for standard input, or `sample:NAME` for a built-in table.
-    pub file: PathBuf,
-    /// The worksheet of an Excel file.
-    pub sheet: Option<String>,
-    /// The decimal mark, for text that leaves it open.
-    pub decimal: Option<char>,
-    /// The outcome's column.
-    pub outcome: String,
-    /// The treatment's column.
-    pub treatment: String,
-    /// Names or globs. When empty, every other usable column is a feature.
-    pub features: Vec<String>,
-    /// Names or globs to leave out of the features.
-    pub exclude: Vec<String>,
-    /// Features to use although a check questions them.
-    pub keep: Vec<String>,
-    /// Numeric columns that are codes of categories.
-    pub categorical: Vec<String>,
-    /// Codes that stand for a missing value, each written `COLUMN=CODE[,CODE]`, or `COLUMN=none`.
-    pub missing: Vec<String>,
-    /// Instruments, for `pliv` and `late`.
-    pub instruments: Vec<String>,
-    /// New columns, each written `NAME=EXPRESSION`.
-    pub derive: Vec<String>,
-    /// A condition that rows must meet.
-    #[serde(rename = "where")]
-    pub filter: Option<String>,
-    /// The treatment's level that counts as treated.
-    pub treated: Option<String>,
-    /// The treatment's level that counts as untreated.
-    pub control: Option<String>,
-    /// The column whose values mark clusters of dependent rows, or `none` to vouch that there are none.
-    pub cluster: Option<String>,
-    /// The column of sampling weights.
-    pub weights: Option<String>,
-    /// The column that assigns rows to folds.
-    pub fold_column: Option<String>,
-    /// The column by which to report separate effects.
-    pub groups: Option<String>,
+settings! {
+    /// The table and its columns' roles. Each field is named after its `cdml fit` flag.
+    #[derive(Default)]
+    DataSpec at data {
+        /// A path, `-` for standard input, or `sample:NAME` for a built-in table.
+        pub file: PathBuf,
+    }
+
+    /// Which worksheet of an Excel file to read
+    sheet: Option<String> => under(File, "NAME").unset("auto").like("a worksheet's name");
+    /// What to do with rows that a worksheet hides or filters out
+    hidden_rows: Option<HiddenRows> => under(File, "CHOICE").unset("ask");
+    /// The decimal mark, for a file whose numbers leave it open
+    decimal: Option<char> => under(File, "MARK").unset("auto");
+
+    /// Add a column, such as 'lwage=log(wage)'; can be repeated
+    derive: Vec<String> => under(Rows, "NAME=EXPR").adds().unset("none")
+        .like("such as a=log(b); c=b > 1");
+    /// Use only the rows that meet a condition, such as 'age >= 25'
+    filter as "where": Option<String> => under(Rows, "CONDITION").unset("all rows")
+        .like("such as age >= 30 and marr == 1");
+    /// Codes that stand for a missing value, such as 'income=-99,9999999', or income=none if all of
+    /// its values are real; can be repeated
+    missing: Vec<String> => under(Rows, "COL=CODE").adds().unset("auto")
+        .like("such as inc=-99,999; age=none");
+
+    /// Outcome: what the treatment may change
+    outcome: String => role("outcome").apart().short('y');
+    /// Treatment: whose effect you want
+    treatment: String => role("treatment").apart().short('d');
+    /// The treatment's level that counts as treated, where the labels do not settle it
+    treated: Option<String> => under(Rows, "LEVEL").unset("auto").like("a value of the treatment");
+    /// The treatment's level to compare with; with both named, rows at other levels are left out
+    control: Option<String> => under(Rows, "LEVEL").unset("auto").like("a value of the treatment");
+    /// Instrument: moves the treatment, and nothing else
+    instruments: Vec<String> => role("instrument").apart().short('z');
+    /// Feature: once you name any, only those are used
+    features: Vec<String> => role("feature").short('x').unset("all the other usable columns");
+    /// Left out of the features
+    exclude: Vec<String> => role("left out").adds();
+    /// Keep: vouch for a feature that a check questions
+    keep: Vec<String> => role("kept");
+    /// Categorical: its numbers are codes
+    categorical: Vec<String> => role("categorical");
+    /// Cluster: rows that share a value are dependent; none vouches that no rows are
+    cluster: Option<String> => role("cluster");
+    /// Weights: each row's sampling weight
+    weights: Option<String> => role("weights").apart();
+    /// Folds: your own split of the rows
+    fold_column: Option<String> => role("folds").apart();
+    /// Groups: report an effect for each level or quantile
+    groups: Option<String> => role("groups");
+}
+
+choice! {
+    /// What to do with rows that a worksheet hides or filters out.
+    HiddenRows {
+        /// use every row
+        #[default]
+        Keep,
+        /// use the rows that Excel shows
+        Skip,
+    }
 }
 
 impl DataSpec {

@@ -1,35 +1,24 @@
 //! The estimator's settings, before they are checked.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
-
-/// Declares a setting whose values have one lower-case name in flags, specs and reports.
-macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
-        $(#[$doc])*
-        #[derive(
-            Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize,
-            Display, EnumString, IntoStaticStr, VariantArray,
-        )]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name { $($variants)* }
-    };
-}
+use super::Spec;
+use super::setting::Section::{Estimate, Networks};
+use super::setting::{Setting, settings};
+use super::value::choice;
+use crate::design::MOST_FOLDS;
 
 choice! {
     /// What θ means.
     Model {
-        /// Partially linear regression.
+        /// one slope, for any treatment (partially linear)
         #[default]
         Plr,
-        /// The average effect of a binary treatment.
+        /// the average effect of a binary treatment
         Ate,
-        /// The average effect on the treated.
+        /// its average effect on the treated
         Att,
-        /// Partially linear regression with instruments.
+        /// one slope, from instruments
         Pliv,
-        /// The average effect on those whom a binary instrument moves.
+        /// the effect on those whom a binary instrument moves
         Late,
     }
 }
@@ -37,18 +26,18 @@ choice! {
 choice! {
     /// What predicts the treatment and the outcome from the features.
     Learner {
-        /// The networks and other learners, weighted by their held-out error.
+        /// the networks and other learners, weighted by their error
         #[default]
         Stack,
-        /// The coordinated networks alone.
+        /// the coordinated networks alone
         Net,
-        /// Least squares, and logit for propensities.
+        /// least squares, and logit for propensities
         Linear,
-        /// The cross-validated lasso.
+        /// the cross-validated lasso
         Lasso,
-        /// A random forest.
+        /// a random forest
         Forest,
-        /// Boosted trees.
+        /// boosted trees
         Boost,
     }
 }
@@ -56,10 +45,10 @@ choice! {
 choice! {
     /// What γ multiplies, given the residuals v of the treatment and u of the outcome.
     Penalty {
-        /// |mean(vu)|
+        /// |mean(vu)|, which measures correlation
         #[default]
         Covariance,
-        /// mean|vu|
+        /// mean|vu|, as in the paper's slides
         Product,
     }
 }
@@ -67,7 +56,7 @@ choice! {
 choice! {
     /// A named bundle of settings.
     Preset {
-        /// The set-up of Fingerhut, Sesia and Romano (2022).
+        /// that of Fingerhut, Sesia and Romano (2022): small networks, one split
         #[default]
         Paper,
     }
@@ -76,7 +65,7 @@ choice! {
 choice! {
     /// The networks' non-linearity.
     Activation {
-        /// ReLU with its corner rounded: (x + 1)²/4 between −1 and 1.
+        /// ReLU with its corner rounded: (x + 1)²/4 between −1 and 1
         #[default]
         Smooth,
         /// max(x, 0)
@@ -98,52 +87,96 @@ impl Learner {
     }
 }
 
-/// How to estimate. Each field is named after its `cdml fit` flag, and `None` means the default.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Method {
-    /// What θ means.
-    pub model: Model,
-    /// A bundle of settings that replaces the defaults.
-    pub preset: Option<Preset>,
-    /// Default: the stack.
-    pub learner: Option<Learner>,
-    /// One value fixes γ, and several are the grid to tune over. Default: 0, 0.1, 0.3, 1, 3, 10.
-    pub gamma: Option<Vec<f64>>,
-    /// Default: the covariance.
-    pub penalty: Option<Penalty>,
-    /// Cross-fitting folds. Default: 5.
-    pub folds: Option<usize>,
-    /// Independent splits into folds, whose median is reported. Default: 1.
-    pub repeats: Option<usize>,
-    /// The seed of every random choice.
-    pub seed: u64,
-    /// Propensities are kept this far from 0 and 1. Default: 0.01.
-    pub clip: Option<f64>,
-    /// The confidence level, as a share or a percentage. Default: 0.95.
-    pub level: Option<f64>,
-    /// Features to leave out, one at a time, as benchmarks for an unobserved confounder.
-    pub benchmark: Vec<String>,
-    /// The networks' own settings.
-    pub net: NetSettings,
+settings! {
+    /// How to estimate. Each field is named after its `cdml fit` flag, and `None` means the default.
+    #[derive(Default)]
+    Method at method {
+        /// The networks' own settings.
+        pub net: NetSettings,
+    }
+
+    /// What θ means: the effect to estimate
+    model: Model => under(Estimate, "MODEL").idle_if(under_preset);
+    /// What predicts the treatment and the outcome from the features
+    learner: Option<Learner> = Learner::Stack => under(Estimate, "LEARNER")
+        .idle_if(|spec| under_preset(spec).filter(|_| spec.method.learner != Some(Learner::Net)));
+    /// How hard residuals are pushed to be uncorrelated: one value fixes γ, and several are a grid
+    /// to tune over, as auto's 0,0.1,0.3,1,3,10 is
+    gamma: Option<Vec<f64>> => under(Networks, "auto|G[,G...]").unset("auto")
+        .between(0.0, MOST_GAMMA).like("from 0, such as 1 or 0,0.3,3").idle_if(without_gamma);
+    /// What γ multiplies, given the residuals v of the treatment and u of the outcome
+    penalty: Option<Penalty> = Penalty::Covariance => under(Networks, "PENALTY").idle_if(without_gamma);
+    /// Cross-fitting folds: each row is predicted by learners that were trained on the others
+    folds: Option<usize> = 5 => under(Estimate, "K").between(2.0, MOST_FOLDS as f64)
+        .idle_if(under_preset);
+    /// Splits into folds, whose median is reported; more of them take luck out of the result
+    repeats: Option<usize> = 1 => under(Estimate, "R").between(1.0, 1000.0);
+    /// Decides every random choice, so that a run can be repeated exactly
+    seed: u64 => under(Estimate, "S").like("a whole number");
+    /// For ate, att and late: keep propensities this far from 0 and 1; 0 turns that off
+    clip: Option<f64> = 0.01 => under(Estimate, "P").between(0.0, 0.4);
+    /// The confidence level of every interval, as a share or a percentage
+    level: Option<f64> = 0.95 => under(Estimate, "L").between(0.5, 0.9999);
+    /// Features to leave out in turn, as yardsticks for an unobserved confounder
+    benchmark: Vec<String> => under(Estimate, "A,B").unset("none").like("features, such as age,inc")
+        .idle_if(with_instruments);
+    /// A set-up that replaces the defaults
+    preset: Option<Preset> => under(Estimate, "PRESET").unset("none");
 }
 
-/// Network settings. Those left as `None` follow the table's size.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct NetSettings {
-    /// Widths of the hidden layers.
-    pub layers: Option<Vec<usize>>,
-    /// The non-linearity after each hidden layer.
-    pub activation: Option<Activation>,
-    /// The learning rate.
-    pub rate: Option<f64>,
-    /// The most epochs to train for.
-    pub epochs: Option<usize>,
-    /// Epochs without a gain on the validation rows before training stops.
-    pub patience: Option<usize>,
-    /// Rows in a training step.
-    pub batch_size: Option<usize>,
-    /// Decoupled weight decay.
-    pub weight_decay: Option<f64>,
+settings! {
+    /// Network settings. `None` means the default, or a value that follows the table's size.
+    #[derive(Default)]
+    NetSettings at method.net {}
+
+    /// The widths of the hidden layers
+    layers: Option<Vec<usize>> = vec![32, 32] => network("W,W").between(1.0, 2048.0)
+        .like("up to 8 widths, such as 32,32");
+    /// The non-linearity after each hidden layer
+    activation: Option<Activation> = Activation::Smooth => network("ACTIVATION");
+    /// The learning rate; lower it if the loss curves jump about
+    rate: Option<f64> = 0.015 => network("RATE").between(1e-6, 10.0);
+    /// The most passes over the training rows
+    epochs: Option<usize> = 500 => network("N").between(1.0, 1e7);
+    /// Epochs without a gain on the validation rows before training stops
+    patience: Option<usize> => network("N").between(1.0, 1e7);
+    /// Rows in each training step; each auto follows the table's size
+    batch_size: Option<usize> => network("N").between(2.0, 65_536.0);
+    /// Pulls the weights toward zero, against overfitting
+    weight_decay: Option<f64> => network("DECAY").between(0.0, 100.0);
+}
+
+pub(super) const MOST_GAMMA: f64 = 1e6;
+
+impl Setting {
+    const fn network(self, placeholder: &'static str) -> Self {
+        self.under(Networks, placeholder).unset("auto").idle_if(without_networks)
+    }
+}
+
+fn under_preset(spec: &Spec) -> Option<String> {
+    let preset = spec.method.preset?;
+    Some(format!("--preset {preset} fixes the model, the learner and the split"))
+}
+
+fn without_networks(spec: &Spec) -> Option<String> {
+    let learner = spec.method.learner();
+    (!learner.has_networks()).then(|| format!("--learner {learner} has no networks"))
+}
+
+pub(super) fn without_gamma(spec: &Spec) -> Option<String> {
+    match (spec.method.model, spec.method.learner()) {
+        (Model::Plr, learner) if learner.has_networks() => None,
+        (Model::Plr, learner) => {
+            Some(format!("γ coordinates networks, and --learner {learner} has none"))
+        }
+        (model, _) => Some(format!("γ belongs to --model plr, not to {model}")),
+    }
+}
+
+fn with_instruments(spec: &Spec) -> Option<String> {
+    let model = spec.method.model;
+    model
+        .is_instrumented()
+        .then(|| format!("--benchmark works with --model plr, ate and att, not with {model}"))
 }

@@ -4,16 +4,18 @@ mod columns;
 mod command;
 mod method;
 mod plan;
+mod setting;
 mod study;
+mod value;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use columns::DataSpec;
-pub(crate) use command::with_commas;
+pub use columns::{DataSpec, HiddenRows};
 pub use method::{Activation, Learner, Method, Model, NetSettings, Penalty, Preset};
 pub use plan::{Plan, check_gamma};
-pub use study::{Study, StudyDesign};
+pub use setting::{Section, Setting};
+pub use study::{SIMULATE, Study, StudyDesign};
 
 use crate::error::{Context, Result, refuse};
 
@@ -69,6 +71,7 @@ impl Spec {
     /// Refuses settings that are out of range or that contradict each other.
     pub fn check(&self) -> Result<Plan> {
         let mut plan = self.method.check()?;
+        Study::SETTINGS.iter().try_for_each(|setting| setting.check(self))?;
         match &self.study {
             Some(study) => plan.study = Some(study.check(&plan)?),
             None => self.data.check(&plan)?,

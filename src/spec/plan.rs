@@ -1,15 +1,10 @@
 //! Settings that passed their checks, with the defaults filled in.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, Learner, Method, Model, NetSettings, Penalty, Study};
-use crate::design::MOST_FOLDS;
+use super::method::{MOST_GAMMA, without_gamma};
+use super::{Activation, Learner, Method, Model, NetSettings, Penalty, Setting, Spec, Study};
 use crate::error::{Result, refuse};
-
-const GAMMA_RANGE: RangeInclusive<f64> = 0.0..=1e6;
 
 const GAMMA_GRID: [f64; 6] = [0.0, 0.1, 0.3, 1.0, 3.0, 10.0];
 
@@ -55,71 +50,39 @@ pub struct NetPlan {
 
 impl Method {
     pub(crate) fn check(&self) -> Result<Plan> {
-        let (model, paper) = (self.model, self.preset.is_some());
-        let learner = self.learner.unwrap_or(if paper { Learner::Net } else { Learner::Stack });
-        if paper && (model != Model::Plr || learner != Learner::Net || self.folds.is_some()) {
-            refuse!(
-                "--preset paper fixes the model, the learner and the split: drop --model, --learner and --folds"
-            );
+        let mut spec = Spec { method: self.clone(), ..Spec::default() };
+        spec.method.level = self.level.map(|level| if level > 1.0 { level / 100.0 } else { level });
+        Setting::all().try_for_each(|setting| setting.check(&spec))?;
+        let gammas = self.gamma.as_deref().unwrap_or(&GAMMA_GRID);
+        if !(1..=100).contains(&gammas.len()) {
+            refuse!("--gamma takes from 1 to 100 values, not {}", gammas.len());
         }
-        if !learner.has_networks() && self.net != NetSettings::default() {
-            refuse!(
-                "--learner {learner} has no networks: drop the network settings, or use --learner net"
-            );
+        if let Some(layers) = self.net.layers.as_ref().filter(|layers| layers.len() > 8) {
+            refuse!("--layers takes at most 8 widths, not {}", layers.len());
         }
-        if !self.benchmark.is_empty() && model.is_instrumented() {
-            refuse!("--benchmark works with --model plr, ate and att, not with {model}");
+        // TOML's integers are signed, and every run stores its spec.
+        if i64::try_from(self.seed).is_err() {
+            refuse!("--seed must be from 0 to {}, not {}", i64::MAX, self.seed);
         }
-        let level = self.level.map(|level| if level > 1.0 { level / 100.0 } else { level });
-        Ok(Plan {
-            model,
-            learner,
-            paper,
-            gammas: self.gammas(learner)?,
-            penalty: self.penalty.unwrap_or(if paper {
-                Penalty::Product
-            } else {
-                Penalty::Covariance
-            }),
-            folds: within("folds", self.folds, 2..=MOST_FOLDS)?.unwrap_or(if paper {
-                2
-            } else {
-                5
-            }),
-            repeats: within("repeats", self.repeats, 1..=1000)?.unwrap_or(1),
-            // TOML's integers are signed, and every run stores its spec.
-            seed: within("seed", Some(self.seed), 0..=i64::MAX as u64)?.unwrap_or_default(),
-            clip: within("clip", self.clip, 0.0..=0.4)?.unwrap_or(0.01),
-            level: within("level", level, 0.5..=0.9999)?.unwrap_or(0.95),
-            benchmark: self.benchmark.clone(),
-            net: self.net.check(paper)?,
-            study: None,
-        })
-    }
-
-    fn gammas(&self, learner: Learner) -> Result<Vec<f64>> {
-        let asked = self.gamma.is_some() || self.penalty.is_some();
-        if asked && self.model != Model::Plr {
-            refuse!("γ belongs to --model plr: drop --gamma and --penalty for {}", self.model);
-        }
-        if asked && !learner.has_networks() {
-            refuse!(
-                "γ coordinates networks, and --learner {learner} has none: drop --gamma and --penalty"
-            );
-        }
-        if self.model != Model::Plr || !learner.has_networks() {
-            return Ok(Vec::new());
-        }
-        let given = self.gamma.as_deref().unwrap_or(&GAMMA_GRID);
-        if !(1..=100).contains(&given.len()) {
-            refuse!("--gamma takes from 1 to 100 values, not {}", given.len());
-        }
-        given.iter().try_for_each(|&gamma| within("gamma", Some(gamma), GAMMA_RANGE).map(drop))?;
-        let mut gammas =
-            given.iter().map(|&gamma| check_gamma(gamma)).collect::<Result<Vec<_>>>()?;
+        let mut gammas: Vec<f64> = gammas.iter().map(|gamma| gamma.abs()).collect();
         gammas.sort_by(f64::total_cmp);
         gammas.dedup();
-        Ok(gammas)
+        let paper = self.preset.is_some();
+        Ok(Plan {
+            model: self.model,
+            learner: if paper { Learner::Net } else { self.learner() },
+            paper,
+            gammas: if without_gamma(&spec).is_some() { Vec::new() } else { gammas },
+            penalty: if paper { self.penalty.unwrap_or(Penalty::Product) } else { self.penalty() },
+            folds: if paper { 2 } else { self.folds() },
+            repeats: self.repeats(),
+            seed: self.seed,
+            clip: self.clip(),
+            level: spec.method.level(),
+            benchmark: self.benchmark.clone(),
+            net: self.net.plan(paper),
+            study: None,
+        })
     }
 }
 
@@ -131,50 +94,30 @@ impl NetPlan {
 }
 
 impl NetSettings {
-    fn check(&self, paper: bool) -> Result<NetPlan> {
-        let layers = self.layers.as_deref().unwrap_or_default();
-        if layers.len() > 8 {
-            refuse!("--layers takes at most 8 widths, not {}", layers.len());
-        }
-        for &width in layers {
-            within("layers", Some(width), 1..=2048)?;
-        }
-        let (activation, rate, epochs) = if paper {
-            (Activation::LeakyRelu, 0.01, 2000)
+    fn plan(&self, paper: bool) -> NetPlan {
+        let (layers, activation, rate, epochs) = if paper {
+            (None, Activation::LeakyRelu, 0.01, 2000)
         } else {
-            (Activation::Smooth, 0.015, 500)
+            (Some(self.layers()), self.activation(), self.rate(), self.epochs())
         };
-        Ok(NetPlan {
-            layers: self.layers.clone().or((!paper).then(|| vec![32, 32])),
+        NetPlan {
+            layers: self.layers.clone().or(layers),
             activation: self.activation.unwrap_or(activation),
-            rate: within("rate", self.rate, 1e-6..=10.0)?.unwrap_or(rate),
-            epochs: within("epochs", self.epochs, 1..=10_000_000)?.unwrap_or(epochs),
-            patience: within("patience", self.patience, 1..=10_000_000)?,
-            batch_size: within("batch-size", self.batch_size, 2..=65_536)?,
-            weight_decay: within("weight-decay", self.weight_decay, 0.0..=100.0)?,
-        })
+            rate: self.rate.unwrap_or(rate),
+            epochs: self.epochs.unwrap_or(epochs),
+            patience: self.patience,
+            batch_size: self.batch_size,
+            weight_decay: self.weight_decay,
+        }
     }
 }
 
 /// Returns a usable γ, with −0 made 0.
 pub fn check_gamma(gamma: f64) -> Result<f64> {
-    if !GAMMA_RANGE.contains(&gamma) {
-        refuse!("γ must be from 0 to {}, not {gamma}", GAMMA_RANGE.end());
+    if !(0.0..=MOST_GAMMA).contains(&gamma) {
+        refuse!("γ must be from 0 to {MOST_GAMMA}, not {gamma}");
     }
     Ok(gamma.abs())
-}
-
-pub(super) fn within<T: PartialOrd + Display>(
-    flag: &str,
-    value: Option<T>,
-    range: RangeInclusive<T>,
-) -> Result<Option<T>> {
-    match value {
-        Some(value) if !range.contains(&value) => {
-            refuse!("--{flag} must be from {} to {}, not {value}", range.start(), range.end())
-        }
-        value => Ok(value),
-    }
 }
 
 #[cfg(test)]

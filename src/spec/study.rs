@@ -1,41 +1,25 @@
 //! The settings of a Monte Carlo study.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
-
-use super::plan::within;
-use super::{Model, Plan};
+use super::setting::{Field, Section, Setting, settings};
+use super::value::{Value, choice};
+use super::{Model, Plan, Spec};
 use crate::error::{Result, refuse};
 
-/// Where a study's tables come from.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum StudyDesign {
-    /// The paper's linear design, in which a minority of rows follows other slopes.
-    #[default]
-    Regimes,
-    /// The paper's non-linear design.
-    Curved,
-    /// Households of the 401(k) sample, with simulated assets.
-    #[serde(rename = "401k")]
-    #[strum(serialize = "401k")]
-    Pension,
-    /// The features and treatment of the spec's own table, with a simulated outcome.
-    Table,
+choice! {
+    /// Where a study's tables come from.
+    StudyDesign {
+        /// the paper's linear design, in which a minority follows other slopes
+        #[default]
+        Regimes,
+        /// the paper's non-linear design
+        Curved,
+        /// real households, with simulated assets
+        #[serde(rename = "401k")]
+        #[strum(serialize = "401k")]
+        Pension,
+        /// your table, with a simulated outcome
+        Table,
+    }
 }
 
 impl StudyDesign {
@@ -45,16 +29,42 @@ impl StudyDesign {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Study {
-    pub design: StudyDesign,
-    /// The true effect. Default: 1, or for a user's table the effect estimated from it.
-    pub theta: Option<f64>,
-    pub trials: usize,
-    /// Rows in each simulated table. Default: 2,000, or all the rows of a user's table.
-    pub rows: Option<usize>,
+settings! {
+    Study at study {
+        pub design: StudyDesign,
+    }
+
+    /// The true effect: 1 unless set, or for your own table the effect estimated from it
+    theta: Option<f64> => under(Section::Study, "T").unset("auto").between(-1e15, 1e15).idle_if(no_study);
+    /// How many tables to simulate and fit
+    trials: usize => under(Section::Study, "N").between(2.0, 1e6).idle_if(no_study);
+    /// Rows in each simulated table: 2,000 unless set, or all the rows of your own
+    rows: Option<usize> => under(Section::Study, "N").unset("auto").between(50.0, 5e7).idle_if(no_study);
 }
+
+fn no_study(spec: &Spec) -> Option<String> {
+    spec.study.is_none().then(|| "this is a fit, and not a study".into())
+}
+
+/// Turns a fit into a study. On the command line, the command itself does that.
+pub static SIMULATE: Setting = Setting::new(
+    "simulate",
+    "Fit many simulated tables with a known effect",
+    Field {
+        get: |spec| spec.study.as_ref().map(|study| study.design).words(),
+        set: |spec, words| {
+            let design = StudyDesign::read(words)?;
+            spec.study =
+                design.map(|design| Study { design, ..spec.study.take().unwrap_or_default() });
+            Ok(())
+        },
+        default: || Some("off".into()),
+        choices: StudyDesign::choices,
+        is_list: false,
+        is_number: false,
+    },
+)
+.under(Section::Study, "DESIGN");
 
 impl Default for Study {
     fn default() -> Self {
@@ -65,9 +75,6 @@ impl Default for Study {
 impl Study {
     /// Returns the study with its defaults filled in.
     pub(super) fn check(&self, plan: &Plan) -> Result<Self> {
-        within("trials", Some(self.trials), 2..=1_000_000)?;
-        within("rows", self.rows, 50..=50_000_000)?;
-        within("theta", self.theta, -1e15..=1e15)?;
         if plan.model != Model::Plr && !self.design.needs_rows() {
             refuse!(
                 "the {} design has a continuous treatment and no instrument: use --model plr",

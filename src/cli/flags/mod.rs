@@ -1,8 +1,8 @@
 //! Groups of options that several commands share.
 
-mod method;
+mod former;
 mod placement;
-mod table;
+mod settings;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
@@ -12,9 +12,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use strum::VariantArray;
 
-use self::method::MethodFlags;
 pub use self::placement::PlacementFlags;
-use self::table::TableFlags;
+pub use self::settings::SettingFlags;
 use crate::data;
 use crate::error::{Context, Result};
 use crate::spec::Spec;
@@ -24,28 +23,37 @@ use crate::spec::Spec;
 #[derive(Args, Clone)]
 pub struct SpecFlags {
     /// Read the table's name and the settings from a TOML file; options override it
-    #[arg(long, value_name = "FILE.toml", value_hint = ValueHint::FilePath, help_heading = "Table")]
+    #[arg(long, value_name = "FILE.toml", value_hint = ValueHint::FilePath, help_heading = "File")]
     pub spec: Option<PathBuf>,
     #[command(flatten)]
-    table: TableFlags,
-    #[command(flatten)]
-    method: MethodFlags,
+    settings: SettingFlags<false>,
 }
 
 impl SpecFlags {
     pub fn into_spec(self, file: Option<PathBuf>) -> Result<Spec> {
-        let mut spec = match &self.spec {
+        let before = match &self.spec {
             Some(path) => read_spec(path)?,
-            // Roles of the user's own start afresh: the sample's would contradict them.
             None => (data::SAMPLES.iter().map(data::Sample::spec))
-                .find(|sample| {
-                    Some(&sample.data.file) == file.as_ref() && self.table.keeps_roles(&sample.data)
-                })
+                .find(|sample| Some(&sample.data.file) == file.as_ref())
                 .unwrap_or_default(),
         };
-        spec.data.file = file.unwrap_or(spec.data.file);
-        self.table.apply(&mut spec.data);
-        self.method.apply(&mut spec.method);
+        let mut spec = before.clone();
+        let (data, given) = (&mut spec.data, |name| self.settings.given(name));
+        data.file = file.unwrap_or(before.data.file.clone());
+        // What was left out on purpose stays out, until it is asked for.
+        let asked = ["outcome", "treatment", "instruments", "keep"].into_iter().filter_map(given);
+        let asked: Vec<String> = asked.flat_map(former::parts).collect();
+        if given("features").is_some() {
+            data.exclude.clear();
+        } else if former::parts(&data.exclude).iter().any(|name| asked.contains(name)) {
+            data.exclude = former::parts(&data.exclude);
+            data.exclude.retain(|name| !asked.contains(name));
+        }
+        if given("treatment").is_some_and(|name| name != [&*data.treatment]) {
+            (data.treated, data.control) = (None, None);
+        }
+        self.settings.apply(&mut spec)?;
+        former::leave_out(&before, &mut spec)?;
         Ok(spec)
     }
 }
@@ -70,13 +78,3 @@ where
     PossibleValuesParser::new(T::VARIANTS.iter().map(|&variant| variant.into()))
         .map(|name| name.parse().expect("a listed name"))
 }
-
-/// Copies the named options that were given over the settings of the same names.
-macro_rules! set_given {
-    ($flags:expr => $settings:expr; $($field:ident),+) => {
-        $(if let Some(value) = $flags.$field {
-            $settings.$field = value.into();
-        })+
-    };
-}
-pub(super) use set_given;

@@ -82,7 +82,16 @@ pub fn is_date(cell: &str) -> bool {
     parse(cell, Order::DayFirst).or_else(|| parse(cell, Order::MonthFirst)).is_some()
 }
 
-fn days(moment: NaiveDateTime) -> f64 {
+/// A time of day with no date, as a share of the day.
+pub fn parse_time(cell: &str) -> Option<f64> {
+    cell.contains(':').then(|| with_time(NaiveDate::default(), &format!(" {cell}")))?
+}
+
+pub fn show_time(share: f64) -> String {
+    moment(share).map_or_else(|| share.to_string(), |moment| moment.time().to_string())
+}
+
+pub fn days(moment: NaiveDateTime) -> f64 {
     moment.and_utc().timestamp_millis() as f64 / DAY_MILLISECONDS
 }
 

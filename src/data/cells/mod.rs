@@ -1,18 +1,9 @@
 //! What the text of one cell means: a number, a date, a gap, or yes or no.
 
 pub mod date;
+pub mod encoding;
 pub mod number;
 pub mod words;
-
-use std::borrow::Cow;
-
-/// The bytes of one cell or name. What is not UTF-8 is Windows-1252, which keeps distinct bytes
-/// distinct. Guessing among more encodings turns `£` and `€` beside numbers into letters.
-#[inline]
-pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
-}
 
 /// A name or cell in quotes, cut short and with control characters escaped, for a message.
 pub fn quoted(text: &str) -> String {

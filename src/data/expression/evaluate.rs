@@ -6,7 +6,7 @@ use super::syntax::{Expression, Operator};
 use crate::data::cells::date::{self, Order};
 use crate::data::cells::number::{self, Mark};
 use crate::data::cells::{quoted, words};
-use crate::data::table::{Column, Style, Table, Values, names};
+use crate::data::table::{Column, Style, Table, Values, names, spelling};
 use crate::error::{Result, refuse};
 
 pub struct Scope<'a> {
@@ -152,11 +152,15 @@ impl<'a> Scope<'a> {
     ) -> Result<Vec<f64>> {
         let is_equality = matches!(operator, Operator::Equal | Operator::Unequal);
         let verdict = |same: bool| f64::from(same == (operator == Operator::Equal));
+        let has_level = |label: &str| match &left.values {
+            Values::Text(text, _) => text.labels.contains(label),
+            _ => false,
+        };
         let label = match right {
             Expression::Number(value) if value.is_nan() => {
                 refuse!("nothing equals NA: use missing(x)")
             }
-            Expression::Text(label) if words::is_missing(label) => {
+            Expression::Text(label) if words::is_missing(label) && !has_level(label) => {
                 refuse!("{} is read as a gap: use missing(x)", quoted(label))
             }
             Expression::Text(label) => Some(label.clone()),
@@ -182,8 +186,11 @@ impl<'a> Scope<'a> {
         if let (Values::Text(a, None), Values::Text(b, None), true) =
             (&left.values, &right.values, is_equality)
         {
-            let same =
-                |row| a.label(row).zip(b.label(row)).map_or(f64::NAN, |(a, b)| verdict(a == b));
+            let same = |row| {
+                a.label(row)
+                    .zip(b.label(row))
+                    .map_or(f64::NAN, |(a, b)| verdict(spelling::is_same(a, b)))
+            };
             return Ok((0..self.table.rows()).map(same).collect());
         }
         let (left, right) =
@@ -233,6 +240,7 @@ fn value_of(text: &str, style: &Style, column: &Column) -> Result<f64> {
                 "dates, written like \"2024-01-31\"",
             )
         }
+        Style::Time => (date::parse_time(text), "times, written like \"14:30\""),
         _ => (number::parse(text, Mark::Point).map(|number| number.value), "numbers"),
     };
     match value {

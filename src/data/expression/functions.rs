@@ -27,6 +27,7 @@ enum Function {
     Missing,
     Number,
     Date,
+    Lower,
     Row,
     Year,
     Month,
@@ -58,6 +59,11 @@ impl Scope<'_> {
             (Number, [x]) => self.salvage(x, false),
             (Date, [x]) => self.salvage(x, true),
             (Date, [x, Expression::Text(format)]) => self.dates(x, format),
+            (Lower, [x]) => {
+                let x = self.column(x)?;
+                let cells = (0..self.table.rows()).map(|row| names::folded(&x.show(row)));
+                Ok(interpret(cells.collect(), self.table.conventions))
+            }
             (Year, [x]) => self.calendar(x, |day| day.year().into()),
             (Month, [x]) => self.calendar(x, |day| day.month().into()),
             (Row, []) => Ok(plain(self.table.file_rows.iter().map(|&row| row as f64).collect())),
@@ -116,18 +122,17 @@ impl Scope<'_> {
             0.0 => no.show(row),
             _ => String::new(),
         };
-        Ok(interpret(rows.map(pick).collect(), self.table.convention))
+        Ok(interpret(rows.map(pick).collect(), self.table.conventions))
     }
 
     fn salvage(&mut self, x: &Expression, as_dates: bool) -> Result<Values> {
         let column = self.column(x)?;
         match &column.values {
-            Values::Text(text, _) => {
-                salvage(text, as_dates, self.table.convention).map_err(|doubt| {
+            Values::Text(text, _) => salvage(text, as_dates, self.table.conventions.decimal)
+                .map_err(|doubt| {
                     Error::Input(doubt.message(&column.name, text, &self.table.file_rows))
-                })
-            }
-            Values::Numbers(_, Style::Date) if as_dates => Ok(column.values.clone()),
+                }),
+            Values::Numbers(_, Style::Date | Style::Time) if as_dates => Ok(column.values.clone()),
             _ if as_dates => refuse!("give the format of the dates, as in date(x, \"%Y%m%d\")"),
             _ => Ok(plain(column.numbers(&self.table.file_rows)?.to_vec())),
         }

@@ -10,7 +10,7 @@ use super::variable::{Variable, distinct};
 use super::{copies, overlap};
 use crate::data::cells::{listed, quoted, typed};
 use crate::data::expression::Derived;
-use crate::data::table::{Column, Style, Table, Values, names};
+use crate::data::table::{Column, Purpose, Style, Table, Values, names};
 use crate::design::Description;
 use crate::error::{Result, refuse};
 use crate::spec::DataSpec;
@@ -120,6 +120,7 @@ fn not_a_feature(column: &Column) -> Option<&'static str> {
     let last_word = name.rsplit(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
     let is_called = |words: &[&str]| last_word.is_some_and(|word| words.contains(&word));
     match &column.values {
+        _ if column.purpose == Purpose::RowLabels => Some(ROW_ID),
         Values::Unusable(_) => Some(UNUSABLE),
         Values::Text(text, None) => {
             let prose =

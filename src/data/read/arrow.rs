@@ -6,7 +6,7 @@ use std::io::Seek;
 use polars::prelude::{IpcReader, SerReader};
 use rayon::prelude::*;
 
-use super::{Format, Options, damaged, frame, guarded};
+use super::{Format, Options, damaged, frame, guarded, pandas};
 use crate::data::limits;
 use crate::data::table::Table;
 use crate::error::{Context, Result};
@@ -22,6 +22,7 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     // With no columns asked for, only the batches' headers are read.
     let mut shape = IpcReader::new(&mut file).with_projection(Some(Vec::new()));
     let schema = shape.schema().or_input(damaged)?;
+    let metadata = shape.custom_metadata().or_input(damaged)?.unwrap_or_default();
     let rows = shape.finish().or_input(damaged)?.height();
     limits::check_shape(rows, schema.len(), 0)?;
     file.rewind().or_input(damaged)?;
@@ -38,5 +39,7 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     let columns = pairs
         .into_par_iter()
         .map(|(field, typed)| guarded(|| frame::column_of(field, typed.as_ref(), rows)));
-    Ok(frame::table(columns.collect::<Result<_>>()?, rows, options))
+    let mut columns = columns.collect::<Result<_>>()?;
+    pandas::apply(metadata.get(pandas::KEY).map(|record| record.as_str()), &mut columns, rows);
+    Ok(frame::table(columns, rows, options))
 }

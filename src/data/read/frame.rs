@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::{Options, damaged, named};
 use crate::data::cells::date::DAY_MILLISECONDS;
 use crate::data::cells::number::{Convention, EXACT};
-use crate::data::cells::{decoded, quoted};
+use crate::data::cells::quoted;
 use crate::data::limits;
-use crate::data::table::{Column, Style, Table, Values};
+use crate::data::table::{Column, Conventions, Purpose, Strings, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
 
 pub fn from_frame(name: &str, frame: DataFrame) -> Result<Table> {
@@ -47,14 +47,17 @@ pub(super) fn table(columns: Vec<Column>, rows: usize, options: &Options<'_>) ->
         _ => None,
     });
     let convention = options.convention.unwrap_or(Convention::LikelyPoint);
-    let convention = convention.in_view_of(labels.flatten());
-    Table::new(columns, (1..=rows as u64).collect(), convention)
+    let decimal = convention.in_view_of(labels.flatten());
+    let conventions = Conventions { decimal, strings: Strings::Typed };
+    Table::new(columns, (1..=rows as u64).collect(), conventions, Vec::new())
 }
 
 fn column(typed: &Typed) -> Result<Column> {
     let name = typed.name().as_str();
     let values = values(typed).or_input(|| format!("column {} cannot be read", quoted(name)))?;
-    Ok(Column::new(name, values))
+    let is_category = matches!(typed.dtype(), DataType::Categorical(..) | DataType::Enum(..));
+    let purpose = if is_category { Purpose::Category } else { Purpose::Data };
+    Ok(Column { purpose, ..Column::new(name, values) })
 }
 
 fn values(typed: &Typed) -> PolarsResult<Values> {
@@ -77,11 +80,13 @@ fn values(typed: &Typed) -> PolarsResult<Values> {
         DataType::Duration(unit) => {
             in_units(DAY_MILLISECONDS * per_millisecond(unit), Style::Plain)
         }
-        DataType::Time => in_units(DAY_MILLISECONDS * 1e6, Style::Plain),
+        DataType::Time => in_units(DAY_MILLISECONDS * 1e6, Style::Time),
         DataType::String | DataType::Categorical(..) | DataType::Enum(..) => text(typed),
-        // Older writers store text without saying that it is text.
+        // Older writers store text without saying that it is text. Other bytes are ids.
         DataType::Binary => {
-            let cells = typed.binary()?.iter().map(|cell| decoded(cell.unwrap_or_default()));
+            let cells = typed.binary()?.iter().map(Option::unwrap_or_default).map(|cell| {
+                str::from_utf8(cell).map_or_else(|_| cell.escape_ascii().to_string(), str::to_owned)
+            });
             Ok(Values::Text(cells.collect(), None))
         }
         kind if kind.is_primitive_numeric() || kind.is_decimal() || kind.is_null() => {

@@ -29,10 +29,14 @@ enum Content {
     Word,
 }
 
+pub fn is_value(cell: &str) -> bool {
+    number::is_number(cell) || date::is_date(cell) || date::parse_time(cell).is_some()
+}
+
 fn content(cell: &str) -> Content {
     if words::is_missing_number(cell) {
         Content::Gap
-    } else if number::is_number(cell) || date::is_date(cell) {
+    } else if is_value(cell) {
         Content::Value
     } else {
         Content::Word
@@ -80,7 +84,10 @@ impl Layout {
 
         let mut notes = Vec::new();
         let number = rows[header].number;
-        if !numeric.is_empty() && !grid[header].contains(&Content::Word) {
+        if !numeric.is_empty()
+            && across(header, Content::Word) == 0
+            && is_like_data(&rows[header..])
+        {
             notes.push(format!(
                 "Row {number} holds values and no names, so the columns are column1, column2 and \
                  so on."
@@ -108,6 +115,21 @@ impl Layout {
         }
         Self { names: rows[header].cells.clone(), body: header + 1 + units, notes }
     }
+}
+
+/// Whether a first row with values above all the columns of values is data itself. It could be a
+/// header such as `country,2019,2020`, whose words are like none below and whose numbers rise.
+fn is_like_data(rows: &[Row]) -> bool {
+    let shape = |cell: &str| cell.replace(|c: char| c.is_ascii_digit(), "");
+    let is_like_below = |(at, word): (usize, &String)| {
+        rows[1..].iter().filter_map(|row| row.cells.get(at)).any(|cell| shape(cell) == shape(word))
+    };
+    let cells = &rows[0].cells;
+    let numbers: Vec<f64> =
+        cells.iter().filter_map(|cell| cell.replace(',', ".").parse().ok()).collect();
+    let is_sorted = numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b);
+    cells.iter().enumerate().filter(|(_, cell)| content(cell) == Content::Word).all(is_like_below)
+        || !is_sorted
 }
 
 /// Drops the footnotes and the row of totals below a table.

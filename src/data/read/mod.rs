@@ -5,6 +5,7 @@ mod delimited;
 mod excel;
 mod frame;
 mod layout;
+mod pandas;
 mod parquet;
 mod source;
 mod stata;
@@ -22,7 +23,7 @@ use super::cells::number::Convention;
 use super::samples::Sample;
 use super::table::Table;
 use crate::error::{Error, Result, refuse};
-use crate::spec::DataSpec;
+use crate::spec::{DataSpec, HiddenRows};
 
 struct Format {
     name: &'static str,
@@ -52,6 +53,7 @@ const FOREIGN: [(&[u8], &str); 9] = [
 #[derive(Default)]
 struct Options<'a> {
     sheet: Option<&'a str>,
+    hidden_rows: Option<HiddenRows>,
     /// From `--decimal`.
     convention: Option<Convention>,
 }
@@ -68,8 +70,11 @@ fn claimed_format(path: &Path) -> Option<&'static Format> {
 
 pub fn open(spec: &DataSpec) -> Result<Table> {
     let path = &spec.file;
-    let options =
-        Options { sheet: spec.sheet.as_deref(), convention: Convention::given(spec.decimal)? };
+    let options = Options {
+        sheet: spec.sheet.as_deref(),
+        hidden_rows: spec.hidden_rows,
+        convention: Convention::given(spec.decimal)?,
+    };
     if let Some(sample) = Sample::at(path)? {
         let table = delimited::read(Cursor::new(sample.csv), &options);
         return named(&format!("{}.csv", sample.name), table);

@@ -5,7 +5,7 @@ use std::fs::File;
 use polars::prelude::{ParallelStrategy, ParquetReader, SerReader};
 use rayon::prelude::*;
 
-use super::{Format, Options, damaged, frame, guarded};
+use super::{Format, Options, damaged, frame, guarded, pandas};
 use crate::data::limits;
 use crate::data::table::Table;
 use crate::error::{Context, Result, refuse};
@@ -50,5 +50,9 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
     let bundles = positions.par_chunks(fields.len() / 64 + 1);
     let bundles: Vec<_> =
         bundles.map(|bundle| guarded(|| read_columns(bundle))).collect::<Result<_>>()?;
-    Ok(frame::table(bundles.into_iter().flatten().collect(), rows, options))
+    let mut columns = bundles.into_iter().flatten().collect();
+    let record =
+        metadata.key_value_metadata().iter().flatten().find(|pair| pair.key == pandas::KEY);
+    pandas::apply(record.and_then(|pair| pair.value.as_deref()), &mut columns, rows);
+    Ok(frame::table(columns, rows, options))
 }

@@ -62,11 +62,9 @@ pub fn unpack(mut file: File) -> Result<File> {
 
 /// The copy has no name, so it is gone when the process is, however that ends.
 fn spool<R: Read>(from: R, packed: impl Fn(&R) -> u64) -> Result<File> {
-    let failed =
-        || "cannot make a temporary copy of the table; set TMPDIR to a folder with room".into();
-    let mut copy = tempfile::tempfile().or_failure(failed)?;
+    let mut copy = tempfile::tempfile().or_failure(limits::no_room)?;
     limits::copy(from, &mut copy, packed)?;
-    copy.rewind().or_failure(failed)?;
+    copy.rewind().or_failure(limits::no_room)?;
     Ok(copy)
 }
 

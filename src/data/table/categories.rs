@@ -30,7 +30,7 @@ impl Categories {
 
     pub fn push(&mut self, cell: &str) {
         let cell = trimmed(cell);
-        let code = if words::is_missing(cell) {
+        let code = if cell.is_empty() {
             MISSING
         } else if cell.is_ascii() || is_nfc(cell) {
             self.code_of(cell)
@@ -64,6 +64,24 @@ impl Categories {
         let codes = rows.iter().map(|&row| self.codes[row as usize]);
         let keys = codes.map(|code| (code != MISSING).then_some(code));
         Self::from_keys(keys, |&code| self.labels[code as usize].clone())
+    }
+
+    /// Makes gaps of words such as NA, for a format that has no other way to write one.
+    pub fn read_gap_words(&mut self) {
+        if !self.labels.iter().any(|label| words::is_missing(label)) {
+            return;
+        }
+        // Beside empty cells and codes like EU, it is North America or Namibia.
+        let is_code = |label: &String| matches!(label.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z']);
+        if self.labels.len() > 1 && self.labels.iter().all(is_code) && self.codes.contains(&MISSING)
+        {
+            return;
+        }
+        let mut kept = 0..;
+        let code = |label: &String| if words::is_missing(label) { None } else { kept.next() };
+        let codes: Vec<u32> = self.labels.iter().map(code).map(|c| c.unwrap_or(MISSING)).collect();
+        self.codes = self.spread(&codes, MISSING).collect();
+        self.labels.retain(|label| !words::is_missing(label));
     }
 
     pub fn label(&self, row: usize) -> Option<&str> {

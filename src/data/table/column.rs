@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use super::categories::{Categories, MISSING};
-use super::interpret::{Doubt, interpret};
+use super::interpret::{Conventions, Doubt, reinterpret};
 use super::names::in_expression;
-use crate::data::cells::number::{self, Convention};
-use crate::data::cells::{date, quoted};
+use crate::data::cells::{date, number, quoted, typed};
 use crate::error::{Result, refuse};
 
 #[derive(Clone, Debug)]
@@ -16,7 +15,18 @@ pub struct Column {
     pub label: Option<String>,
     /// The file gave no name, so `name` is made from the column's position.
     pub unnamed: bool,
+    pub purpose: Purpose,
     pub values: Values,
+}
+
+/// What the file shows a column to be for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Data,
+    /// Its values are labels, however they look.
+    Category,
+    /// A data frame's row labels, which are a feature only on request.
+    RowLabels,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +46,9 @@ pub enum Style {
     Percent,
     /// Days since the start of 1970.
     Date,
-    /// Codes with names, rising: Stata's value labels, or no and yes.
+    /// A time of day, as a share of the day.
+    Time,
+    /// Codes with names, rising: Stata's value labels, no and yes, or numbers stored as text.
     Labelled(Vec<(f64, String)>),
 }
 
@@ -55,6 +67,7 @@ impl Style {
         match self {
             _ if value.is_nan() => String::new(),
             Self::Date => date::show(value),
+            Self::Time => date::show_time(value),
             Self::Percent => number::show(value) + "%",
             _ => self.label(value).map_or_else(|| number::show(value), str::to_owned),
         }
@@ -73,11 +86,11 @@ impl Style {
 
 impl Column {
     pub fn new(name: impl Into<String>, values: Values) -> Self {
-        Self { name: name.into(), label: None, unnamed: false, values }
+        Self { name: name.into(), label: None, unnamed: false, purpose: Purpose::Data, values }
     }
 
     pub fn with_values(&self, values: Values) -> Self {
-        Self { name: self.name.clone(), label: self.label.clone(), unnamed: self.unnamed, values }
+        Self { name: self.name.clone(), label: self.label.clone(), values, ..*self }
     }
 
     pub fn is_missing(&self, row: usize) -> bool {
@@ -97,13 +110,13 @@ impl Column {
     }
 
     /// Text is interpreted afresh, as the rows that stood in the way may be gone.
-    pub fn take(&self, rows: &[u32], convention: Convention) -> Self {
+    pub fn take(&self, rows: &[u32], conventions: Conventions) -> Self {
         self.with_values(match &self.values {
             Values::Numbers(values, style) => {
                 let values = rows.iter().map(|&row| values[row as usize]).collect();
                 Values::Numbers(values, style.clone())
             }
-            Values::Text(text, _) => interpret(text.take(rows), convention),
+            Values::Text(text, doubt) => reinterpret(text.take(rows), *doubt, conventions),
             Values::Unusable(what) => Values::Unusable(what),
         })
     }
@@ -167,7 +180,15 @@ impl Column {
         self.check_doubt(file_rows)?;
         let text = self.categories()?;
         let is_word = |&row: &usize| text.label(row).is_some_and(|cell| !number::is_number(cell));
-        let row = (0..file_rows.len()).find(is_word).unwrap_or_default();
+        let Some(row) = (0..file_rows.len()).find(is_word) else {
+            let bare = in_expression(&self.name);
+            refuse!(
+                "column {} is stored as text, where numbers are needed: if its values are \
+                 amounts, add --derive {}",
+                quoted(&self.name),
+                typed(&format!("{bare}=number({bare})"))
+            );
+        };
         refuse!(
             "column {} holds text such as {} in row {}, where numbers are needed: number({}) in \
              --derive takes such cells as missing",

@@ -1,8 +1,9 @@
-//! Decides whether a column of text holds numbers, dates, yes and no, or labels.
+//! Decides whether a column of text holds numbers, dates, times, yes and no, or labels.
 
 use polars::prelude::{PlHashMap, PlHashSet};
 
-use super::categories::Categories;
+use super::categories::{Categories, MISSING};
+use super::codes::{self, Strings, Verdict};
 use super::column::{Style, Values};
 use super::names::in_expression;
 use crate::data::cells::date::{self, Order};
@@ -11,6 +12,13 @@ use crate::data::cells::{quoted, typed, words};
 
 /// With no more distinct values than this, a mixture such as 1, 2, "3+" is a set of labels.
 const FEW: usize = 20;
+
+/// How a table's text is to be read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conventions {
+    pub decimal: Convention,
+    pub strings: Strings,
+}
 
 /// Why text that is nearly numbers or dates was not read as such.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +34,10 @@ enum Cause {
     NotDate,
     OpenMark,
     OpenOrder,
+    /// Numbers stored as text, which could be amounts or codes.
+    OpenKind,
+    /// This other label spells the same number.
+    Respelt(usize),
 }
 
 /// One way to read a column's labels: a value for each, NaN for a gap, or `None` where it fails.
@@ -34,34 +46,64 @@ struct Reading {
     style: Style,
 }
 
-pub fn interpret(text: Categories, convention: Convention) -> Values {
-    if text.labels.iter().all(|label| words::is_missing_number(label)) && text.labels.len() < 2 {
+pub fn interpret(text: Categories, Conventions { decimal, strings }: Conventions) -> Values {
+    // A typed file has gaps of its own, and a word such as NA must stay apart from them.
+    let gap_words = text.labels.iter().filter(|label| words::is_missing_number(label));
+    let merges_gaps = strings != Strings::Untyped
+        && gap_words.clone().take(2).count() + usize::from(text.codes.contains(&MISSING)) > 1;
+    if text.labels.len() < 2 && gap_words.count() == text.labels.len() && !merges_gaps {
         return Values::Numbers(vec![f64::NAN; text.codes.len()], Style::Plain);
     }
-    if let Some(values) = booleans(&text) {
+    if let Some(values) = booleans(&text).filter(|_| !merges_gaps) {
         return values;
     }
     let counts = text.counts();
     let mut doubt = None;
-    for read in [numbers, dates] {
-        let Some((reading, open)) = read(&text, &counts, convention) else { continue };
-        let stray = if reading.style == Style::Date { Cause::NotDate } else { Cause::NotNumber };
-        match reading.values.iter().position(Option::is_none) {
-            None if open.is_some() => return Values::Text(text, open),
-            None if reading.merges_long_ids() => return Values::Text(text, None),
-            None => return reading.into_values(&text),
-            Some(code) if doubt.is_none() && reading.is_nearly_whole(&counts) => {
-                doubt = Some(Doubt { code, cause: stray });
+    for read in [numbers, dates, times] {
+        let Some((reading, open)) = read(&text, &counts, decimal) else { continue };
+        let (stray, verdict) = match reading.style {
+            Style::Date | Style::Time => (Cause::NotDate, Verdict::Amounts),
+            _ => (Cause::NotNumber, codes::judge(&text, &reading.values, strings)),
+        };
+        let because = |code, cause| Some(Doubt { code, cause });
+        match (reading.values.iter().position(Option::is_none), verdict) {
+            (None, Verdict::Codes) if open.is_some() || merges_gaps => break,
+            (None, Verdict::Codes) => return reading.into_codes(text),
+            (None, _) if open.is_some() => return Values::Text(text, open),
+            (None, _) if reading.merges_long_ids() => return Values::Text(text, None),
+            (None, Verdict::Amounts) => return reading.into_values(&text),
+            (None, Verdict::Open) => return Values::Text(text, because(0, Cause::OpenKind)),
+            (None, Verdict::Respelt(a, b)) => {
+                return Values::Text(text, because(a, Cause::Respelt(b)));
             }
-            Some(_) => {}
+            (Some(_), Verdict::Codes) => {}
+            (Some(code), _) if doubt.is_none() && reading.is_nearly_whole(&counts) => {
+                doubt = because(code, stray);
+            }
+            (Some(_), _) => {}
         }
     }
     Values::Text(text, doubt)
 }
 
+/// For some rows of a column, where a stray word may be gone. A typed file's labels stay labels.
+pub fn reinterpret(text: Categories, doubt: Option<Doubt>, mut conventions: Conventions) -> Values {
+    if doubt.is_none() && conventions.strings == Strings::Typed {
+        conventions.strings = Strings::Labels;
+    }
+    interpret(text, conventions)
+}
+
 /// The numbers or the dates in a column of text, with a gap for every other cell.
 pub fn salvage(text: &Categories, as_dates: bool, convention: Convention) -> Result<Values, Doubt> {
-    let read = if as_dates { dates } else { numbers };
+    let has_dates = as_dates && probe(text).any(date::is_date);
+    let read = if !as_dates {
+        numbers
+    } else if has_dates {
+        dates
+    } else {
+        times
+    };
     match read(text, &text.counts(), convention) {
         Some((_, Some(open))) => Err(open),
         Some((reading, None)) => Ok(reading.into_values(text)),
@@ -114,6 +156,19 @@ fn dates(text: &Categories, counts: &[usize], _: Convention) -> Outcome {
     let (reading, differs) =
         read(Order::DayFirst).or_better(|| read(Order::MonthFirst), settled, counts);
     Some((reading, differs.map(|code| Doubt { code, cause: Cause::OpenOrder })))
+}
+
+/// A few times of day, such as the starts of shifts, are labels.
+fn times(text: &Categories, _: &[usize], _: Convention) -> Outcome {
+    if text.labels.len() <= FEW || !probe(text).any(|label| date::parse_time(label).is_some()) {
+        return None;
+    }
+    let values: Vec<_> =
+        text.labels.iter().map(|label| gap(label).or_else(|| date::parse_time(label))).collect();
+    // Lap times and ratios look like times of day, until one is 31:07.
+    let is_other = |(label, value): (&String, &Option<f64>)| value.is_none() && label.contains(':');
+    let are_times = !text.labels.iter().zip(&values).any(is_other);
+    are_times.then_some((Reading { values, style: Style::Time }, None))
 }
 
 /// Enough labels to rule a reading out, which spares a million names from being parsed.
@@ -200,6 +255,26 @@ impl Reading {
         long().map(|value| value.to_bits()).collect::<PlHashSet<_>>().len() < long().count()
     }
 
+    /// Labels that each keep their number, for where numbers are needed, unless two share one.
+    fn into_codes(self, text: Categories) -> Values {
+        let pairs = self.values.iter().zip(&text.labels);
+        let pairs =
+            pairs.filter_map(|(value, label)| Some((value.filter(|v| !v.is_nan())?, label)));
+        let mut labels: Vec<_> = pairs.map(|(value, label)| (value, label.clone())).collect();
+        labels.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if labels.array_windows().any(|[a, b]| a.0 == b.0 || a.0.is_infinite() || b.0.is_infinite())
+        {
+            return Values::Text(text, None);
+        }
+        // Two values are the same to a fit, whether as amounts or as labels.
+        if labels.len() <= 2
+            && labels.iter().all(|(value, label)| self.style.show(*value) == *label)
+        {
+            return self.into_values(&text);
+        }
+        Self { style: Style::Labelled(labels), ..self }.into_values(&text)
+    }
+
     fn into_values(self, text: &Categories) -> Values {
         let values: Vec<f64> = self.values.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
         Values::Numbers(text.spread(&values, f64::NAN).collect(), self.style)
@@ -208,9 +283,15 @@ impl Reading {
 
 impl Doubt {
     pub fn message(&self, name: &str, text: &Categories, file_rows: &[u64]) -> String {
-        let row =
-            text.codes.iter().position(|&code| code as usize == self.code).unwrap_or_default();
-        let place = format!("{} in row {}", quoted(&text.labels[self.code]), file_rows[row]);
+        let place_of = |wanted: usize| {
+            let row = text.codes.iter().position(|&code| code as usize == wanted);
+            format!(
+                "{} in row {}",
+                quoted(&text.labels[wanted]),
+                file_rows[row.unwrap_or_default()]
+            )
+        };
+        let place = place_of(self.code);
         let (column, bare) = (quoted(name), in_expression(name));
         let derive = |call: String| format!("--derive {}", typed(&format!("{bare}={call}")));
         let dated = |format| derive(format!("date({bare}, \"{format}\")"));
@@ -222,9 +303,21 @@ impl Doubt {
                 derive(format!("number({bare})"))
             ),
             Cause::NotDate => format!(
-                "column {column} holds dates, but has {place}: correct the cell, or use {} to take \
+                "column {column} holds dates or times, but has {place}: correct the cell, or use {} to take \
                  such cells as missing, or {labels}",
                 derive(format!("date({bare})"))
+            ),
+            Cause::OpenKind => format!(
+                "column {column} is stored as text, and holds {} different numbers such as \
+                 {place}: use {} if they are amounts, or {labels}",
+                text.labels.len(),
+                derive(format!("number({bare})"))
+            ),
+            Cause::Respelt(other) => format!(
+                "column {column} has {place} and {}, which are one number but may be two codes: \
+                 use {} if they are the same, or {labels}",
+                place_of(other),
+                derive(format!("number({bare})"))
             ),
             Cause::OpenMark => format!(
                 "column {column} has {place}, and nothing in the table shows which mark is the \

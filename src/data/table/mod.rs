@@ -1,10 +1,13 @@
 //! A table in memory, with the number that each row has in its file.
 
 mod categories;
+mod codes;
 mod column;
+mod index;
 mod interpret;
 pub(super) mod names;
 mod profile;
+pub(super) mod spelling;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,12 +15,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(super) use categories::{Categories, MISSING};
-pub(super) use column::{Column, Style, Values};
-pub(super) use interpret::{interpret, salvage};
+pub(super) use codes::{Strings, could_be_code};
+pub(super) use column::{Column, Purpose, Style, Values};
+pub(super) use interpret::{Conventions, interpret, salvage};
 pub use names::select;
 pub use profile::Profile;
 
-use super::cells::number::Convention;
+use super::cells::listed;
+use crate::design::MOST_INDICATORS;
+
+/// Notes on single columns' spellings, which a wide table could have by the hundred.
+const MOST_NOTES: usize = 12;
 
 /// Clones share the values.
 #[derive(Clone, Debug, Default)]
@@ -28,27 +36,41 @@ pub struct Table {
     /// Columns as they were before `--derive` replaced them, which the checks still look at.
     pub(super) replaced: Vec<Arc<Column>>,
     pub(super) file_rows: Arc<Vec<u64>>,
-    pub(super) convention: Convention,
+    pub(super) conventions: Conventions,
     pub(super) notes: Vec<String>,
 }
 
 impl Table {
-    /// Interprets the columns of text, and drops those that have neither a name nor a value.
+    /// Interprets the columns, and drops those that have neither a name nor a value.
     pub(super) fn new(
         mut columns: Vec<Column>,
         file_rows: Vec<u64>,
-        convention: Convention,
+        conventions: Conventions,
+        mut notes: Vec<String>,
     ) -> Self {
         names::tidy(&mut columns);
-        let finish = |mut column: Column| {
-            if let Values::Text(text, _) = column.values {
-                column.values = interpret(text, convention);
-            }
+        let has_names = columns.iter().any(|column| !column.unnamed);
+        let was_text: Vec<bool> =
+            columns.iter().map(|column| matches!(column.values, Values::Text(..))).collect();
+        let finish = |(position, column): (usize, Column)| {
+            let (mut column, note) = interpreted(column, conventions);
             let is_empty = (0..file_rows.len()).all(|row| column.is_missing(row));
-            (!column.unnamed || !is_empty).then(|| Arc::new(column))
+            let is_kept = !column.unnamed || !is_empty;
+            // Without a header, the lack of a name says nothing about a column.
+            column.unnamed &= has_names;
+            if index::holds_row_labels(&column, position) {
+                column.purpose = Purpose::RowLabels;
+            }
+            is_kept.then(|| (Arc::new(column), (was_text[position], note)))
         };
-        let columns = columns.into_par_iter().filter_map(finish).collect();
-        Self { columns, file_rows: Arc::new(file_rows), convention, ..Self::default() }
+        let (columns, found): (Vec<_>, Vec<_>) =
+            columns.into_par_iter().enumerate().filter_map(finish).unzip();
+        if conventions.strings == Strings::Typed {
+            let strings = columns.iter().zip(&found).filter(|(_, (was_text, _))| *was_text);
+            notes.extend(notes_on_strings(&strings.map(|(c, _)| &**c).collect::<Vec<_>>()));
+        }
+        notes.extend(found.into_iter().filter_map(|(_, note)| note).take(MOST_NOTES));
+        Self { columns, file_rows: Arc::new(file_rows), conventions, notes, ..Self::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -83,10 +105,59 @@ impl Table {
         let dropped = self.rows() - rows.len();
         if dropped > 0 {
             let columns = self.columns.par_iter_mut().chain(&mut self.replaced);
-            columns.for_each(|column| *column = Arc::new(column.take(&rows, self.convention)));
+            columns.for_each(|column| *column = Arc::new(column.take(&rows, self.conventions)));
             self.file_rows =
                 Arc::new(rows.iter().map(|&row| self.file_rows[row as usize]).collect());
         }
         dropped
     }
+}
+
+/// The column with its text read, and a note on labels that are spelt in several ways.
+fn interpreted(mut column: Column, mut conventions: Conventions) -> (Column, Option<String>) {
+    let is_category = column.purpose == Purpose::Category;
+    if is_category {
+        conventions.strings = Strings::Labels;
+        if let (Values::Numbers(_, Style::Plain), Ok(levels)) =
+            (&column.values, column.categories())
+        {
+            column.values = Values::Text(levels.into_owned(), None);
+        }
+    }
+    if let Values::Text(mut text, _) = column.values {
+        if conventions.strings == Strings::Untyped {
+            text.read_gap_words();
+        }
+        column.values = interpret(text, conventions);
+    }
+    let note = match &mut column.values {
+        Values::Text(text, None) => spelling::unify(&column.name, text),
+        _ => None,
+    };
+    (column, note)
+}
+
+/// Says what became of a typed file's strings that hold many different numbers.
+fn notes_on_strings(columns: &[&Column]) -> impl Iterator<Item = String> + use<> {
+    let (mut amounts, mut codes) = (Vec::new(), Vec::new());
+    for column in columns.iter().filter(|column| column.purpose == Purpose::Data) {
+        match &column.values {
+            Values::Numbers(_, Style::Labelled(labels)) if labels.len() > MOST_INDICATORS => {
+                codes.push(&column.name);
+            }
+            Values::Numbers(values, Style::Plain | Style::Percent)
+                if values.iter().any(|&value| value.abs() > 0.0 && value != 1.0) =>
+            {
+                amounts.push(&column.name);
+            }
+            _ => {}
+        }
+    }
+    let note = |names: Vec<&String>, how| {
+        (!names.is_empty())
+            .then(|| format!("Stored as text, and read as {how}: {}.", listed(&names)))
+    };
+    [note(amounts, "numbers"), note(codes, "codes, which number() in --derive makes amounts")]
+        .into_iter()
+        .flatten()
 }

@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use wildmatch::WildMatch;
 
 use super::column::Column;
+use super::index;
 use crate::data::cells::{listed, quoted, trimmed, typed};
 use crate::error::{Error, Result, refuse};
 
@@ -14,9 +15,7 @@ pub fn tidy(columns: &mut [Column]) {
     for (position, column) in columns.iter_mut().enumerate() {
         let words = trimmed(&column.name).split(char::is_control).filter(|word| !word.is_empty());
         column.name = words.collect::<Vec<_>>().join(" ").nfc().collect();
-        // pandas names its index when it saves or reloads one.
-        column.unnamed = column.name.is_empty()
-            || ["Unnamed: ", "__index_level_"].iter().any(|start| column.name.starts_with(start));
+        column.unnamed |= column.name.is_empty() || index::is_placeholder(&column.name);
         if column.name.is_empty() {
             column.name = format!("column{}", position + 1);
         }
@@ -35,7 +34,11 @@ pub fn tidy(columns: &mut [Column]) {
 
 /// A name without the differences that typing it may bring.
 pub fn folded(name: &str) -> String {
-    trimmed(name).nfc().flat_map(char::to_lowercase).collect()
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.to_ascii_lowercase();
+    }
+    let words: Vec<&str> = trimmed(name).split_whitespace().collect();
+    words.join(" ").nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// A column's name as an expression writes it.

@@ -19,7 +19,7 @@ use super::*;
 
 const NUMERIC: [&str; 4] = ["y", "d", "x", "pay"];
 
-fn frame(study: &Draft) -> DataFrame {
+pub fn frame(study: &Draft) -> DataFrame {
     let numeric = NUMERIC.map(|name| Column::new(name.into(), study.numbers(name)));
     let city = Column::new("city".into(), study.cells("city"));
     DataFrame::new_infer_height(numeric.into_iter().chain([city]).collect()).unwrap()
@@ -46,7 +46,8 @@ fn stata(study: &Draft, release: Release) -> Vec<u8> {
 }
 
 /// A workbook whose sheets are given as comma-separated lines. A cell may be its own XML, and so may
-/// what follows the cells, after a bar. Style 1 is `0.00 CHF`, and style 2 a date.
+/// what follows the cells, after a bar. A line that starts with `~` is hidden. Style 1 is
+/// `0.00 CHF`, style 2 a date, and style 3 a percentage.
 pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     const LINKS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |id: usize, kind, target: &str| {
@@ -60,9 +61,10 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     let (mut parts, mut listed, mut links) = (Vec::new(), String::new(), String::new());
     for (id, (name, text)) in sheets.iter().enumerate() {
         let (text, after) = text.split_once('|').unwrap_or((text, ""));
-        let rows = text
-            .lines()
-            .map(|line| format!("<row>{}</row>", line.split(',').map(cell).collect::<String>()));
+        let rows = text.lines().map(|line| {
+            let cells: String = line.trim_start_matches('~').split(',').map(cell).collect();
+            format!(r#"<row hidden="{}">{cells}</row>"#, line.starts_with('~'))
+        });
         let sheet = format!(
             "<worksheet><sheetData>{}</sheetData>{after}</worksheet>",
             rows.collect::<String>()
@@ -76,7 +78,7 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
         (
             "xl/styles.xml".into(),
             r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.00 CHF"/></numFmts>
-            <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
+            <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="10"/></cellXfs></styleSheet>"#.into(),
         ),
         (
             "_rels/.rels".into(),
@@ -190,5 +192,5 @@ fn a_stata_string_that_is_not_utf8_spoils_no_other() {
     let cut = memchr::memmem::find(&bytes, "ève".as_bytes()).unwrap();
     bytes[cut + 1] = 0;
     let cities = open("t.dta", bytes, "").unwrap().preview(0..4, 4..5).concat();
-    assert_eq!(cities, ["Köln", "GenÃ", "Köln", "Genève"]);
+    assert_eq!(cities, ["Köln", "Gen\u{fffd}", "Köln", "Genève"]);
 }

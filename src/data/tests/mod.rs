@@ -6,6 +6,7 @@ mod messy;
 mod mistakes;
 mod reference;
 mod roles;
+mod types;
 
 use std::fmt::Display;
 

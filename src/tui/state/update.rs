@@ -8,7 +8,7 @@ use ratatui::layout::Position;
 use super::{App, Effect, Export, Load, Message, Work, key_name};
 use crate::design::Description;
 use crate::event;
-use crate::spec::DataSpec;
+use crate::spec::{DataSpec, Section, Setting, Spec};
 use crate::tui::overlays::{self, Overlay};
 use crate::tui::tabs;
 
@@ -74,7 +74,8 @@ fn learn(app: &mut App, event: Option<event::Event>) {
 }
 
 fn is_same_source(a: &DataSpec, b: &DataSpec) -> bool {
-    (&a.file, &a.sheet, a.decimal) == (&b.file, &b.sheet, b.decimal)
+    let [a, b] = [a, b].map(|data| Spec::new(data.clone(), Default::default(), None));
+    a.data.file == b.data.file && Setting::of(Section::File).all(|own| own.get(&a) == own.get(&b))
 }
 
 /// Tabs edit the spec freely. This notices, and reloads or rechecks.

@@ -42,8 +42,27 @@ fn a_column_gives_up_its_old_role_for_a_new_one() {
     let mut dashboard = Dashboard::with_table(&["a", "b", "c"]);
     assert_eq!(
         dashboard.press("y j x y k d d G space").command(),
-        "cdml fit clinic.csv -y b --exclude c"
+        "cdml fit clinic.csv -y b --exclude a,c"
     );
+}
+
+#[test]
+fn a_column_that_loses_its_role_is_left_out_until_it_is_asked_for() {
+    for (key, flag) in [("y", "-y"), ("d", "-d"), ("w", "--weights"), ("F", "--fold-column")] {
+        let mut dashboard = Dashboard::with_table(&["a", "b", "c"]);
+        dashboard.press(&format!("{key} j {key}")).shows("a was the").shows("left out");
+        assert_eq!(dashboard.app.spec.data.exclude, ["a"]);
+        assert_eq!(dashboard.press("k space").command(), format!("cdml fit clinic.csv {flag} b"));
+    }
+    let mut dashboard = Dashboard::with_table(&["a", "b", "c"]);
+    assert_eq!(dashboard.press("z z").command(), "cdml fit clinic.csv --exclude a");
+}
+
+#[test]
+fn a_list_setting_takes_several_entries() {
+    let mut dashboard = Dashboard::with_table(&["a", "b"]);
+    dashboard.press("M").answer("a=-9,99; b=none");
+    assert_eq!(dashboard.app.spec.data.missing, ["a=-9,99", "b=none"]);
 }
 
 #[test]

@@ -1,9 +1,12 @@
-//! Cuts a stream of text into blocks of whole lines, with Unix line ends.
+//! Cuts a stream of text into blocks of whole lines, in UTF-8 with Unix line ends.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
+use crate::data::cells::encoding::Decoder;
+use crate::data::cells::quoted;
 use crate::data::limits::ROW_BYTES;
 use crate::data::read::damaged;
 use crate::error::{Context, Result, refuse};
@@ -15,13 +18,14 @@ const FEWEST_LINES: usize = 64;
 
 pub struct Blocks<R> {
     text: R,
+    decoder: Decoder,
     /// What followed the last block's last line end.
     rest: Vec<u8>,
 }
 
 impl<R: Read> Blocks<R> {
     pub fn new(text: R) -> Self {
-        Self { text, rest: Vec::new() }
+        Self { text, decoder: Decoder::default(), rest: Vec::new() }
     }
 
     /// `None` at the end. Only the last block may lack a final line end.
@@ -31,7 +35,7 @@ impl<R: Read> Blocks<R> {
             block.reserve(BLOCK_BYTES);
             let more = self.text.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block);
             if more.or_input(damaged)? < BLOCK_BYTES {
-                return Ok((!block.is_empty()).then(|| with_unix_ends(block)));
+                return (!block.is_empty()).then(|| self.decode(block)).transpose();
             }
             // A carriage return at the very end may be half of a Windows line end.
             let settled = block.strip_suffix(b"\r").unwrap_or(&block);
@@ -39,13 +43,34 @@ impl<R: Read> Blocks<R> {
                 || memchr2_iter(b'\n', b'\r', settled).nth(FEWEST_LINES).is_some();
             if let Some(end) = memrchr2(b'\n', b'\r', settled).filter(|_| is_enough) {
                 self.rest = block.split_off(end + 1);
-                return Ok(Some(with_unix_ends(block)));
+                return self.decode(block).map(Some);
             }
             if block.len() > ROW_BYTES {
                 refuse!("it has a line of over {} MB, which is the limit", ROW_BYTES / 1_000_000);
             }
         }
     }
+
+    fn decode(&self, block: Vec<u8>) -> Result<Vec<u8>> {
+        Ok(with_unix_ends(match self.decoder.decode(&block) {
+            (Cow::Borrowed(_), _) => block,
+            (Cow::Owned(text), false) => text.into_bytes(),
+            (Cow::Owned(text), true) => {
+                let mut cells = text.split(['\n', '\r', '\t', ',', ';']);
+                let garbled = cells.find(|cell| cell.contains(char::REPLACEMENT_CHARACTER));
+                refuse!(
+                    "{} is not in the encoding of the text above it: save the whole file as UTF-8",
+                    quoted(garbled.unwrap_or_default())
+                );
+            }
+        }))
+    }
+}
+
+/// One field of a block, which was cut at ASCII bytes and so is UTF-8 too.
+#[inline]
+pub fn text_of(field: &[u8]) -> &str {
+    str::from_utf8(field).unwrap_or_default()
 }
 
 fn with_unix_ends(block: Vec<u8>) -> Vec<u8> {

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use csv::{ByteRecord, ReaderBuilder};
 use memchr::{memchr, memchr_iter};
 
+use super::blocks::text_of;
 use crate::data::cells::number::{self, Convention, Mark};
-use crate::data::cells::{decoded, trimmed};
-use crate::data::read::layout::{HEAD_ROWS, Row};
+use crate::data::cells::trimmed;
+use crate::data::read::layout::{HEAD_ROWS, Row, is_value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
@@ -41,7 +42,7 @@ impl Dialect {
         Self { separator, runs: false }
     }
 
-    /// The dialect that gives rows of one width, under a header, with the most numbers in them.
+    /// The dialect that gives rows of one width, under a header, with the most text in values.
     pub fn detect(head: &[u8]) -> Self {
         let score = |dialect: &Self| {
             let rows = dialect.head(head, 60);
@@ -56,7 +57,11 @@ impl Dialect {
             };
             let mostly_even = 2 * even().count() > rows.len();
             let all_numbers: usize = rows.iter().map(numbers).sum();
-            Some((mostly_even, rows.iter().any(is_header), all_numbers, even().count()))
+            // Cut at the space in "2024-01-31 12:00,5,7", every row is words, and none a header.
+            let has_header = 2 * all_numbers >= rows.len() && rows.iter().any(is_header);
+            let cells = rows.iter().flat_map(|row| row.cells.iter().take(50));
+            let values: usize = cells.filter(|cell| is_value(cell)).map(String::len).sum();
+            Some((mostly_even, has_header, values, even().count()))
         };
         let present = DIALECTS.iter().filter(|dialect| memchr(dialect.separator, head).is_some());
         let scored = present.filter_map(|dialect| Some((score(dialect)?, *dialect)));
@@ -76,7 +81,7 @@ impl Dialect {
     pub fn head(self, text: &[u8], most: usize) -> Vec<Row> {
         let mut rows = Vec::new();
         self.split(&self.regular(text), |record| {
-            let cell = |field| trimmed(&decoded(field)).to_owned();
+            let cell = |field| trimmed(text_of(field)).to_owned();
             let cells: Vec<String> = record.fields.iter().map(cell).collect();
             if cells.iter().any(|cell| !cell.is_empty()) {
                 rows.push(Row { number: record.line + 1, cells });

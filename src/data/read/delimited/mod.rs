@@ -11,6 +11,7 @@ mod rows;
 use std::io::{Read, Seek, SeekFrom};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use polars::prelude::PlHashMap;
 use rayon::prelude::*;
 
 use self::blocks::Blocks;
@@ -19,7 +20,9 @@ use self::rows::{Cells, Fault, Parser, Part};
 use super::layout::{self, HEAD_ROWS, Layout, Row};
 use super::{Format, Options, damaged};
 use crate::data::limits;
-use crate::data::table::{Categories, Column, Style, Table, Values};
+use crate::data::table::{
+    Categories, Column, Conventions, Strings, Style, Table, Values, could_be_code,
+};
 use crate::error::{Context, Result, refuse};
 use crate::words::counted;
 
@@ -54,7 +57,14 @@ pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -
         (size as f64 / start.len() as f64 * 1.02 * count(b'\n', &start) as f64) as usize;
     let kind = |at: usize| {
         let mut cells = body.iter().filter_map(|row| row.cells.get(at));
-        if cells.all(|cell| rows::plain(cell.as_bytes(), convention).is_some()) {
+        // Where 250.0 stands beside 250.00, the spellings are needed to tell codes from amounts.
+        let mut spellings = PlHashMap::default();
+        let is_plain = |cell| {
+            let Some(value) = rows::plain(String::as_bytes(cell), convention) else { return false };
+            let matters = value > 0.0 && could_be_code(cell);
+            !matters || *spellings.entry(value.to_bits()).or_insert(cell) == cell
+        };
+        if cells.all(is_plain) {
             Cells::Numbers(Vec::new())
         } else {
             Cells::Text(Categories::default())
@@ -85,7 +95,8 @@ pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -
         Cells::Skipped => unreachable!("the second pass gathers what the first skipped"),
     };
     let columns = found.columns.into_iter().zip(names).map(column).collect();
-    let mut table = Table { notes, ..Table::new(columns, found.file_rows, convention) };
+    let conventions = Conventions { decimal: convention, strings: Strings::Untyped };
+    let mut table = Table::new(columns, found.file_rows, conventions, notes);
     layout::trim_footer(&mut table);
     Ok(table)
 }

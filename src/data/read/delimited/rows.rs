@@ -3,9 +3,10 @@
 use csv::ByteRecord;
 use memchr::{memchr, memmem};
 
+use super::blocks::text_of;
 use super::dialect::{Dialect, Record, count};
 use crate::data::cells::number::{self, Convention};
-use crate::data::cells::{decoded, trimmed, words};
+use crate::data::cells::{trimmed, words};
 use crate::data::table::Categories;
 
 /// The cells of one column, for some rows.
@@ -46,14 +47,13 @@ pub enum Fault {
 #[inline]
 pub fn plain(field: &[u8], convention: Convention) -> Option<f64> {
     convention.plain(field).or_else(|| {
-        let cell = decoded(field);
-        let cell = trimmed(&cell);
+        let cell = trimmed(text_of(field));
         convention.plain(cell.as_bytes()).or(words::is_missing(cell).then_some(f64::NAN))
     })
 }
 
 fn is_blank(field: &[u8]) -> bool {
-    !field.first().is_some_and(u8::is_ascii_graphic) && trimmed(&decoded(field)).is_empty()
+    !field.first().is_some_and(u8::is_ascii_graphic) && trimmed(text_of(field)).is_empty()
 }
 
 impl Parser<'_> {
@@ -122,7 +122,7 @@ impl Parser<'_> {
             _ if fields.iter().all(is_blank) => true,
             _ => {
                 record.text.ends_with(b"\n")
-                    && !fields.iter().any(|field| number::is_number(&decoded(field)))
+                    && !fields.iter().any(|field| number::is_number(text_of(field)))
             }
         };
         (!fits && !self.is_comment(fields)).then_some(Fault::Fields(fields.len()))
@@ -137,7 +137,7 @@ impl Parser<'_> {
     fn is_data(&self, fields: &ByteRecord) -> bool {
         let is_name = |(field, name): (&[u8], &String)| {
             (!name.is_ascii() || field.trim_ascii().ends_with(name.as_bytes()))
-                && trimmed(&decoded(field)) == name
+                && trimmed(text_of(field)) == name
         };
         let is_header =
             fields.len() >= self.header.len() && fields.iter().zip(self.header).all(is_name);
@@ -153,7 +153,7 @@ impl Parser<'_> {
                     Some(value) => values.push(value),
                     None => *cells = Cells::Skipped,
                 },
-                Cells::Text(text) => text.push(&decoded(field)),
+                Cells::Text(text) => text.push(text_of(field)),
                 Cells::Skipped => {}
             }
         }

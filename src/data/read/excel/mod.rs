@@ -1,13 +1,16 @@
 //! Excel workbooks: checking the archive, and choosing a sheet.
 
+mod cell;
+mod markup;
 mod sheet;
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, Cursor, Read};
 
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
+use self::markup::Archive;
 use self::sheet::Sheet;
 use super::{Format, Options, damaged};
 use crate::data::cells::{listed, quoted};
@@ -22,9 +25,13 @@ pub(super) const FORMAT: Format = Format {
     read,
 };
 
-fn read(file: File, options: &Options<'_>) -> Result<Table> {
-    check_archive(&file)?;
-    let mut book = Xlsx::new(BufReader::new(file)).or_input(damaged)?;
+fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
+    limits::check_shape(0, 0, file.metadata().or_input(damaged)?.len())?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).or_input(damaged)?;
+    let mut archive = ZipArchive::new(Cursor::new(&bytes[..])).or_input(damaged)?;
+    check_archive(&mut archive, bytes.len() as u64)?;
+    let mut book = Xlsx::new(Cursor::new(&bytes[..])).or_input(damaged)?;
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let sheets =
         sheets.filter(|sheet| options.sheet.is_some() || sheet.visible == SheetVisible::Visible);
@@ -36,12 +43,12 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
         else {
             refuse!("it has no sheet {}: {}", quoted(wanted), names::suggestion(&sheets, wanted));
         };
-        return Sheet::read(&mut book, name)?.into_table(options);
+        return Sheet::read(&mut book, &mut archive, name)?.into_table(options);
     }
     // A sheet of notes often comes first.
     let mut chosen: Option<(usize, Sheet)> = None;
     for (at, name) in sheets.iter().enumerate() {
-        let sheet = Sheet::read(&mut book, name)?;
+        let sheet = Sheet::read(&mut book, &mut archive, name)?;
         let is_table = sheet.is_table();
         if is_table || chosen.as_ref().is_none_or(|(_, best)| sheet.size() > best.size()) {
             chosen = Some((at, sheet));
@@ -60,9 +67,7 @@ fn read(file: File, options: &Options<'_>) -> Result<Table> {
 }
 
 /// Unpacks every part once, since the sizes that an archive declares may be false.
-fn check_archive(file: &File) -> Result<()> {
-    let size = file.metadata().or_input(damaged)?.len();
-    let mut archive = ZipArchive::new(BufReader::new(file)).or_input(damaged)?;
+fn check_archive(archive: &mut Archive<'_>, size: u64) -> Result<()> {
     if archive.index_for_name("[Content_Types].xml").is_none() {
         refuse!("it is a zip archive and not an .xlsx workbook: unpack it, or save it as .xlsx");
     }

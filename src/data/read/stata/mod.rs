@@ -11,17 +11,18 @@ use dta::stata::dta::dta_reader::DtaReader;
 use dta::stata::dta::long_string_ref::LongStringRef;
 use dta::stata::dta::long_string_table::LongStringTable;
 use dta::stata::dta::record_reader::RecordReader;
+use dta::stata::dta::release::Release;
 use dta::stata::dta::value::Value;
 use dta::stata::dta::value_label::ValueLabelSet;
 use dta::stata::dta::variable::Variable;
 use dta::stata::dta::variable_type::VariableType;
 use dta::stata::temporal::kind::TemporalKind;
-use encoding_rs::WINDOWS_1252;
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use self::lengths::{Lengths, Tracked};
 use super::{Format, Options, damaged, frame, source};
 use crate::data::cells::date::DAY_MILLISECONDS;
-use crate::data::cells::decoded;
+use crate::data::cells::encoding::Decoder;
 use crate::data::limits;
 use crate::data::table::{Categories, Column, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
@@ -82,6 +83,11 @@ fn columns(
     rows: usize,
     lengths: &Lengths,
 ) -> Result<Vec<Column>> {
+    // `dta` refuses a file over one string that Stata cut inside a letter. So it is told that all
+    // text is Windows-1252, which takes any bytes and gives them back.
+    let is_unicode = lengths.header.release() >= Release::V118;
+    let decoder = if is_unicode { Decoder::of(UTF_8) } else { Decoder::default() };
+    let as_written = |text: &str| decoder.decode(&WINDOWS_1252.encode(text).0).0.into_owned();
     let variables = records.schema().variables().to_vec();
     let empty = |variable: &Variable| match variable.variable_type() {
         VariableType::FixedString(_) => Cells::Text(Categories::default()),
@@ -120,7 +126,7 @@ fn columns(
         |key: &LongStringRef| Some(as_written(&long_texts.get(key)?.data_str(WINDOWS_1252)?));
     let column = |(variable, cells): (&Variable, Cells)| {
         let values = match cells {
-            Cells::Numbers(values) => styled(values, variable, &label_sets),
+            Cells::Numbers(values) => styled(values, variable, &label_sets, as_written),
             Cells::Text(text) => Values::Text(text, None),
             Cells::LongText(keys) => Values::Text(
                 keys.iter().map(|key| long_text(key).unwrap_or_default()).collect(),
@@ -131,12 +137,6 @@ fn columns(
         Column { label, ..Column::new(as_written(variable.name()), values) }
     };
     Ok(variables.iter().zip(columns).map(column).collect())
-}
-
-/// `dta` refuses a file over one string that Stata cut inside a letter. So it is told that all text
-/// is Windows-1252, which takes any bytes and gives them back.
-fn as_written(text: &str) -> String {
-    decoded(&WINDOWS_1252.encode(text).0).into_owned()
 }
 
 /// `None` for every missing value, from `.` to `.z`.
@@ -151,7 +151,12 @@ fn number(value: &Value<'_>) -> Option<f64> {
     }
 }
 
-fn styled(mut values: Vec<f64>, variable: &Variable, label_sets: &[ValueLabelSet]) -> Values {
+fn styled(
+    mut values: Vec<f64>,
+    variable: &Variable,
+    label_sets: &[ValueLabelSet],
+    as_written: impl Fn(&str) -> String,
+) -> Values {
     // Weeks, months, quarters and years stay the counts that Stata stores.
     let per_day = match TemporalKind::from_format(&variable.format().replacen("%-", "%", 1)) {
         Some(TemporalKind::Date) => Some(1.0),

@@ -1,9 +1,10 @@
 //! The list of columns, with each one's role, type, gaps and shape.
 
 use ratatui::layout::Rect;
-use strum::VariantArray;
 
-use super::roles::{Role, derivation};
+use super::roles::{
+    self, CATEGORICAL, EXCLUDED, FEATURE, KEPT, OUTCOME, Role, TREATMENT, derivation,
+};
 use crate::data::Profile;
 use crate::numeric::Histogram;
 use crate::report::{count, percent};
@@ -137,38 +138,32 @@ pub fn draw_one(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
 
 pub fn name(app: &App, column: usize) -> Text {
     let state = &app.tabs.data;
-    let role = Role::VARIANTS.iter().find(|&&role| state.roles.has(role, column));
-    role.map_or(Ink::Text, |&role| ink(role)).of(&state.names[column])
+    let role = roles::all().find(|role| state.roles.has(role, column));
+    role.map_or(Ink::Text, ink).of(&state.names[column])
 }
 
 fn ink(role: Role) -> Ink {
-    match role {
-        Role::Outcome => Ink::Outcome,
-        Role::Treatment => Ink::Treatment,
-        Role::Instrument | Role::Cluster | Role::Weights | Role::Groups | Role::Folds => {
-            Ink::Penalty
-        }
-        Role::Feature | Role::Kept | Role::Categorical => Ink::Text,
-        Role::Excluded => Ink::Muted,
-    }
+    let inks = [(OUTCOME, Ink::Outcome), (TREATMENT, Ink::Treatment), (EXCLUDED, Ink::Muted)];
+    let mut inks = inks.into_iter().chain([FEATURE, KEPT, CATEGORICAL].map(|own| (own, Ink::Text)));
+    inks.find(|(own, _)| *own == role).map_or(Ink::Penalty, |(_, ink)| ink)
 }
 
 /// The roles that the user gave, and what the check made of an automatic feature.
 fn roles(app: &App, column: usize) -> Text {
     let (roles, name) = (&app.tabs.data.roles, &app.tabs.data.names[column]);
-    let given = Role::VARIANTS.iter().filter(|&&role| roles.has(role, column));
+    let given = roles::all().filter(|role| roles.has(role, column));
     let mut tags: Vec<Text> = given
-        .map(|&role| match role {
-            Role::Outcome | Role::Treatment => ink(role).of(role.to_string()).bold(),
-            Role::Feature => Ink::Good.of("feature").bold(),
-            _ => ink(role).of(role.to_string()),
+        .map(|role| match ink(role) {
+            ink @ (Ink::Outcome | Ink::Treatment) => ink.of(role.tag).bold(),
+            _ if role == FEATURE => Ink::Good.of(role.tag).bold(),
+            ink => ink.of(role.tag),
         })
         .collect();
     match app.readiness.ready().filter(|_| app.needs_table() && roles.are_features_automatic()) {
         Some(description) if description.features.contains(name) => {
             tags.insert(0, Ink::Good.of("feature"))
         }
-        Some(_) if tags.is_empty() => tags.push(Ink::Warn.of(Role::Excluded.to_string())),
+        Some(_) if tags.is_empty() => tags.push(Ink::Warn.of(EXCLUDED.tag)),
         _ => {}
     }
     if let Load::Failed(refusal) = &app.readiness

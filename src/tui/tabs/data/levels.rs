@@ -1,6 +1,6 @@
 //! The treatment's levels, for the prompts that choose among them.
 
-use super::roles::Role;
+use super::roles::TREATMENT;
 use crate::tui::state::App;
 
 const MOST: usize = 20;
@@ -9,7 +9,7 @@ const ROWS_AT_ONCE: usize = 4096;
 /// Such as `0, 1, 2`. `None` for a derived treatment, or one with too many to list.
 pub fn treatment_levels(app: &App) -> Option<String> {
     let (open, roles) = (app.table.ready()?, &app.tabs.data.roles);
-    let column = (0..open.profiles.len()).find(|&column| roles.has(Role::Treatment, column))?;
+    let column = (0..open.profiles.len()).find(|&column| roles.has(TREATMENT, column))?;
     let count = Some(open.profiles[column].distinct).filter(|count| (1..=MOST).contains(count))?;
     let read = |first: usize| open.table.preview(first..first + ROWS_AT_ONCE, column..column + 1);
     let mut cells = (0..open.table.rows()).step_by(ROWS_AT_ONCE).flat_map(read).flatten();

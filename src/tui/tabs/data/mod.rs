@@ -10,17 +10,19 @@ mod roles;
 pub use levels::treatment_levels;
 pub use picker::browsed;
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
+pub use roles::key_for_role;
 
 use super::model::edit_setting;
 use super::words::{effect_of, with_keys};
 use super::{Tab, waiting};
 use crate::data::Profile;
 use crate::report::counted;
+use crate::spec::Setting;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, Group, Load};
 use crate::tui::widgets::{Cursor, Screen, Text, muted, plain, split, strong};
-use roles::{Role, Roles, toggle};
+use roles::{Roles, toggle};
 
 pub static TAB: Tab = Tab {
     name: "Data",
@@ -71,19 +73,25 @@ impl State {
     }
 }
 
+/// A role needs no key, as the menu lists them all.
+macro_rules! role_key {
+    ($key:literal, $label:literal, $name:literal) => {
+        Action::new($key, $label, Setting::named($name).about, |app| {
+            toggle(app, Setting::named($name))
+        })
+    };
+}
+
 static COLUMN_ACTIONS: Group = Group {
     title: "Columns",
     when: |app| !is_picking(app) && app.table.ready().is_some(),
     actions: &[
         Action::new("enter r", "fit", "Start the fit", App::start).when(App::can_start),
-        Action::new("y", "outcome", Role::Outcome.help(), |app| toggle(app, Role::Outcome))
-            .in_footer(|app| app.spec.data.outcome.is_empty()),
-        Action::new("d", "treatment", Role::Treatment.help(), |app| toggle(app, Role::Treatment))
+        role_key!("y", "outcome", "outcome").in_footer(|app| app.spec.data.outcome.is_empty()),
+        role_key!("d", "treatment", "treatment")
             .in_footer(|app| app.spec.data.treatment.is_empty()),
         Action::new("space", "in/out", "Use the column as a feature, or leave it out", roles::flip),
-        Action::new("#", "categorical", Role::Categorical.help(), |app| {
-            toggle(app, Role::Categorical)
-        }),
+        role_key!("#", "categorical", "categorical"),
         Action::new("m", "roles", "List every role", roles::open_menu),
         Action::new("/", "search", "Search the columns", |app| {
             app.overlay = Some(Overlay::search(search));
@@ -91,7 +99,7 @@ static COLUMN_ACTIONS: Group = Group {
         Action::new("tab shift-tab", "rows", "Move between the columns and the rows", |app| {
             app.tabs.data.is_previewing ^= true;
         }),
-        Action::new("x", "feature", Role::Feature.help(), |app| toggle(app, Role::Feature)),
+        role_key!("x", "feature", "features"),
         Action::new(
             "a",
             "all",
@@ -106,14 +114,15 @@ static COLUMN_ACTIONS: Group = Group {
             edit_setting(app, "where");
         }),
         Action::new("n", "derive", "Derive a new column, or edit a derived one", roles::derive),
-        Action::new("z", "", Role::Instrument.help(), |app| toggle(app, Role::Instrument)),
-        Action::new("K", "", Role::Kept.help(), |app| toggle(app, Role::Kept)),
-        Action::new("c", "", Role::Cluster.help(), |app| toggle(app, Role::Cluster)),
-        Action::new("w", "", Role::Weights.help(), |app| toggle(app, Role::Weights)),
-        Action::new("b", "", Role::Groups.help(), |app| toggle(app, Role::Groups)),
-        Action::new("F", "", Role::Folds.help(), |app| toggle(app, Role::Folds)),
+        role_key!("z", "", "instruments"),
+        role_key!("K", "", "keep"),
+        role_key!("c", "", "cluster"),
+        role_key!("w", "", "weights"),
+        role_key!("b", "", "groups"),
+        role_key!("F", "", "fold-column"),
         Action::new("t", "", "Say which level is treated", |app| edit_setting(app, "treated")),
         Action::new("u", "", "Say which level is untreated", |app| edit_setting(app, "control")),
+        Action::new("M", "", "Say which codes mean missing", |app| edit_setting(app, "missing")),
         Action::new("R", "", "Clear every role", roles::clear),
         Action::new("i", "", "Read all the notes on this choice", readiness::open),
         Action::new("enter r", "", "See why the fit cannot start", readiness::open)
@@ -132,6 +141,7 @@ static TABLE_ACTIONS: Group = Group {
     actions: &[
         Action::new("o", "open", "Open another table", |app| app.tabs.data.picker.is_open = true),
         Action::new("S", "", "Choose the worksheet", |app| edit_setting(app, "sheet")),
+        Action::new("H", "", "Keep or skip hidden rows", |app| edit_setting(app, "hidden-rows")),
         Action::new(".", "", "Choose the decimal mark", |app| edit_setting(app, "decimal")),
     ],
 };
@@ -153,7 +163,7 @@ pub fn refresh(app: &mut App) {
             state.names.push(name);
         }
     }
-    state.roles = Roles::of(&app.spec.data, &state.names);
+    state.roles = Roles::of(&app.spec, &state.names);
     let search = state.search.to_lowercase();
     let matches = |&column: &usize| {
         let label = open.profiles.get(column).and_then(|profile| profile.label.as_ref());
@@ -231,8 +241,10 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
         }
         Load::Failed(error) => {
             let headline = Ink::Bad.of("✗ The table cannot be read").bold();
-            let keys =
-                with_keys("{o} opens another table. {S} sets the sheet, and {.} the decimal mark.");
+            let keys = with_keys(
+                "{o} opens another table. {S} sets the sheet, {H} its hidden rows, and {.} the \
+                 decimal mark.",
+            );
             return waiting::notice(
                 app,
                 screen,

@@ -66,8 +66,8 @@ fn keys(app: &App) -> Option<Text> {
 
 /// The settings that are not at their defaults, and that this tab shows nowhere else.
 fn settings(app: &App) -> Option<Text> {
-    let chosen =
-        chosen_settings(&app.spec).filter(|(name, value)| !value.is_empty() && *name != "where");
+    let chosen = chosen_settings(&app.spec)
+        .filter(|(name, value)| !value.is_empty() && !["where", "derive"].contains(name));
     let parts: Vec<Text> =
         chosen.map(|(name, value)| plain(format!("{name} ")) + strong(value)).collect();
     (!parts.is_empty())

@@ -1,12 +1,10 @@
 //! Reads the columns' roles out of the spec, and writes changes back into it.
 
-use std::collections::BTreeSet;
-
-use strum::{Display, EnumCount, VariantArray};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::COLUMN_ACTIONS;
 use crate::error::refuse;
-use crate::spec::{DataSpec, Model};
+use crate::spec::{Model, Section, Setting, Spec};
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::App;
 use crate::tui::tabs::model::drop_what_does_not_apply;
@@ -14,124 +12,87 @@ use crate::tui::tabs::model::drop_what_does_not_apply;
 /// Keeps each argument of the equivalent command far under the system's limit.
 const NAMES_TO_A_FLAG: usize = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumCount, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Role {
-    Outcome,
-    Treatment,
-    Instrument,
-    Feature,
-    #[strum(serialize = "left out")]
-    Excluded,
-    Kept,
-    Categorical,
-    Cluster,
-    Weights,
-    Groups,
-    Folds,
+pub type Role = &'static Setting;
+
+pub const OUTCOME: Role = Setting::named("outcome");
+pub const TREATMENT: Role = Setting::named("treatment");
+pub const INSTRUMENT: Role = Setting::named("instruments");
+pub const FEATURE: Role = Setting::named("features");
+pub const EXCLUDED: Role = Setting::named("exclude");
+pub const KEPT: Role = Setting::named("keep");
+pub const CATEGORICAL: Role = Setting::named("categorical");
+
+pub fn all() -> impl Iterator<Item = Role> {
+    Setting::of(Section::Columns)
 }
 
-/// A column has at most one of these.
-const EXCLUSIVE: [Role; 5] =
-    [Role::Outcome, Role::Treatment, Role::Instrument, Role::Feature, Role::Excluded];
-
-enum Field<'a> {
-    Required(&'a mut String),
-    Optional(&'a mut Option<String>),
-    List(&'a mut Vec<String>),
+/// A column has at most one such role.
+fn is_exclusive(role: Role) -> bool {
+    role.is_apart || [FEATURE, EXCLUDED].contains(&role)
 }
 
-impl Role {
-    pub const fn help(self) -> &'static str {
-        match self {
-            Self::Outcome => "Outcome: what the treatment may change",
-            Self::Treatment => "Treatment: whose effect you want",
-            Self::Instrument => "Instrument: moves the treatment, and nothing else",
-            Self::Feature => "Feature: once you name any, only those are used",
-            Self::Excluded => "Left out of the features",
-            Self::Kept => "Keep: vouch for a feature that a check questions",
-            Self::Categorical => "Categorical: its numbers are codes",
-            Self::Cluster => "Cluster: rows that share a value are dependent",
-            Self::Weights => "Weights: each row's sampling weight",
-            Self::Groups => "Groups: report an effect for each level or quantile",
-            Self::Folds => "Folds: your own split of the rows",
-        }
-    }
-
-    fn field(self, data: &mut DataSpec) -> Field<'_> {
-        match self {
-            Self::Outcome => Field::Required(&mut data.outcome),
-            Self::Treatment => Field::Required(&mut data.treatment),
-            Self::Instrument => Field::List(&mut data.instruments),
-            Self::Feature => Field::List(&mut data.features),
-            Self::Excluded => Field::List(&mut data.exclude),
-            Self::Kept => Field::List(&mut data.keep),
-            Self::Categorical => Field::List(&mut data.categorical),
-            Self::Cluster => Field::Optional(&mut data.cluster),
-            Self::Weights => Field::Optional(&mut data.weights),
-            Self::Groups => Field::Optional(&mut data.groups),
-            Self::Folds => Field::Optional(&mut data.fold_column),
-        }
-    }
-}
-
-/// The columns that hold each role.
+/// The columns that hold each role, by its name.
 #[derive(Clone, Default)]
-pub struct Roles([BTreeSet<usize>; Role::COUNT]);
+pub struct Roles(BTreeMap<&'static str, BTreeSet<usize>>);
 
 impl Roles {
-    pub fn of(data: &DataSpec, names: &[String]) -> Self {
-        let mut data = data.clone();
-        Self(std::array::from_fn(|index| {
-            let entries = match Role::VARIANTS[index].field(&mut data) {
-                Field::Required(name) if name.is_empty() => Vec::new(),
-                Field::Required(name) => vec![name.clone()],
-                Field::Optional(name) => name.iter().cloned().collect(),
-                Field::List(entries) => entries.clone(),
-            };
+    pub fn of(spec: &Spec, names: &[String]) -> Self {
+        let columns = |entries: Vec<String>| {
             // An entry that matches nothing is reported by the check of the whole spec.
             let select = |entries: &[String]| crate::data::select(names, entries).ok();
             let one_by_one = || entries.chunks(1).filter_map(select).flatten().collect();
             BTreeSet::from_iter(select(&entries).unwrap_or_else(one_by_one))
-        }))
+        };
+        Self(all().map(|role| (role.name, columns(role.get(spec)))).collect())
     }
 
     pub fn has(&self, role: Role, column: usize) -> bool {
-        self.0[role as usize].contains(&column)
+        self.0.get(role.name).is_some_and(|columns| columns.contains(&column))
+    }
+
+    fn holders(&self, role: Role) -> impl Iterator<Item = usize> {
+        self.0.get(role.name).into_iter().flatten().copied()
     }
 
     pub fn are_features_automatic(&self) -> bool {
-        self.0[Role::Feature as usize].is_empty()
+        self.holders(FEATURE).next().is_none()
     }
 
     fn give(&mut self, role: Role, columns: &[usize]) {
-        if EXCLUSIVE.contains(&role) {
-            EXCLUSIVE.into_iter().for_each(|other| self.take(other, columns));
-            self.take(Role::Kept, if role == Role::Feature { &[] } else { columns });
+        if is_exclusive(role) {
+            all().filter(|other| is_exclusive(other)).for_each(|other| self.take(other, columns));
+            self.take(KEPT, if role == FEATURE { &[] } else { columns });
         }
-        if role == Role::Kept {
-            self.take(Role::Excluded, columns);
+        if role == KEPT {
+            self.take(EXCLUDED, columns);
         }
-        if !matches!(role.field(&mut DataSpec::default()), Field::List(_)) {
-            self.0[role as usize].clear();
+        let holders = self.0.entry(role.name).or_default();
+        if !role.field.is_list {
+            holders.clear();
         }
-        self.0[role as usize].extend(columns);
+        holders.extend(columns);
     }
 
     fn take(&mut self, role: Role, columns: &[usize]) {
         for column in columns {
-            self.0[role as usize].remove(column);
+            self.0.entry(role.name).or_default().remove(column);
         }
     }
 
     /// Those of the columns that a range or a search may turn into features.
     fn candidates(&self, mut columns: Vec<usize>) -> Vec<usize> {
-        let special =
-            [Role::Outcome, Role::Treatment, Role::Instrument, Role::Weights, Role::Folds];
         if columns.len() > 1 {
-            columns.retain(|&column| !special.iter().any(|&role| self.has(role, column)));
+            columns.retain(|&column| !all().any(|role| role.is_apart && self.has(role, column)));
         }
         columns
+    }
+
+    /// The columns that would become features, unasked, by losing a role that they had before.
+    fn adrift_since(&self, before: &Self) -> Vec<(Role, usize)> {
+        let had = all().filter(|role| role.is_apart);
+        let had = had.flat_map(|role| before.holders(role).map(move |column| (role, column)));
+        had.filter(|&(_, column)| !all().any(|role| is_exclusive(role) && self.has(role, column)))
+            .collect()
     }
 }
 
@@ -140,20 +101,17 @@ fn edit(app: &mut App, change: impl FnOnce(&mut Roles)) {
     let state = &app.tabs.data;
     let mut roles = state.roles.clone();
     change(&mut roles);
-    let changed = |role: Role| roles.0[role as usize] != state.roles.0[role as usize];
-    for &role in Role::VARIANTS.iter().filter(|&&role| changed(role)) {
-        let mut names = roles.0[role as usize].iter().map(|&column| state.names[column].clone());
-        match role.field(&mut app.spec.data) {
-            Field::Required(name) => *name = names.next().unwrap_or_default(),
-            Field::Optional(name) => *name = names.next(),
-            Field::List(entries) => *entries = list_entries(names),
-        }
+    let changed: Vec<Role> =
+        all().filter(|role| roles.holders(role).ne(state.roles.holders(role))).collect();
+    for role in &changed {
+        let names = roles.holders(role).map(|column| state.names[column].clone());
+        role.set(&mut app.spec, &list_entries(names)).expect("a role takes any names");
     }
-    if changed(Role::Treatment) {
+    if changed.contains(&TREATMENT) {
         (app.spec.data.treated, app.spec.data.control) = (None, None);
     }
     let has_instruments = !app.spec.data.instruments.is_empty();
-    if changed(Role::Instrument) && has_instruments != app.spec.method.model.is_instrumented() {
+    if changed.contains(&INSTRUMENT) && has_instruments != app.spec.method.model.is_instrumented() {
         let model = if has_instruments { Model::Pliv } else { Model::Plr };
         app.spec.method.model = model;
         drop_what_does_not_apply(app);
@@ -171,21 +129,30 @@ fn list_entries(names: impl Iterator<Item = String>) -> Vec<String> {
 pub fn toggle(app: &mut App, role: Role) {
     let current = app.tabs.data.current().into_iter().collect();
     let chosen = app.tabs.data.take_chosen();
-    let is_list = matches!(role.field(&mut app.spec.data), Field::List(_));
+    let mut adrift = Vec::new();
     edit(app, |roles| {
-        let columns = if is_list { roles.candidates(chosen) } else { current };
+        let before = roles.clone();
+        let columns = if role.field.is_list { roles.candidates(chosen) } else { current };
         if columns.iter().all(|&column| roles.has(role, column)) {
             roles.take(role, &columns);
         } else {
             roles.give(role, &columns);
         }
+        // An outcome that became a feature would soak up the effect on the next one.
+        adrift = roles.adrift_since(&before);
+        adrift.iter().for_each(|&(_, column)| roles.give(EXCLUDED, &[column]));
     });
+    if let Some(&(role, column)) = adrift.first() {
+        let (name, tag) = (&app.tabs.data.names[column], role.tag);
+        let news = format!("{name} was the {tag}, and is left out until space brings it back.");
+        app.toast = Some(app.toast.take().map_or(news.clone(), |more| format!("{news} {more}")));
+    }
 }
 
 /// Moves columns in or out of the features, whether those are named or automatic.
 pub fn flip(app: &mut App) {
     let is_automatic = app.tabs.data.roles.are_features_automatic();
-    toggle(app, if is_automatic { Role::Excluded } else { Role::Feature });
+    toggle(app, if is_automatic { EXCLUDED } else { FEATURE });
 }
 
 pub fn use_all(app: &mut App) {
@@ -194,25 +161,33 @@ pub fn use_all(app: &mut App) {
         app.toast = Some("Every other usable column is a feature.".into());
     } else {
         let found = app.tabs.data.shown.clone();
-        edit(app, |roles| roles.give(Role::Feature, &roles.candidates(found)));
+        edit(app, |roles| roles.give(FEATURE, &roles.candidates(found)));
     }
 }
 
 pub fn clear(app: &mut App) {
     edit(app, |roles| *roles = Roles::default());
-    let DataSpec { file, sheet, decimal, derive, filter, .. } = std::mem::take(&mut app.spec.data);
-    app.spec.data = DataSpec { file, sheet, decimal, derive, filter, ..DataSpec::default() };
+    all().for_each(|role| role.reset(&mut app.spec));
+    app.spec.data.missing.clear();
+    (app.spec.data.treated, app.spec.data.control) = (None, None);
+}
+
+fn key(role: Role) -> Option<&'static str> {
+    COLUMN_ACTIONS.actions.iter().find(|action| action.help == role.about).map(|own| own.key())
+}
+
+/// Says which key does what a role's flag does.
+pub fn key_for_role(flag: &str) -> Option<String> {
+    let role = all().find(|role| role.flag() == flag)?;
+    Some(format!("{{{}}} on a column sets {}", key(role).unwrap_or("m"), role.name))
 }
 
 pub fn open_menu(app: &mut App) {
-    let item = |&role: &Role| {
-        let action = COLUMN_ACTIONS.actions.iter().find(|action| action.help == role.help());
-        Item::new(role.help(), action.map_or("space", |action| action.key()), move |app| {
-            toggle(app, role)
-        })
+    let item = |role: Role| {
+        let key = key(role).unwrap_or(if role == EXCLUDED { "space" } else { "" });
+        Item::new(role.about, key, move |app| toggle(app, role))
     };
-    app.overlay =
-        Some(Overlay::menu("Give or take a role", Role::VARIANTS.iter().map(item).collect()));
+    app.overlay = Some(Overlay::menu("Give or take a role", all().map(item).collect()));
 }
 
 pub fn derived_name(entry: &str) -> String {
@@ -237,9 +212,7 @@ pub fn derive(app: &mut App) {
         let entry = Some(entry.to_owned()).filter(|entry| !entry.is_empty());
         if let (Some(index), Some(column)) = (edited, column) {
             if name != app.tabs.data.names[column] {
-                edit(app, |roles| {
-                    Role::VARIANTS.iter().for_each(|&role| roles.take(role, &[column]))
-                });
+                edit(app, |roles| all().for_each(|role| roles.take(role, &[column])));
             }
             app.spec.data.derive.splice(index..=index, entry);
         } else {

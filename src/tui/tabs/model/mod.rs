@@ -7,12 +7,12 @@ use ratatui::layout::{Constraint, Direction, Layout, Rect};
 use super::words::{labelled, with_keys};
 use super::{Tab, data};
 use crate::error::Result;
-use crate::spec::{Spec, Study};
+use crate::spec::{SIMULATE, Section, Setting, Spec, Study};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, Group, Load};
 use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
-use settings::{SECTIONS, Setting, Values};
+use settings::{choices, range};
 
 pub static TAB: Tab = Tab {
     name: "Model",
@@ -54,11 +54,11 @@ static ACTIONS: Group = Group {
 };
 
 fn current(app: &App) -> &'static Setting {
-    settings::all().nth(app.tabs.model.cursor.at).unwrap_or(&SECTIONS[0].1[0])
+    settings::all().nth(app.tabs.model.cursor.at).unwrap_or(&SIMULATE)
 }
 
 fn has_choices(app: &App) -> bool {
-    matches!(current(app).values, Values::OneOf(_)) && (current(app).applies)(&app.spec)
+    !choices(current(app)).is_empty() && current(app).applies(&app.spec)
 }
 
 pub fn edit_setting(app: &mut App, name: &str) {
@@ -67,13 +67,11 @@ pub fn edit_setting(app: &mut App, name: &str) {
 }
 
 fn edit(app: &mut App, setting: &'static Setting) {
-    if !(setting.applies)(&app.spec) {
+    if !setting.applies(&app.spec) {
         app.toast = Some(format!("The other settings leave no use for {}.", setting.name));
-    } else if let Values::OneOf(_) = setting.values {
-        let item = |choice: String| {
-            Item::new(choice.clone(), settings::meaning(setting.name, &choice), move |app| {
-                pick(app, setting, &choice)
-            })
+    } else if !choices(setting).is_empty() {
+        let item = |(choice, meaning): (String, &'static str)| {
+            Item::new(choice.clone(), meaning, move |app| pick(app, setting, &choice))
         };
         app.overlay =
             Some(Overlay::menu(setting.name, choices(setting).into_iter().map(item).collect()));
@@ -81,32 +79,23 @@ fn edit(app: &mut App, setting: &'static Setting) {
         let is_level = ["treated", "control"].contains(&setting.name);
         let levels = is_level.then(|| data::treatment_levels(app)).flatten();
         let hint = format!(
-            "{} Values: {}. Empty for the default, {}.",
+            "{}. Values: {}. Empty for the default, {}.",
             setting.about,
             levels.unwrap_or_else(|| range(setting)),
-            setting.default
+            setting.default()
         );
-        let text = (setting.field.get)(&app.spec);
+        let text = settings::text(setting, &app.spec);
         app.overlay = Some(Overlay::prompt(setting.name, hint, &text, move |app, text| {
             set(app, setting, text)
         }));
     }
 }
 
-/// The default first.
-fn choices(setting: &Setting) -> Vec<String> {
-    let names = if let Values::OneOf(names) = setting.values { names() } else { Vec::new() };
-    [setting.default.into()]
-        .into_iter()
-        .chain(names.into_iter().filter(|name| name != setting.default))
-        .collect()
-}
-
 fn cycle(app: &mut App, by: isize) {
     let setting = current(app);
-    let (choices, value) = (choices(setting), (setting.field.get)(&app.spec));
-    let index = choices.iter().position(|choice| *choice == value).unwrap_or(0) as isize;
-    pick(app, setting, &choices[(index + by).rem_euclid(choices.len() as isize) as usize]);
+    let (choices, value) = (choices(setting), settings::text(setting, &app.spec));
+    let index = choices.iter().position(|(choice, _)| *choice == value).unwrap_or(0) as isize;
+    pick(app, setting, &choices[(index + by).rem_euclid(choices.len() as isize) as usize].0);
 }
 
 fn pick(app: &mut App, setting: &Setting, choice: &str) {
@@ -118,15 +107,16 @@ fn pick(app: &mut App, setting: &Setting, choice: &str) {
 /// Refuses a value that is wrong in itself. How it sits with the others shows as readiness.
 fn set(app: &mut App, setting: &Setting, text: &str) -> Result<()> {
     // A preset brings defaults of its own, so under one the usual default is a real choice.
-    let is_overridden =
-        app.spec.method.preset.is_some() && ["penalty", "activation"].contains(&setting.name);
-    let text = if text == setting.default && !is_overridden { "" } else { text };
-    if !matches!(setting.values, Values::OneOf(_)) {
+    let is_overridden = app.spec.method.preset.is_some()
+        && setting.section == Section::Networks
+        && (setting.field.default)().is_some();
+    let text = if text == setting.default() && !is_overridden { "" } else { text };
+    if choices(setting).is_empty() {
         let mut alone = Spec::new(Default::default(), Default::default(), Some(Study::default()));
-        (setting.field.set)(&mut alone, text)?;
+        settings::write(setting, &mut alone, text)?;
         alone.check()?;
     }
-    (setting.field.set)(&mut app.spec, text)?;
+    settings::write(setting, &mut app.spec, text)?;
     drop_what_does_not_apply(app);
     Ok(())
 }
@@ -134,8 +124,8 @@ fn set(app: &mut App, setting: &Setting, text: &str) -> Result<()> {
 pub fn drop_what_does_not_apply(app: &mut App) {
     let mut dropped = Vec::new();
     for setting in settings::all() {
-        let is_idle = !(setting.applies)(&app.spec) && !(setting.field.get)(&app.spec).is_empty();
-        if is_idle && (setting.field.set)(&mut app.spec, "").is_ok() {
+        if !setting.applies(&app.spec) && !setting.get(&app.spec).is_empty() {
+            setting.reset(&mut app.spec);
             dropped.push(setting.name);
         }
     }
@@ -146,7 +136,7 @@ pub fn drop_what_does_not_apply(app: &mut App) {
 
 /// Each setting's name and value, which is empty at its default.
 pub fn chosen_settings(spec: &Spec) -> impl Iterator<Item = (&'static str, String)> {
-    settings::all().map(|setting| (setting.name, (setting.field.get)(spec)))
+    settings::all().map(|setting| (setting.name, settings::text(setting, spec)))
 }
 
 pub fn is_setting(name: &str) -> bool {
@@ -158,22 +148,13 @@ pub fn default_of(spec: &Spec, name: &str) -> Option<Text> {
     settings::all().find(|setting| setting.name == name).map(|setting| value(spec, setting))
 }
 
-fn range(setting: &Setting) -> String {
-    match setting.values {
-        Values::OneOf(_) => choices(setting).join(" "),
-        Values::Between(low, high) => format!("{low} to {high}"),
-        Values::Like(example) => example.into(),
-    }
-}
-
 fn value(spec: &Spec, setting: &Setting) -> Text {
-    let is_preset =
-        spec.method.preset.is_some() && SECTIONS[1].1.iter().any(|own| own.name == setting.name);
-    match (setting.field.get)(spec) {
-        _ if !(setting.applies)(spec) => muted("not in use"),
+    let is_preset = spec.method.preset.is_some() && setting.section == Section::Networks;
+    match settings::text(setting, spec) {
+        _ if !setting.applies(spec) => muted("not in use"),
         value if !value.is_empty() => Ink::Accent.of(value).bold() + Ink::Accent.of(" •"),
         _ if is_preset => plain("the paper's"),
-        _ => plain(setting.default),
+        _ => plain(setting.default()),
     }
 }
 
@@ -184,7 +165,8 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let readiness = screen.wrap(readiness(app), width);
     let readiness_rows = readiness.len().min(2) as u16;
     let about_rows = if area.height >= 16 { 4 } else { 0 };
-    let list_rows = Constraint::Max(settings::all().count() as u16 + SECTIONS.len() as u16 + 3);
+    let list_rows =
+        Constraint::Max(settings::all().count() as u16 + settings::sections().count() as u16 + 3);
     let [list, about, bottom] = Layout::vertical([
         list_rows,
         Constraint::Min(about_rows),
@@ -218,15 +200,15 @@ fn readiness(app: &App) -> Text {
 fn draw_about(app: &App, screen: &mut Screen, area: Rect) {
     let setting = current(app);
     let inside = screen.pane(area, setting.name, false);
-    screen.corner(area, labelled("default", setting.default));
+    screen.corner(area, labelled("default", setting.default()));
     let rest = screen.paragraph(inside, setting.about);
     let choices = choices(setting);
-    if choices.len() == 1 || usize::from(rest.height) <= choices.len() {
+    if choices.is_empty() || usize::from(rest.height) <= choices.len() {
         screen.line(rest, labelled("Values:", range(setting)));
         return;
     }
-    let row = |choice: String| {
-        vec![Ink::Accent.of(&choice).into(), settings::meaning(setting.name, &choice).into()]
+    let row = |(choice, meaning): (String, &str)| {
+        vec![Ink::Accent.of(choice).into(), plain(meaning).into()]
     };
     Table::new(
         [Column::left(""), Column::left("").between(1, u16::MAX)],
@@ -240,29 +222,27 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
     let (cursor, total) = (&app.tabs.model.cursor, settings::all().count());
     screen.corner(area, muted(format!("{} of {total}", cursor.at + 1)));
     let window = cursor.window(total, inside.height.saturating_sub(1).into());
-    let is_spaced = usize::from(inside.height) >= total + SECTIONS.len();
-    let listed = SECTIONS.iter().flat_map(|(section, settings)| {
-        settings.iter().enumerate().map(move |(place, setting)| (section, place, setting))
-    });
+    let is_spaced = usize::from(inside.height) >= total + settings::sections().count();
+    let mut above = None;
     let mut rows: Vec<(Option<usize>, Vec<Cell>)> = Vec::new();
-    for (index, (section, place, setting)) in
-        listed.enumerate().filter(|(index, _)| window.contains(index))
+    for (index, setting) in settings::all().enumerate().filter(|(index, _)| window.contains(index))
     {
-        if is_spaced && place == 0 && index > 0 {
+        let opens_section = above.replace(setting.section) != Some(setting.section);
+        if is_spaced && opens_section && index > 0 {
             rows.push((None, Vec::new()));
         }
-        let section = if place == 0 || index == window.start {
-            Ink::Accent.of(*section)
+        let section = if opens_section {
+            Ink::Accent.of(<&str>::from(setting.section))
         } else {
             Text::default()
         };
         let name =
-            if (setting.applies)(&app.spec) { plain(setting.name) } else { muted(setting.name) };
+            if setting.applies(&app.spec) { plain(setting.name) } else { muted(setting.name) };
         let cells = [
             section,
             name,
             value(&app.spec, setting),
-            muted(setting.default),
+            muted(setting.default()),
             muted(range(setting)),
             muted(setting.about),
         ];

@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 
 use crate::report::{self, count};
 use crate::runs::Status;
+use crate::spec::{Section, Setting};
 use crate::tui::look::Ink;
 use crate::tui::state::RunCard;
 use crate::tui::tabs::model::{chosen_settings, default_of};
@@ -122,22 +123,18 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
 /// are empty.
 fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
     let (spec, about) = (card.spec.clone().unwrap_or_default(), &card.description);
-    let data = spec.data.clone();
     let roles = [
         ("table", about.table.clone()),
         ("outcome", about.outcome.clone()),
         ("treatment", about.treatment.clone()),
         ("model", spec.method.model.to_string()),
         ("instruments", about.instruments.join(",")),
-        ("categorical", data.categorical.join(",")),
-        ("derive", data.derive.join("; ")),
-        ("cluster", data.cluster.unwrap_or_default()),
-        ("weights", data.weights.unwrap_or_default()),
-        ("groups", data.groups.unwrap_or_default()),
-        ("fold-column", data.fold_column.unwrap_or_default()),
-        ("rows used", count(about.rows)),
     ];
-    roles.into_iter().chain(chosen_settings(&spec).filter(|(name, _)| *name != "model")).collect()
+    let is_listed = |name| roles.iter().any(|(own, _)| *own == name);
+    let others = Setting::of(Section::Columns).map(|role| (role.name, role.get(&spec).join(",")));
+    let others = others.filter(|(name, _)| !["features", "exclude", "keep"].contains(name));
+    let others = others.chain([("rows used", count(about.rows))]).chain(chosen_settings(&spec));
+    roles.iter().cloned().chain(others.filter(|&(name, _)| !is_listed(name))).collect()
 }
 
 fn differences(cards: &[&RunCard]) -> Vec<Text> {

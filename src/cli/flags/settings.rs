@@ -1,0 +1,86 @@
+//! The flags of the spec's settings, made from their declarations.
+
+use clap::builder::{PossibleValuesParser, ValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use strum::VariantArray;
+
+use crate::error::Result;
+use crate::spec::{Section, Setting, Spec};
+
+/// The settings that were given, with their words: those of a study, or all the others.
+#[derive(Clone)]
+pub struct SettingFlags<const OF_STUDY: bool>(Vec<(&'static Setting, Vec<String>)>);
+
+impl<const OF_STUDY: bool> SettingFlags<OF_STUDY> {
+    fn settings() -> impl Iterator<Item = &'static Setting> {
+        let sections = Section::VARIANTS.iter().filter(|&&own| (own == Section::Study) == OF_STUDY);
+        sections.flat_map(|&section| Setting::of(section))
+    }
+
+    pub fn given(&self, name: &str) -> Option<&[String]> {
+        self.0.iter().find(|(setting, _)| setting.name == name).map(|(_, words)| &words[..])
+    }
+
+    pub fn apply(&self, spec: &mut Spec) -> Result<()> {
+        self.0.iter().try_for_each(|(setting, words)| {
+            let mut earlier = if setting.adds { setting.get(spec) } else { Vec::new() };
+            let new: Vec<_> =
+                words.iter().filter(|word| !earlier.contains(word)).cloned().collect();
+            earlier.extend(new);
+            setting.set(spec, &earlier)
+        })
+    }
+}
+
+fn flag(setting: &'static Setting) -> Arg {
+    let (field, default) = (&setting.field, setting.default());
+    let choices = (field.choices)();
+    let mut help = setting.about.to_owned();
+    for (name, meaning) in &choices {
+        help += &format!("\n{name}: {meaning}");
+    }
+    if !default.is_empty() {
+        help += &format!("{}[default: {default}]", if choices.is_empty() { " " } else { "\n" });
+    }
+    let read =
+        |word: &str| setting.set(&mut Spec::default(), &[word.into()]).map(|()| word.to_owned());
+    let parser: ValueParser = match &choices[..] {
+        [] => read.into(),
+        choices => PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).into(),
+    };
+    Arg::new(setting.name)
+        .long(setting.name)
+        .short(setting.short)
+        .value_name(setting.placeholder)
+        .help(help)
+        .help_heading(<&str>::from(setting.section))
+        .action(if field.is_list { ArgAction::Append } else { ArgAction::Set })
+        .value_parser(parser)
+        .hide_possible_values(true)
+        .allow_negative_numbers(true)
+        // Such as -1,2, which gets our own refusal, or the condition -a > 1.
+        .allow_hyphen_values((field.is_list && field.is_number) || setting.name == "where")
+}
+
+impl<const OF_STUDY: bool> Args for SettingFlags<OF_STUDY> {
+    fn augment_args(command: Command) -> Command {
+        command.args(Self::settings().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<const OF_STUDY: bool> FromArgMatches for SettingFlags<OF_STUDY> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |setting: &'static Setting| {
+            Some((setting, matches.get_many::<String>(setting.name)?.cloned().collect()))
+        };
+        Ok(Self(Self::settings().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}

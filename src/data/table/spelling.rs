@@ -1,0 +1,84 @@
+//! Labels that differ only in capitals or spacing: one word in `PARIS` and `Paris`, and two ids in
+//! `aB3` and `Ab3`.
+
+use polars::prelude::{InitHashMaps, PlHashMap};
+
+use super::categories::Categories;
+use super::names::{folded, in_expression};
+use crate::data::cells::{quoted, typed};
+
+/// Gives all the spellings of a word the commonest one. Returns a note if there were any, or if
+/// spellings are kept apart.
+pub fn unify(name: &str, text: &mut Categories) -> Option<String> {
+    if text.is_free_text() {
+        return None;
+    }
+    let (labels, counts) = (&text.labels, text.counts());
+    let mut alike: PlHashMap<String, Vec<usize>> = PlHashMap::with_capacity(labels.len());
+    for (code, label) in labels.iter().enumerate() {
+        alike.entry(folded(label)).or_default().push(code);
+    }
+    let words = alike.len();
+    let mut sets: Vec<Vec<usize>> = alike.into_values().filter(|set| set.len() > 1).collect();
+    if sets.is_empty() {
+        return None;
+    }
+    sets.sort_unstable();
+    let are_ids = 4 * labels.iter().filter(|label| has_inner_capital(label)).count() > labels.len();
+    let is_one_word = |set: &Vec<usize>| {
+        let spellings = || set.iter().map(|&code| &labels[code]);
+        let first = &labels[set[0]];
+        spellings().all(|label| label.split_whitespace().eq(first.split_whitespace()))
+            || match letters(first) {
+                // M and m beside F and f, but not a whole alphabet in both cases.
+                1 => words == 2,
+                // NY and ny, but not the genotypes AA, Aa and aa.
+                2 => !are_ids && words > 1 && !spellings().any(|label| has_inner_capital(label)),
+                _ => !are_ids || is_long_word(first),
+            }
+    };
+    let (joined, apart): (Vec<_>, Vec<_>) = sets.into_iter().partition(is_one_word);
+    let example =
+        |set: &Vec<usize>| format!("{} and {}", quoted(&labels[set[0]]), quoted(&labels[set[1]]));
+    let bare = in_expression(name);
+    let verdicts = [
+        joined.first().map(|set| format!("such as {} count as one", example(set))),
+        apart.first().map(|set| {
+            let remedy = typed(&format!("{bare}=lower({bare})"));
+            format!(
+                "such as {} look like ids, and count as two: --derive {remedy} joins them",
+                example(set)
+            )
+        }),
+    ];
+    let verdicts: Vec<String> = verdicts.into_iter().flatten().collect();
+    let note = format!("In {}, labels {}.", quoted(name), verdicts.join(", but those "));
+
+    let mut usual: Vec<_> = (0..labels.len()).map(Some).collect();
+    for set in &joined {
+        let commonest = set.iter().copied().rev().max_by_key(|&code| counts[code]);
+        set.iter().for_each(|&code| usual[code] = commonest);
+    }
+    *text = Categories::from_keys(text.spread(&usual, None), |&code| labels[code].clone());
+    Some(note)
+}
+
+/// Whether labels of two columns, which may have kept different spellings, are the same.
+pub fn is_same(a: &str, b: &str) -> bool {
+    a == b || (!(has_inner_capital(a) && has_inner_capital(b)) && folded(a) == folded(b))
+}
+
+fn letters(label: &str) -> usize {
+    label.chars().filter(|c| c.is_alphabetic()).count()
+}
+
+/// Random ids this long would have digits in them, and would not agree in all their letters.
+fn is_long_word(label: &str) -> bool {
+    letters(label) > 4 && !label.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether a capital follows a small letter, with no space or sign between them.
+fn has_inner_capital(label: &str) -> bool {
+    let mut words = label.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| word.chars().skip_while(|c| !c.is_lowercase()).any(char::is_uppercase))
+}
