@@ -83,6 +83,7 @@ impl<'a> Solved<'a> {
                  its effect cannot be told from theirs: --exclude the features that restate it"
             );
         }
+        check_extrapolation(sample, &*answer, sums.vv)?;
         let effects = answer.effects(&mut sample.all());
         Ok(Self { sample, estimate: determined(&effects, sample)?, answer, effects, sums })
     }
@@ -95,6 +96,24 @@ impl<'a> Solved<'a> {
     pub fn within(&self, positions: &[usize]) -> Effects<'a> {
         self.answer.effects(&mut positions.iter().copied() as Positions)
     }
+}
+
+/// A line carried far past its data can give one row a residual that decides the estimate alone,
+/// and that row then fits so well that the standard error misses it.
+fn check_extrapolation(sample: Sample, answer: &dyn Answer, squares: f64) -> Result<()> {
+    let dominates = |&i: &usize| sample.weight(i) * answer.residuals(i)[0].powi(2) > squares / 3.0;
+    let Some(i) = sample.all().find(dominates) else { return Ok(()) };
+    let doses = || sample.design.treatment.iter().copied();
+    let range = doses().fold(f64::MIN, f64::max) - doses().fold(f64::MAX, f64::min);
+    if answer.residuals(i)[0].abs() > 1.5 * range {
+        refuse!(
+            "the features of row {} lie so far from the others' that its predicted treatment is off \
+             the scale, and would decide the estimate: correct the row, take the skewed feature's \
+             asinh with --derive, or use --learner forest",
+            sample.of(&sample.design.file_rows, i)
+        );
+    }
+    Ok(())
 }
 
 /// The first estimate, or why there is none.
@@ -155,6 +174,18 @@ mod tests {
         // θ = 3, and the scores are 0, 1 and −1.
         let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
         assert_close(found.se, 2f64.sqrt() / (1e12 + 2.0), 1e-6);
+    }
+
+    #[test]
+    fn a_prediction_far_off_the_scale_is_refused_by_row() {
+        let mut truth = Truth::draw(Model::Plr, 500, 0);
+        truth.held_out.values[0][6] = 300.0;
+        let found = crate::infer::analyse(
+            &truth.question(),
+            &truth.held_out,
+            crate::numeric::Stream::new(0),
+        );
+        assert!(found.unwrap_err().to_string().contains("row 7"));
     }
 
     #[test]

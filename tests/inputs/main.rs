@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod mistakes;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

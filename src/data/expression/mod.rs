@@ -17,6 +17,8 @@ pub struct Derived {
     pub position: usize,
     /// The positions of the columns that it was made from, directly or not.
     pub sources: Vec<usize>,
+    /// It is a difference or a ratio.
+    pub is_contrast: bool,
     pub warning: Option<String>,
 }
 
@@ -62,7 +64,7 @@ pub fn derive(table: &mut Table, entries: &[String]) -> Result<Vec<Derived>> {
         sources.sort_unstable();
         sources.dedup();
         made.retain(|earlier| earlier.position != position);
-        made.push(Derived { position, sources, warning });
+        made.push(Derived { position, sources, is_contrast: text.contains(['-', '/']), warning });
     }
     Ok(made)
 }

@@ -58,6 +58,8 @@ pub fn encode(columns: Vec<Arc<Column>>, rows: usize, about: &mut Description) -
     }
     about.encoded_features = check_size(&features, rows)?;
     about.features = features.iter().map(|feature| feature.name.clone()).collect();
+    // A number may also be there as a category.
+    about.features.dedup();
     let categories = features.iter_mut().filter_map(Feature::take_large_category).collect();
     let width: usize = features.iter().map(Feature::width).sum();
 
@@ -116,14 +118,17 @@ fn check_size(features: &[Feature], rows: usize) -> Result<usize> {
     let width: usize = features.iter().map(Feature::width).sum();
     let advice = match features.iter().max_by_key(|feature| feature.width()) {
         Some(widest) if widest.width() > 100 => format!(
-            "column {} alone has {} levels, so merge them, or add --exclude {}",
+            "column {} alone has {} levels, so merge them or, if it confounds nothing, add \
+             --exclude {}",
             quoted(&widest.name),
             widest.width(),
             typed(&widest.name)
         ),
         _ => "choose fewer features with -x, or fewer rows with --where".into(),
     };
-    if width > limits::ENCODED_FEATURES {
+    // The largest category is never written out, by any learner but the paper's.
+    let largest = features.iter().map(Feature::width).filter(|&own| own > MOST_INDICATORS).max();
+    if width - largest.unwrap_or(0) > limits::ENCODED_FEATURES {
         refuse!(
             "the features encode to {width} columns, and the limit is {}: {advice}",
             limits::ENCODED_FEATURES

@@ -1,25 +1,29 @@
 //! Turns a table and the roles of its columns into a design, or says why it cannot.
 
-mod copies;
 mod encode;
-mod exact;
+mod evidence;
 mod features;
 mod groups;
-mod overlap;
+mod missing;
 mod roles;
-mod sampling;
+mod rows;
 mod variable;
+mod vocabulary;
 
+use std::sync::{Arc, OnceLock};
+
+use self::evidence::{QuickFit, gather};
 use self::features::Candidate;
+use self::missing::{Declared, Search};
 use self::roles::Roles;
+use self::rows::{arms, dependence, gaps, lost, repeats, sampling};
 use self::variable::Variable;
-use super::cells::listed;
-use super::table::Table;
-use super::{expression, limits};
-use crate::design::{Description, Design, FEWEST_ROWS};
-use crate::error::{Result, refuse};
-use crate::spec::{DataSpec, Plan};
-use crate::words::counted;
+use super::expression::{self, Derived};
+use super::limits;
+use super::table::{Column, Table};
+use crate::design::{Description, Design};
+use crate::error::Result;
+use crate::spec::{DataSpec, Learner, Model, Plan};
 
 #[derive(Clone, Debug)]
 pub struct Prepared {
@@ -28,122 +32,188 @@ pub struct Prepared {
 }
 
 pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
-    let derived = expression::derive(&mut table, &spec.derive)?;
+    let mut declared = Declared::default();
+    let waiting = declared.apply(&mut table, &spec.missing)?;
+    let derived = &expression::derive(&mut table, &spec.derive)?;
+    declared.apply_to_derived(&mut table, &waiting)?;
     let mut about = Description {
         table: table.name.clone(),
         notes: table.notes.clone(),
         warnings: derived.iter().filter_map(|column| column.warning.clone()).collect(),
         ..Description::default()
     };
-    let roles = Roles::find(&table, spec)?;
+    let roles = &Roles::find(&table, spec)?;
     // Before any row is dropped, which would leave gaps in a row id.
-    let candidates = features::candidates(&table, spec, &roles, &derived, &mut about)?;
+    let candidates = &features::candidates(&table, spec, roles, derived)?;
     if let Some(condition) = &spec.filter {
         expression::filter(&mut table, condition)?;
     }
     variable::keep_compared_levels(&mut table, roles.treatment, spec, &mut about)?;
-    assemble(table, spec, plan, &roles, &candidates, about)
+
+    let coded_weights = roles.weights.filter(|&at| declared.has_codes(&table.columns[at]));
+    let needed = [roles.outcome, roles.treatment].into_iter().chain(roles.instruments.clone());
+    let needed: Vec<usize> = needed.chain(coded_weights).collect();
+    let lost = lost::drop_incomplete(&mut table, &needed, &mut about);
+    let search = Search { spec, roles, derived, declared: &declared };
+    search.refuse_in_variables(&table)?;
+    if let Some(at) = roles.weights {
+        sampling::drop_weightless_rows(&mut table, at, &mut about)?;
+    }
+    let trusted = candidates.iter().filter(|candidate| candidate.doubt.is_none());
+    let mut cleaned: Vec<usize> = trusted.map(|candidate| candidate.position).collect();
+    cleaned.extend(roles.groups.filter(|at| !cleaned.contains(at)));
+    cleaned.retain(|&at| Some(at) != roles.cluster);
+    search.make_gaps_in(&mut table, &cleaned, &mut about);
+    Setting { spec, plan, roles, derived, candidates }.assemble(table, Some(lost), about)
 }
 
-fn assemble(
-    mut table: Table,
-    spec: &DataSpec,
-    plan: &Plan,
-    roles: &Roles,
-    candidates: &[Candidate],
-    mut about: Description,
-) -> Result<Prepared> {
-    drop_incomplete_rows(&mut table, roles, &mut about)?;
-    let before = about.clone();
-    let treatment = Variable::treatment(&table, roles, spec, &mut about)?;
-    let outcome = Variable::outcome(&table, roles.outcome, &mut about)?;
-    let instrument = |&at: &usize| Variable::instrument(&table, at);
-    let instruments = roles.instruments.iter().map(instrument).collect::<Result<Vec<_>>>()?;
-    let weights = roles.weights.map(|at| sampling::weights(&table, at)).transpose()?;
-    let folds = roles.folds.map(|at| sampling::folds(&table, at)).transpose()?;
-    let groups =
-        roles.groups.map(|at| groups::groups(&table, at, roles.categorical[at])).transpose()?;
-
-    let variables: Vec<&Variable> =
-        [&outcome, &treatment].into_iter().chain(&instruments).collect();
-    let features = features::check(&table, candidates, roles, &variables, &mut about)?;
-    let clusters = roles
-        .cluster
-        .map(|at| sampling::clusters(&table, at, &features, &mut about))
-        .transpose()?;
-    if let Some(note) =
-        clusters.as_ref().and_then(|clusters| sampling::drop_singletons(&mut table, clusters))
-    {
-        drop(features);
-        let notes = [before.notes, vec![note]].concat();
-        return assemble(table, spec, plan, roles, candidates, Description { notes, ..before });
-    }
-    let file_rows = table.file_rows.to_vec();
-    drop(table);
-    let encoded = encode::encode(features, file_rows.len(), &mut about)?;
-    exact::check(&encoded, &treatment)?;
-
-    about.rows = file_rows.len();
-    (about.outcome, about.outcome_levels) = (outcome.name, outcome.levels);
-    (about.treatment, about.treatment_levels) = (treatment.name, treatment.levels);
-    about.instruments = instruments.iter().map(|instrument| instrument.name.clone()).collect();
-    let design = Design {
-        features: encoded.matrix,
-        feature_sources: encoded.sources,
-        feature_units: encoded.units,
-        categories: encoded.categories,
-        outcome: outcome.values,
-        treatment: treatment.values,
-        instruments: instruments.into_iter().map(|instrument| instrument.values).collect(),
-        weights,
-        clusters,
-        folds,
-        groups,
-        file_rows,
-    };
-    let bytes = limits::fit_bytes(&design, plan);
-    if bytes > 1_000_000_000 {
-        about.notes.push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
-    }
-    Ok(Prepared { design, description: about })
+/// What stays the same while rows are left out.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    spec: &'a DataSpec,
+    plan: &'a Plan,
+    roles: &'a Roles,
+    derived: &'a [Derived],
+    candidates: &'a [Candidate],
 }
 
-fn drop_incomplete_rows(table: &mut Table, roles: &Roles, about: &mut Description) -> Result<()> {
-    let needed: Vec<usize> =
-        [roles.outcome, roles.treatment].into_iter().chain(roles.instruments.clone()).collect();
-    let mut gapped = Vec::new();
-    // Without the dropped rows a column may read as numbers, and show new gaps such as "None".
-    loop {
-        let mut complete = vec![true; table.rows()];
-        for column in needed.iter().map(|&at| &table.columns[at]) {
-            for row in (0..table.rows()).filter(|&row| column.is_missing(row)) {
-                complete[row] = false;
-                if !gapped.contains(&column.name) {
-                    gapped.push(column.name.clone());
-                }
+/// What the checks look at.
+struct Scene<'a> {
+    spec: &'a DataSpec,
+    roles: &'a Roles,
+    derived: &'a [Derived],
+    table: &'a Table,
+    /// The outcome, the treatment, and then any instruments.
+    variables: &'a [&'a Variable],
+    /// The features that nothing speaks against.
+    features: Vec<Arc<Column>>,
+    /// The sample that evidence comes from.
+    rows: Vec<usize>,
+    /// The learner can fit curves.
+    bends: bool,
+    /// The model averages the effect over all rows, those that are never treated too.
+    averages: bool,
+    fit: OnceLock<QuickFit>,
+}
+
+impl Scene<'_> {
+    fn fit(&self) -> &QuickFit {
+        self.fit
+            .get_or_init(|| QuickFit::new(&self.features, self.variables, &self.rows, self.bends))
+    }
+
+    fn is_feature(&self, column: &Column) -> bool {
+        self.features.iter().any(|feature| feature.name == column.name)
+    }
+
+    /// What was assigned: the first instrument, or else the treatment.
+    fn cause_variable(&self) -> &Variable {
+        self.variables.get(2).unwrap_or(&self.variables[1])
+    }
+
+    /// Its values in the sample.
+    fn cause(&self) -> Vec<f64> {
+        gather(&self.cause_variable().values, &self.rows)
+    }
+}
+
+impl Setting<'_> {
+    /// Starts again, on fewer rows, whenever a step finds some that must go.
+    fn assemble(
+        self,
+        mut table: Table,
+        lost: Option<Column>,
+        mut about: Description,
+    ) -> Result<Prepared> {
+        let Self { spec, plan, roles, derived, candidates } = self;
+        lost::check_enough(&table, &about)?;
+        let mut before = about.clone();
+        let treatment = Variable::treatment(&table, roles, spec, &mut about)?;
+        let outcome = Variable::outcome(&table, roles.outcome, &mut about)?;
+        let instruments = Variable::instruments(&table, roles)?;
+        let weights = roles.weights.map(|at| sampling::weights(&table, at)).transpose()?;
+        let folds = roles.folds.map(|at| sampling::folds(&table, at)).transpose()?;
+        let groups =
+            roles.groups.map(|at| groups::groups(&table, at, roles.categorical[at])).transpose()?;
+        if let Some(attrition) = lost.and_then(|lost| lost::attrition(&lost, &treatment)) {
+            let text = lost::describe(&attrition, &outcome, &treatment);
+            for about in [&mut before, &mut about] {
+                if attrition.differs { &mut about.warnings } else { &mut about.notes }
+                    .push(text.clone());
+                about.attrition = Some(attrition);
             }
         }
-        match table.retain(|row| complete[row]) {
-            0 => break,
-            dropped => about.dropped_rows += dropped,
+
+        let variables: Vec<&Variable> =
+            [&outcome, &treatment].into_iter().chain(&instruments).collect();
+        let examined = features::examine(&table, candidates, roles, &variables)?;
+        let scene = Scene {
+            spec,
+            roles,
+            derived,
+            table: &table,
+            variables: &variables,
+            features: features::accepted(&examined).map(|feature| feature.column.clone()).collect(),
+            rows: evidence::sample_rows(table.rows()),
+            bends: !matches!(plan.learner, Learner::Linear | Learner::Lasso),
+            averages: plan.model == Model::Ate,
+            fit: OnceLock::new(),
+        };
+        if !roles.independent {
+            dependence::check(&scene)?;
         }
+        arms::check(&scene, &examined)?;
+        features::ask(&examined)?;
+        if !roles.independent && roles.cluster.is_none() {
+            repeats::check(&scene)?;
+        }
+        let features = features::review(&scene, &examined, &mut about)?;
+        let clusters = roles
+            .cluster
+            .map(|at| sampling::clusters(&table, at, &features, &mut about))
+            .transpose()?;
+        let unusable = gaps::confounded(&scene, &features)
+            .or_else(|| sampling::singletons(clusters.as_ref()?));
+        drop((scene, examined));
+        if let Some((keep, note)) = unusable {
+            drop(features);
+            before.dropped_rows += table.retain(|row| keep[row]);
+            before.notes.push(note);
+            return self.assemble(table, None, before);
+        }
+        about.notes.extend(features.iter().filter_map(|feature| feature.note_on_codes()));
+        let file_rows = table.file_rows.to_vec();
+        drop(table);
+        let encoded = encode::encode(features, file_rows.len(), &mut about)?;
+        features::exact::check(&encoded, &treatment)?;
+
+        about.rows = file_rows.len();
+        (about.outcome, about.outcome_levels) = (outcome.name, outcome.levels);
+        (about.treatment, about.treatment_levels) = (treatment.name, treatment.levels);
+        about.instruments = instruments.iter().map(|instrument| instrument.name.clone()).collect();
+        about.instruments.dedup();
+        let design = Design {
+            features: encoded.matrix,
+            feature_sources: encoded.sources,
+            feature_units: encoded.units,
+            categories: encoded.categories,
+            outcome: outcome.values,
+            treatment: treatment.values,
+            instruments: instruments.into_iter().map(|instrument| instrument.values).collect(),
+            weights,
+            clusters,
+            folds,
+            groups,
+            file_rows,
+        };
+        let bytes = limits::fit_bytes(&design, plan);
+        if bytes > 1_000_000_000 {
+            about
+                .notes
+                .push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
+        }
+        Ok(Prepared { design, description: about })
     }
-    let lost =
-        format!("{} lacked a value of {}", counted(about.dropped_rows, "row"), listed(&gapped));
-    if let Some(at) = roles.weights {
-        sampling::drop_weightless_rows(table, at, about)?;
-    }
-    if table.rows() < FEWEST_ROWS {
-        let cause = if gapped.is_empty() { String::new() } else { format!(" ({lost})") };
-        refuse!(
-            "too few rows: {} can be used{cause}, and a fit needs at least {FEWEST_ROWS}",
-            table.rows()
-        );
-    }
-    if !gapped.is_empty() {
-        about.notes.push(format!("Dropped: {lost}."));
-    }
-    Ok(())
 }
 
 /// Up to `count` rows, spread over the table. The steps vary, so that they do not fall in with

@@ -16,6 +16,9 @@ pub struct Roles {
     pub groups: Option<usize>,
     /// For each column, whether `--categorical` lists it.
     pub categorical: Vec<bool>,
+    pub excluded: Vec<bool>,
+    /// `--cluster none`: the user vouches that the rows are independent.
+    pub independent: bool,
 }
 
 /// Adds the flag at fault to a message about a name, and how the table was read, which may be why.
@@ -33,7 +36,7 @@ pub fn under(flag: &str, table: &Table) -> impl Fn(Error) -> Error {
 }
 
 /// For each column, whether a list flag stands for it.
-pub fn marks(table: &Table, flag: &str, entries: &[String]) -> Result<Vec<bool>> {
+fn marks(table: &Table, flag: &str, entries: &[String]) -> Result<Vec<bool>> {
     let mut marks = vec![false; table.columns.len()];
     for at in select(&table.names(), entries).map_err(under(flag, table))? {
         marks[at] = true;
@@ -47,15 +50,19 @@ impl Roles {
         let find = |flag, name: &str| names::find(&names, name).map_err(under(flag, table));
         let optional =
             |flag, name: &Option<String>| name.as_deref().map(|name| find(flag, name)).transpose();
+        let independent =
+            spec.cluster.as_deref() == Some("none") && names::position(&names, "none").is_none();
         let roles = Self {
             outcome: find("-y", &spec.outcome)?,
             treatment: find("-d", &spec.treatment)?,
             instruments: select(&names, &spec.instruments).map_err(under("-z", table))?,
             weights: optional("--weights", &spec.weights)?,
-            cluster: optional("--cluster", &spec.cluster)?,
+            cluster: if independent { None } else { optional("--cluster", &spec.cluster)? },
             folds: optional("--fold-column", &spec.fold_column)?,
             groups: optional("--groups", &spec.groups)?,
             categorical: marks(table, "--categorical", &spec.categorical)?,
+            excluded: marks(table, "--exclude", &spec.exclude)?,
+            independent,
         };
         // The clusters may well be the folds or the groups too.
         let variables = 2 + roles.instruments.len();

@@ -11,6 +11,8 @@ use crate::error::{Result, refuse};
 use crate::spec::DataSpec;
 use crate::words::counted;
 
+const MOST_INSTRUMENTS: usize = 100;
+
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Part {
@@ -91,6 +93,30 @@ impl<'a> Choices<'a> {
         })
     }
 
+    fn indicators(&self, levels: usize) -> Result<impl Iterator<Item = Variable>> {
+        let name = &self.column.name;
+        let counts = self.levels.counts();
+        let (rows, smallest) = counts.iter().zip(self.labels()).min().expect("there are levels");
+        // Each small level lets the first stage fit its own rows' noise, which is the very bias
+        // that an instrument is there to remove.
+        if levels > MOST_INSTRUMENTS || *rows < FEWEST_ARM_ROWS {
+            refuse!(
+                "the instrument {} has {levels} levels, the smallest ({}) with {}, and a fit takes \
+                 up to {MOST_INSTRUMENTS} levels of at least {FEWEST_ARM_ROWS} rows: merge some with \
+                 --derive, or leave them out with --where",
+                quoted(name),
+                quoted(smallest),
+                counted(*rows, "row")
+            );
+        }
+        Ok((1..levels as u32).map(move |level| Variable {
+            part: Part::Instrument,
+            name: name.clone(),
+            values: self.levels.codes.iter().map(|&code| f64::from(code == level)).collect(),
+            levels: None,
+        }))
+    }
+
     fn binary(&self, part: Part, one: usize) -> Variable {
         let labels = self.labels();
         Variable {
@@ -144,8 +170,11 @@ fn choices<'a>(
     column: &'a Column,
     part: Part,
     as_labels: bool,
+    vouched: bool,
 ) -> Result<Option<Choices<'a>>> {
-    column.check_doubt(&table.file_rows)?;
+    if !vouched {
+        column.check_doubt(&table.file_rows)?;
+    }
     if let Values::Numbers(..) = column.values
         && distinct(column.finite_numbers(&table.file_rows)?, 3) > 2
         && !as_labels
@@ -175,7 +204,9 @@ impl Variable {
         let name = quoted(&column.name);
         let named = spec.treated.is_some() || spec.control.is_some();
         let as_labels = named || column.is_labelled() || roles.categorical[roles.treatment];
-        let Some(choices) = choices(table, column, Part::Treatment, as_labels)? else {
+        let Some(choices) =
+            choices(table, column, Part::Treatment, as_labels, roles.categorical[roles.treatment])?
+        else {
             let dose = Self::numeric(table, column, Part::Treatment, about)?;
             let levels = distinct(&dose.values, 11);
             if levels <= 10 && dose.values.iter().all(|value| value.fract() == 0.0) {
@@ -220,7 +251,7 @@ impl Variable {
 
     pub fn outcome(table: &Table, at: usize, about: &mut Description) -> Result<Self> {
         let column = &*table.columns[at];
-        match choices(table, column, Part::Outcome, false)? {
+        match choices(table, column, Part::Outcome, false, false)? {
             Some(choices) if column.is_labelled() => {
                 Self::two_labels(table, &choices, Part::Outcome)
             }
@@ -228,17 +259,26 @@ impl Variable {
         }
     }
 
-    pub fn instrument(table: &Table, at: usize) -> Result<Self> {
-        let column = &*table.columns[at];
-        match choices(table, column, Part::Instrument, false)? {
-            Some(choices) if choices.labels().len() == 2 => {
+    /// A category gives an indicator for each level but its first.
+    pub fn instruments(table: &Table, roles: &Roles) -> Result<Vec<Self>> {
+        let (part, mut all) = (Part::Instrument, Vec::new());
+        for &at in &roles.instruments {
+            let column = &*table.columns[at];
+            let as_labels = roles.categorical[at] || column.is_labelled();
+            let Some(choices) = choices(table, column, part, as_labels, roles.categorical[at])?
+            else {
+                all.push(
+                    Self::numeric(table, column, part, &mut Description::default())?.checked()?,
+                );
+                continue;
+            };
+            match choices.labels().len() {
                 // Swapping an instrument's two levels leaves θ as it is.
-                choices.binary(Part::Instrument, choices.active().unwrap_or(1)).checked()
+                2 => all.push(choices.binary(part, choices.active().unwrap_or(1)).checked()?),
+                levels => all.extend(choices.indicators(levels)?),
             }
-            Some(choices) => Self::two_labels(table, &choices, Part::Instrument),
-            None => Self::numeric(table, column, Part::Instrument, &mut Description::default())?
-                .checked(),
         }
+        Ok(all)
     }
 
     fn two_labels(table: &Table, choices: &Choices<'_>, part: Part) -> Result<Self> {
@@ -266,13 +306,16 @@ impl Variable {
         about: &mut Description,
     ) -> Result<Self> {
         let (name, values) = (quoted(&column.name), column.finite_numbers(&table.file_rows)?);
-        if let Some(row) = values.iter().position(|value| value.abs() > 1e100) {
+        if let Some(row) = values.iter().position(|value| value.abs() > 1e50) {
             refuse!(
-                "the {part} {name} is {:e} in row {}, too large to square: correct it, or change \
+                "the {part} {name} is {:e} in row {}, and the limit is 1e50: correct it, or change \
                  the units",
                 values[row],
                 table.file_rows[row]
             );
+        }
+        if values.iter().all(|value| value.abs() < 1e-50) {
+            refuse!("the {part} {name} is under the limit of 1e-50 in every row: change its units");
         }
         about.notes.extend(column.note_on_codes());
         match column.values {

@@ -93,6 +93,51 @@ impl Column {
         Self { name: self.name.clone(), label: self.label.clone(), values, ..*self }
     }
 
+    pub fn rows(&self) -> usize {
+        match &self.values {
+            Values::Numbers(values, _) => values.len(),
+            Values::Text(text, ..) => text.codes.len(),
+            Values::Unusable(_) => 0,
+        }
+    }
+
+    pub fn amounts(&self) -> Option<&[f64]> {
+        if let Values::Numbers(values, _) = &self.values { Some(values) } else { None }
+    }
+
+    /// Whether it has no fractions, as codes have none.
+    pub fn is_whole(&self) -> bool {
+        self.amounts().is_none_or(|all| all.iter().all(|v| *v == (*v as i64) as f64 || v.is_nan()))
+    }
+
+    pub fn is_date(&self) -> bool {
+        matches!(self.values, Values::Numbers(_, Style::Date))
+    }
+
+    /// Text that would be numbers or dates but for a few cells.
+    pub fn is_nearly_numbers(&self) -> bool {
+        matches!(self.values, Values::Text(_, Some(_)))
+    }
+
+    /// The same values as the levels of a category.
+    pub fn as_levels(&self) -> Result<Self> {
+        Ok(self.with_values(Values::Text(self.categories()?.into_owned(), None)))
+    }
+
+    /// The column with gaps in some rows.
+    pub fn with_gaps(&self, rows: &[usize], conventions: Conventions) -> Self {
+        let mut column = self.clone();
+        match &mut column.values {
+            Values::Numbers(values, _) => rows.iter().for_each(|&row| values[row] = f64::NAN),
+            Values::Text(text, ..) => {
+                rows.iter().for_each(|&row| text.codes[row] = MISSING);
+                return column.take(&(0..self.rows() as u32).collect::<Vec<_>>(), conventions);
+            }
+            Values::Unusable(_) => {}
+        }
+        column
+    }
+
     pub fn is_missing(&self, row: usize) -> bool {
         match &self.values {
             Values::Numbers(values, _) => values[row].is_nan(),

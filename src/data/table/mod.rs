@@ -97,6 +97,12 @@ impl Table {
         rows.map(|row| shown().map(|column| column.show(row)).collect()).collect()
     }
 
+    pub(super) fn make_gaps(&mut self, at: usize, rows: &[usize]) {
+        if !rows.is_empty() {
+            self.columns[at] = Arc::new(self.columns[at].with_gaps(rows, self.conventions));
+        }
+    }
+
     /// Keeps the rows that pass the test, and returns how many do not.
     pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool) -> usize {
         let rows: Vec<u32> = (0..self.rows() as u32).filter(|&row| keep(row as usize)).collect();

@@ -65,8 +65,10 @@ fn too_many_columns_or_levels_are_refused() {
     let names: Vec<String> = (0..100_001).map(|at| format!("x{at}")).collect();
     let wide = format!("{}\n{}1\n", names.join(","), "1,".repeat(100_000));
     assert_says(&refusal(open("t.csv", wide, "")), &["100001 columns", "limit"]);
-    let levels = Draft::study(21_000).with("unit", |row| row);
-    assert_says(&levels.refusal("categorical = ['unit']"), &["limit is 20000", "--exclude unit"]);
+    let levels = Draft::study(21_000).with("unit", |row| row).with("firm", |row| row % 20_500);
+    assert_eq!(levels.load("categorical = ['unit']").design.categories[0].count, 21_000);
+    let both = levels.refusal("categorical = ['unit,firm']");
+    assert_says(&both, &["limit is 20000", "--exclude unit"]);
 }
 
 #[test]

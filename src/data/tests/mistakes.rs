@@ -25,7 +25,7 @@ fn a_copy_is_left_out_refused_when_named_and_used_when_kept() {
         ),
         (study.with("z", |row| d[row] * noise[row].exp()), "function of the treatment"),
         (
-            study.with("z", |row| format!("site {}", 2 * (row % 100) + d[row] as usize)),
+            study.with("z", |row| format!("dose {}", (1 + row % 100) * d[row] as usize)),
             "determines the treatment",
         ),
         (study.with("z", |row| 2 * (row % 3) + d[row] as usize), "determines the treatment"),
@@ -94,7 +94,8 @@ fn a_trait_of_clusters_is_no_copy_of_their_treatment() {
     let study = Draft::study(2000)
         .with("x", |row| traits[row % 40])
         .with("d", |row| u8::from(luck[row % 40] > 0.0));
-    assert_eq!(study.load("").description.features, HONEST);
+    assert_says(&study.refusal(""), &["40 levels of \"x\"", "--cluster x"]);
+    assert_eq!(study.load("cluster = 'x'").description.features, HONEST);
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! Tests of the whole way from a file to a design, and what they share.
 
+mod codes;
+mod confounders;
 mod damage;
+mod dependence;
 mod formats;
+mod honest;
 mod messy;
 mod mistakes;
 mod reference;
@@ -53,6 +57,20 @@ impl Draft {
             None => draft.0.push((name.into(), cells)),
         }
         draft
+    }
+
+    /// Some rows, in any order and any number of times.
+    fn rows(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
+        let pick = |(name, cells): &(String, Vec<String>)| {
+            (name.clone(), rows.clone().map(|row| cells[row].clone()).collect())
+        };
+        Self(self.0.iter().map(pick).collect())
+    }
+
+    /// Adds to a column of numbers.
+    fn plus(&self, name: &str, more: impl Fn(usize) -> f64) -> Self {
+        let values = self.numbers(name);
+        self.with(name, |row| values[row] + more(row))
     }
 
     fn cells(&self, name: &str) -> &[String] {

@@ -72,7 +72,9 @@ fn a_labelled_outcome_is_zero_or_one_and_a_numeric_one_keeps_its_units() {
 #[test]
 fn words_in_a_short_scale_of_outcomes_are_refused_by_row() {
     let study = Draft::study(100).with("y", |row| ["1", "2", "3", "refused"][row % 4]);
-    assert_says(&study.refusal(""), &["\"refused\" in row 5", "number(y)"]);
+    assert_says(&study.refusal(""), &["\"refused\" in 25 rows", "row 5", "y=refused"]);
+    assert_eq!(study.load("missing = ['y=refused']").design.outcome[..4], [1.0, 2.0, 3.0, 1.0]);
+    assert_says(&study.edit("y", |cell| cell.replace("refused", "x")).refusal(""), &["number(y)"]);
     assert_eq!(study.load("derive = ['y=number(y)']").description.dropped_rows, 25);
 }
 

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::spread_rows;
-use super::variable::{Part, Variable, distinct};
 use crate::data::cells::quoted;
+use crate::data::prepare::spread_rows;
+use crate::data::prepare::variable::{Part, Variable, distinct};
 use crate::data::table::{Categories, Column, Table, Values};
 
 const SAMPLE: usize = 4096;
@@ -17,6 +17,14 @@ const SAMPLE: usize = 4096;
 const EVIDENCE: f64 = 20.0;
 /// A few outliers at one end can line up with a rare indicator.
 const OUTLIERS: usize = 5;
+
+/// How a feature restates a variable.
+pub struct Copy {
+    /// The rest of a sentence about the feature.
+    pub how: String,
+    /// The variable, if the two only agree in most rows, as an earlier value of it may.
+    pub near: Option<Part>,
+}
 
 pub struct Originals<'a>(Vec<Original<'a>>);
 
@@ -49,12 +57,21 @@ impl<'a> Originals<'a> {
         Self(variables.par_iter().map(|variable| Original::new(table, variable)).collect())
     }
 
-    /// How a feature restates a variable, as the rest of a sentence about the feature.
-    pub fn copied_by(&self, feature: &Column) -> Option<String> {
-        self.0.iter().find_map(|original| match &feature.values {
-            Values::Numbers(values, _) => original.copied_by_numbers(values, feature),
-            Values::Text(levels, _) => original.copied_by_levels(levels),
-            Values::Unusable(_) => None,
+    pub fn copied_by(&self, feature: &Column) -> Option<Copy> {
+        self.0.iter().find_map(|original| {
+            let exact = |how| Copy { how, near: None };
+            match &feature.values {
+                Values::Numbers(values, _) => {
+                    let near = original.equalled_by(values);
+                    let how = match near {
+                        Some(Copy { near: None, .. }) => None,
+                        _ => original.copied_by_numbers(values, feature),
+                    };
+                    how.map(exact).or(near)
+                }
+                Values::Text(levels, ..) => original.copied_by_levels(levels).map(exact),
+                Values::Unusable(_) => None,
+            }
         })
     }
 }
@@ -113,22 +130,20 @@ impl<'a> Original<'a> {
         (beyond_chance && rows - steps.sizes.iter().max()? >= OUTLIERS).then_some(steps)
     }
 
+    fn equalled_by(&self, values: &[f64]) -> Option<Copy> {
+        let (scale, share) =
+            self.scales.iter().find_map(|scale| Some((scale, scale.agrees_with(values)?)))?;
+        let original = match scale.name {
+            None => self.title(),
+            Some(_) if std::ptr::eq(scale.values, values) => return None,
+            Some(name) => format!("{}, which restates {},", quoted(name), self.title()),
+        };
+        let how = format!("equals {original} in {share:.0}% of rows");
+        Some(Copy { how, near: (share < 100.0).then_some(self.variable.part) })
+    }
+
     fn copied_by_numbers(&self, values: &[f64], feature: &Column) -> Option<String> {
         let title = self.title();
-        if let Some((scale, share)) =
-            self.scales.iter().find_map(|scale| Some((scale, scale.agrees_with(values)?)))
-        {
-            match scale.name {
-                None => return Some(format!("equals {title} in {share:.0}% of rows")),
-                Some(name) if !std::ptr::eq(scale.values, values) => {
-                    return Some(format!(
-                        "equals {}, which restates {title}, in {share:.0}% of rows",
-                        quoted(name)
-                    ));
-                }
-                Some(_) => {}
-            }
-        }
         let Some(steps) = self.steps(values, 0) else {
             let are_codes =
                 distinct(values, 13) < 13 && values.iter().all(|v| v.fract() == 0.0 || v.is_nan());

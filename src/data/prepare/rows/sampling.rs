@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::variable::distinct;
-use crate::data::cells::{number, quoted};
+use crate::data::cells::{number, quoted, typed};
+use crate::data::prepare::variable::distinct;
 use crate::data::table::{Categories, Column, MISSING, Table, Values};
 use crate::design::{Clusters, Description, MOST_FOLDS};
 use crate::error::{Result, refuse};
@@ -32,7 +32,9 @@ pub fn drop_weightless_rows(table: &mut Table, at: usize, about: &mut Descriptio
         let (name, weight, row) =
             (quoted(&column.name), number::show(weights[row]), table.file_rows[row]);
         refuse!(
-            "--weights: column {name} is {weight} in row {row}, and a weight cannot be negative"
+            "--weights: column {name} is {weight} in row {row}, and a weight cannot be negative: \
+             correct it or, if it is a code, add --missing {}",
+            typed(&format!("{}={weight}", column.name))
         );
     }
     if weights.iter().all(|&weight| weight == 0.0) && !weights.is_empty() {
@@ -103,17 +105,17 @@ pub fn clusters(
 }
 
 /// Where folds split the clusters, one of a single row is never seen in training, and its fixed
-/// effect would bias the estimate. Returns a note if there are any.
-pub fn drop_singletons(table: &mut Table, clusters: &Clusters) -> Option<String> {
+/// effect would bias the estimate. If there are any, returns the rows to keep and a note.
+pub fn singletons(clusters: &Clusters) -> Option<(Vec<bool>, String)> {
     let mut sizes = vec![0; clusters.count];
     clusters.ids.iter().for_each(|&id| sizes[id as usize] += 1);
-    let dropped =
-        table.retain(|row| !clusters.split_within || sizes[clusters.ids[row] as usize] > 1);
-    (dropped > 0).then(|| {
-        format!(
+    let lone = sizes.iter().filter(|&&size| size == 1).count();
+    (clusters.split_within && lone > 0).then(|| {
+        let note = format!(
             "Left out {} of a single row, which fixed effects leave nothing to learn from.",
-            counted(dropped, "cluster")
-        )
+            counted(lone, "cluster")
+        );
+        (clusters.ids.iter().map(|&id| sizes[id as usize] > 1).collect(), note)
     })
 }
 

@@ -1,8 +1,8 @@
 //! Finds a feature that leaves no doubt about a binary treatment or instrument in many rows.
 
-use super::spread_rows;
-use super::variable::{Part, Variable};
 use crate::data::cells::quoted;
+use crate::data::prepare::spread_rows;
+use crate::data::prepare::variable::{Part, Variable};
 use crate::data::table::{Categories, Column, Style, Values};
 use crate::words::counted;
 

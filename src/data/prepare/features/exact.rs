@@ -3,10 +3,10 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 
-use super::encode::Encoded;
-use super::spread_rows;
-use super::variable::Variable;
 use crate::data::cells::{listed, quoted};
+use crate::data::prepare::encode::Encoded;
+use crate::data::prepare::spread_rows;
+use crate::data::prepare::variable::Variable;
 use crate::error::{Result, refuse};
 use crate::numeric::{Gram, mean, variance};
 
@@ -52,7 +52,8 @@ pub fn check(features: &Encoded, treatment: &Variable) -> Result<()> {
     culprits.dedup();
     refuse!(
         "the features {} together leave the treatment {} no variation (R² above 0.9999), so no \
-         effect can be told from theirs: leave out those that it is made from, with --exclude",
+         effect can be told from theirs: --exclude any that restate it or follow from it. If \
+         they all cause it, this table cannot show its effect",
         listed(&culprits),
         quoted(&treatment.name)
     )

@@ -1,0 +1,235 @@
+//! Never leaves out, or half uses, a column that predicts both the treatment and the outcome.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::choice::Doubt;
+use super::copies::Copy;
+use super::{Feature, Objection, as_feature, as_levels, overlap};
+use crate::data::cells::{listed, quoted, typed};
+use crate::data::prepare::evidence::{
+    BEYOND_CHANCE, Levels, QuickFit, Residuals, chi_squared_p, gather, score_p, stranger,
+};
+use crate::data::prepare::variable::{Part, distinct};
+use crate::data::prepare::{Scene, vocabulary};
+use crate::data::table::{Column, Values};
+use crate::design::Description;
+use crate::error::{Result, refuse};
+
+/// A column that is presumed to be no feature costs little as one, so less evidence brings it back.
+const SUGGESTIVE: f64 = 0.01;
+
+/// The features to fit, given the evidence about those that are in doubt and those that may be codes.
+pub fn review(
+    scene: &Scene,
+    features: &[Feature],
+    about: &mut Description,
+) -> Result<Vec<Arc<Column>>> {
+    ask_about_contrast(scene, features)?;
+    // Forced here, since a worker that waited for it could be the one asked to compute it.
+    let needs_fit =
+        |feature: &Feature| feature.objection.is_some() || may_be_codes(scene, &feature.column);
+    if features.iter().any(needs_fit) {
+        scene.fit();
+    }
+    let verdicts: Vec<Result<Verdict>> =
+        features.par_iter().map(|each| judge(scene, each)).collect();
+    let (mut used, mut idle) = (Vec::new(), Vec::new());
+    for (feature, verdict) in features.iter().zip(verdicts) {
+        let (column, Verdict { as_is, by_level }) = (&feature.column, verdict?);
+        let (name, argument) = (quoted(&column.name), typed(&column.name));
+        if as_is {
+            used.push(as_feature(scene.table, column, false)?);
+        }
+        if by_level {
+            used.push(as_levels(column)?);
+        }
+        let why = match &feature.objection {
+            _ if by_level => {
+                about.notes.push(format!(
+                    "{name} is used as a category: its levels predict both the treatment and the \
+                     outcome. If the treatment can change it, add --exclude {argument}."
+                ));
+                continue;
+            }
+            Some(_) if as_is => {
+                about.notes.push(format!(
+                    "{name} looks like an id, but is a feature: it predicts both the treatment and \
+                     the outcome. If the treatment can change it, add --exclude {argument}."
+                ));
+                continue;
+            }
+            None | Some(Objection::Settles(_)) => continue,
+            Some(_) if Some(feature.candidate.position) == scene.roles.cluster => {
+                idle.push((Doubt::ClusterId, &column.name));
+                continue;
+            }
+            Some(Objection::Restates(copy)) => format!("it {}", copy.how),
+            Some(Objection::Presumed(Doubt::Ingredient | Doubt::Contrasted)) => {
+                "the outcome is derived from it".into()
+            }
+            Some(Objection::Presumed(Doubt::Product)) => {
+                "it is derived from the outcome or the treatment".into()
+            }
+            Some(Objection::Presumed(doubt)) => {
+                idle.push((*doubt, &column.name));
+                continue;
+            }
+        };
+        about.notes.push(format!(
+            "Left out {name}: {why}. If it was known before the treatment, add --keep {argument}."
+        ));
+    }
+    for (doubt, kind) in [
+        (Doubt::RowId, "row ids"),
+        (Doubt::ClusterId, "the clusters' ids"),
+        (Doubt::FreeText, "names or free text"),
+        (Doubt::Unusable, "of a type that is not read"),
+    ] {
+        let names: Vec<_> =
+            idle.iter().filter(|(own, _)| *own == doubt).map(|(_, name)| name).collect();
+        if !names.is_empty() {
+            about.notes.push(format!("Left out as {kind}: {}.", listed(&names)));
+        }
+    }
+    Ok(used)
+}
+
+/// The forms in which a column is used.
+#[derive(Default)]
+struct Verdict {
+    as_is: bool,
+    by_level: bool,
+}
+
+fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<Verdict> {
+    let by_level = |ordered| {
+        let levels = Levels::of(column, &scene.rows);
+        levels.is_some_and(|levels| confounds_by_level(scene, &levels, ordered))
+    };
+    let has_trend = || {
+        column.amounts().is_some()
+            && scene.fit().trend_p(column) < SUGGESTIVE
+            && overlap::Arms::new(scene.variables).settled_by(column).is_none()
+    };
+    Ok(match objection {
+        None => Verdict { as_is: true, by_level: may_be_codes(scene, column) && by_level(true) },
+        Some(Objection::Presumed(Doubt::RowId)) => {
+            Verdict { as_is: !is_sorted(scene, column) && has_trend(), by_level: by_level(false) }
+        }
+        Some(Objection::Presumed(Doubt::ClusterId | Doubt::FreeText)) => {
+            // The numbers of units that were treated whole follow the treatment only by chance.
+            let is_treated_whole = vocabulary::is_unit(&column.name)
+                && Levels::of(column, &scene.rows).is_some_and(|own| own.fix(&scene.cause()));
+            Verdict { as_is: !is_treated_whole && has_trend(), by_level: by_level(false) }
+        }
+        Some(Objection::Restates(copy)) if could_be_baseline(scene, column, copy) => {
+            let (name, argument) = (quoted(&column.name), typed(&column.name));
+            refuse!(
+                "the feature {name} {}, and the estimate depends on it. If it was known before the \
+                 treatment, as an earlier value is, add --keep {argument}; if it restates or \
+                 follows from that column, add --exclude {argument}",
+                copy.how
+            )
+        }
+        Some(_) => Verdict::default(),
+    })
+}
+
+/// Learners that bend make out a few levels by themselves.
+fn may_be_codes(scene: &Scene, column: &Column) -> bool {
+    let fewest = if scene.bends { 6 } else { 3 };
+    column.amounts().is_some_and(|all| column.is_whole() && distinct(all, fewest) == fewest)
+}
+
+/// Whether the levels predict both residuals, by enough to move the estimate or its error.
+fn confounds_by_level(scene: &Scene, levels: &Levels, ordered: bool) -> bool {
+    let (fit, threshold) = (scene.fit(), if ordered { BEYOND_CHANCE } else { SUGGESTIVE });
+    let Residuals { cause, treatment, outcome } = &fit.residuals;
+    if levels.share_p(cause, ordered) > threshold || levels.fix(&scene.cause()) {
+        return false;
+    }
+    let (size, errors) = (cause.len(), fit.residuals.errors());
+    let scores: Vec<f64> = cause.iter().zip(&errors).map(|(z, e)| z * e).collect();
+    let inflation = levels.design_effect(&scores).max(1.0);
+    let [pooled, pooled_error] = fit.residuals.estimate(0..size);
+    let [cause, treatment, outcome] = [cause, treatment, outcome].map(|each| levels.within(each));
+    let [within, within_error] = Residuals { cause, treatment, outcome }.estimate(0..size);
+    let variance = within_error.powi(2) + inflation * pooled_error.powi(2);
+    let slopes_differ = chi_squared_p((within - pooled).powi(2) / variance, 1.0) < threshold;
+    // Clustered errors already allow for shocks that small levels share, which fixed effects would
+    // learn badly. There only a bias counts.
+    let is_allowed_for = scene.roles.cluster.is_some() && 10 * levels.count_all() > size;
+    let is_material = (within - pooled).abs() > 0.5 * fit.final_error() || inflation > 1.5;
+    slopes_differ
+        || (!is_allowed_for && is_material && levels.share_p(&errors, ordered) < threshold)
+}
+
+/// Whether the file is in the order of some other column, which a row id then only restates. Sorted
+/// by the outcome or the treatment, it would soak up the effect.
+fn is_sorted(scene: &Scene, id: &Column) -> bool {
+    let count = scene.rows.len();
+    let in_order = |column: &Arc<Column>| {
+        let keys = match &column.values {
+            Values::Numbers(values, _) => gather(values, &scene.rows),
+            Values::Text(text, ..) => {
+                scene.rows.iter().map(|&row| text.codes[row].into()).collect()
+            }
+            Values::Unusable(_) => return false,
+        };
+        let steps =
+            |rising: bool| keys.windows(2).filter(move |w| w[0] != w[1] && (w[0] < w[1]) == rising);
+        let by_chance = (0..count).filter(|&at| keys[at] < keys[stranger(at, count)]).count();
+        // Labels that never repeat are numbered in the file's order.
+        let is_unique = column.amounts().is_none() && steps(true).count() + 1 == count;
+        !is_unique && 5 * steps(true).count().min(steps(false).count()) < by_chance
+    };
+    let others = scene.table.columns.iter().filter(|column| column.name != id.name);
+    others.into_iter().any(in_order)
+}
+
+/// A column that nearly equals a variable is either a spoilt copy or an earlier value. The rows in
+/// which they differ tell: there, the other variable follows the original and ignores a copy.
+fn could_be_baseline(scene: &Scene, column: &Column, copy: &Copy) -> bool {
+    let (Some(part), Some(values)) = (copy.near, column.amounts()) else { return false };
+    let fit: &QuickFit = scene.fit();
+    let Residuals { cause, treatment, outcome } = &fit.residuals;
+    let (original, other) = match part {
+        Part::Outcome => (outcome, cause),
+        Part::Treatment => (treatment, outcome),
+        Part::Instrument => (cause, outcome),
+    };
+    let own = fit.leftover(gather(values, &scene.rows));
+    let is_idle = score_p(own.iter().zip(other).map(|(x, y)| x * y)) > BEYOND_CHANCE;
+    let adds = Residuals::adds_p(&own, original, other) < SUGGESTIVE;
+    adds || !(is_idle || Residuals::adds_p(original, &own, other) < SUGGESTIVE)
+}
+
+/// A change from a baseline is confounded by that baseline, if it also decides who is treated. Which
+/// part came first cannot be told, but a baseline that is harmless predicts nothing of the treatment.
+fn ask_about_contrast(scene: &Scene, features: &[Feature]) -> Result<()> {
+    let is_part =
+        |each: &&Feature| matches!(each.objection, Some(Objection::Presumed(Doubt::Contrasted)));
+    let parts: Vec<&Arc<Column>> =
+        features.iter().filter(is_part).map(|each| &each.column).collect();
+    let outcome = scene.derived.iter().find(|column| column.position == scene.roles.outcome);
+    let predicts = |part: &&Arc<Column>| {
+        let own = part.amounts().map(|all| scene.fit().leftover(gather(all, &scene.rows)));
+        let cause = &scene.fit().residuals.cause;
+        own.is_some_and(|own| score_p(own.iter().zip(cause).map(|(x, z)| x * z)) < BEYOND_CHANCE)
+    };
+    // The user who has kept or excluded one of the parts has answered already.
+    let is_open = outcome.is_some_and(|own| own.sources.len() == parts.len() && parts.len() > 1);
+    if is_open && parts.iter().all(predicts) {
+        let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
+        refuse!(
+            "the outcome is derived from {}, which also predict the treatment. If one was known \
+             before the treatment, as a baseline is, name it with --keep; if none was, add \
+             --exclude {}",
+            listed(&names),
+            typed(&names.join(","))
+        );
+    }
+    Ok(())
+}

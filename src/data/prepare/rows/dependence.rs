@@ -1,0 +1,87 @@
+//! Refuses errors for single rows when the treatment was given to whole groups of them.
+
+use std::sync::Arc;
+
+use polars::prelude::PlHashSet;
+use rayon::prelude::*;
+
+use crate::data::cells::{quoted, typed};
+use crate::data::prepare::evidence::{BEYOND_CHANCE, Levels, gather};
+use crate::data::prepare::features::is_calendar;
+use crate::data::prepare::variable::distinct;
+use crate::data::prepare::{Scene, vocabulary};
+use crate::data::table::Column;
+use crate::error::{Result, refuse};
+use crate::words::counted;
+
+const FEWEST_GROUPS: usize = 4;
+/// With fewer levels than these, a column may just spell out the treatment, so its rows must also be
+/// seen to share their shocks. A dose's own labels can be many.
+const MANY_GROUPS: usize = 10;
+const MANY_DOSES: usize = 25;
+
+pub fn check(scene: &Scene) -> Result<()> {
+    let (table, roles) = (scene.table, scene.roles);
+    // The user's clusters may lie within larger ones. One row then stands for each.
+    let mut places: Vec<usize> = (0..scene.rows.len()).collect();
+    if let Some(at) = roles.cluster {
+        let (ids, mut seen) = (table.columns[at].categories()?, PlHashSet::default());
+        places.retain(|&place| seen.insert(ids.codes[scene.rows[place]]));
+    }
+    let (rows, cause) = (gather(&scene.rows, &places), gather(&scene.cause(), &places));
+    let grouping = |(at, column): (usize, &Arc<Column>)| {
+        let is_answered = roles.cluster.is_some() && roles.excluded[at];
+        let is_few =
+            column.amounts().is_some_and(|all| distinct(all, FEWEST_GROUPS) < FEWEST_GROUPS);
+        let is_free = roles.exclusive(at).is_none() && !is_answered && !is_few;
+        let levels = is_free.then(|| Levels::of(column, &rows))??;
+        are_groups(column, &levels, &cause).then_some((at, levels))
+    };
+    let mut found: Vec<_> = table.columns.par_iter().enumerate().filter_map(grouping).collect();
+    // The coarsest groups hold the others. But an id names them better than a trait, whose values
+    // some of them may share.
+    found.sort_by_key(|(at, levels)| {
+        let column = &table.columns[*at];
+        let is_id = vocabulary::is_unit(&column.name) || column.is_labelled();
+        (levels.count_all() * if is_id { 2 } else { 3 }, !column.is_whole())
+    });
+    let matters = |(_, levels): &&(usize, Levels)| {
+        let doses = distinct(&levels.firsts(&cause), MANY_DOSES);
+        let many = if doses == levels.count() { MANY_DOSES } else { MANY_GROUPS };
+        let shocks_p = || levels.share_p(&gather(&scene.fit().residuals.errors(), &places), false);
+        match roles.cluster {
+            None => levels.count() >= many || shocks_p() < 0.01,
+            Some(_) => shocks_p() < BEYOND_CHANCE,
+        }
+    };
+    let Some((at, _)) = found.iter().find(matters) else { return Ok(()) };
+    let (column, cause) = (&table.columns[*at], scene.cause_variable());
+    let argument = typed(&column.name);
+    refuse!(
+        "the {} {} does not vary within the {} of {}, as when whole groups are treated or rows are \
+         repeated, so the standard error would be too small: add --cluster {argument}. If that \
+         column only spells out the {0}, add --exclude {argument}{}",
+        cause.part,
+        quoted(&cause.name),
+        counted(column.categories()?.labels.len(), "level"),
+        quoted(&column.name),
+        if roles.cluster.is_some() { "" } else { " --cluster none" }
+    )
+}
+
+fn are_groups(column: &Column, levels: &Levels, cause: &[f64]) -> bool {
+    if levels.count() < FEWEST_GROUPS || !levels.fix(cause) {
+        return false;
+    }
+    // One level for all of an arm, such as a dose of zero, is a finer account of the treatment.
+    let values = levels.firsts(cause);
+    let alike = values.iter().filter(|&&value| value == values[0]).count();
+    if distinct(&values, 3) < 3 && alike.min(values.len() - alike) < 2 {
+        return false;
+    }
+    // A treatment that follows a number's order is set by a score or a date, unless that numbers
+    // units. But one that drifts with the calendar is still set once a period.
+    let is_amount = column.amounts().is_some() && !vocabulary::is_unit(&column.name);
+    let drifts = || is_calendar(column) && !values.is_sorted() && !values.iter().rev().is_sorted();
+    !is_amount || !levels.follow_order(cause) || drifts()
+}

@@ -1,0 +1,8 @@
+//! The rows of a fit: which are lost, which hang together, and how they were sampled.
+
+pub mod arms;
+pub mod dependence;
+pub mod gaps;
+pub mod lost;
+pub mod repeats;
+pub mod sampling;
