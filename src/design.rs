@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, refuse};
+use crate::finding::Finding;
 use crate::numeric::Matrix;
 
 /// A category with more levels than this is kept as ids, and not as an indicator for each level.
@@ -204,23 +205,8 @@ pub struct Description {
     pub treatment_levels: Option<Levels>,
     /// Present when the outcome has two labels.
     pub outcome_levels: Option<Levels>,
-    /// Present when some rows have a treatment but no outcome.
-    #[serde(default)]
-    pub attrition: Option<Attrition>,
-    /// What was decided for the user, such as a column left out.
-    pub notes: Vec<String>,
-    /// What the user should look into.
-    pub warnings: Vec<String>,
-}
-
-/// Outcomes lost among the untreated and the treated, or under and over the median dose.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attrition {
-    pub lost: [usize; 2],
-    /// With the lost ones.
-    pub rows: [usize; 2],
-    /// By more than chance, and enough to matter.
-    pub differs: bool,
+    /// What was decided for the user, such as a column left out, and what to look into.
+    pub findings: Vec<Finding>,
 }
 
 /// The two values of a binary column, as the table writes them.

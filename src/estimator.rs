@@ -107,7 +107,7 @@ impl Estimator {
 impl Effect {
     /// What to look into before trusting the estimate.
     pub fn warnings(&self) -> Vec<String> {
-        self.report().warnings().cloned().collect()
+        self.report().warnings()
     }
 
     /// Everything that `cdml fit --json` prints.

@@ -10,6 +10,7 @@ mod design;
 mod error;
 mod estimator;
 mod event;
+mod finding;
 mod fit;
 mod infer;
 mod job;

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const FOUNDATIONS: [&str; 5] = ["error", "words", "numeric", "design", "spec"];
+const FOUNDATIONS: [&str; 6] = ["error", "words", "numeric", "finding", "design", "spec"];
 
 /// Each module, in order, with what it may use besides the foundations that come before it.
 const LAYERS: &[(&str, &[&str])] = &[
     ("error", &[]),
     ("words", &[]),
     ("numeric", &[]),
+    ("finding", &[]),
     ("design", &[]),
     ("spec", &[]),
     ("data", &[]),

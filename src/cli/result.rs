@@ -57,7 +57,7 @@ impl OutputFlags {
             _ if self.json => console::print_json(&report::json(&report))?,
             _ => console::print(&report::summary(&report))?,
         }
-        report.warnings().for_each(|warning| console::warn(warning));
+        report.warnings().iter().for_each(|warning| console::warn(warning));
         let Some(path) = &self.predictions else { return Ok(()) };
         let specs = std::slice::from_ref(report.spec);
         console::write_to(path, self.force, specs, |out| run.write_predictions(out))

@@ -6,6 +6,7 @@ use super::baselines::Baselines;
 use super::repeat::Fitted;
 use crate::error::Result;
 use crate::event::{ChosenGamma, FitResult, GammaPoint, MemberFit};
+use crate::finding::Kind;
 use crate::infer::{self, Estimate, Quality, Question, RepeatAnalysis, median_estimate};
 use crate::numeric::{Stream, mean, median};
 
@@ -59,11 +60,10 @@ pub(super) fn combine(
         &repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(),
         plan,
     );
-    if let Some(distance) = analysis.estimate.far_shift(plain) {
-        analysis.warnings.push(format!(
-            "γ moved the estimate {distance:.1} standard errors from plain DML's. The penalty pulls it toward zero \
-             whether or not the effect is real: report both, or use --gamma 0"
-        ));
+    if let Some(errors) = analysis.estimate.far_shift(plain) {
+        analysis
+            .findings
+            .push(Kind::GammaShift { errors: errors.min(f64::MAX) }.warning().remedy("gamma", "0"));
     }
     FitResult {
         model: plan.model,

@@ -41,7 +41,7 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         None => Vec::new(),
     };
     let by_group = |groups| group_effects(&solved, groups, stream.named("bands"));
-    let (diagnostics, warnings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
+    let (diagnostics, findings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
     let analysis = Analysis {
         estimate,
         effects,
@@ -56,7 +56,7 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
             .bias_scales(sample, estimate.theta)
             .and_then(|[sigma2, nu2]| Sensitivity::new(estimate.theta, sigma2, nu2)),
         diagnostics,
-        warnings,
+        findings,
     };
     drop(solved);
     Ok(RepeatAnalysis { analysis, relevance: estimand.relevance(sample) })

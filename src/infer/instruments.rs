@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::sample::Sample;
 use super::wald::Wald;
 use super::{ConfidenceSet, FirstStage};
+use crate::finding::{Finding, Kind};
 use crate::numeric::median;
 
-const WEAK_F: f64 = 10.0;
+pub const WEAK_F: f64 = 10.0;
 /// Stands for the infinite F of an instrument that fixes the treatment.
 const LARGEST_F: f64 = 1e12;
 const ANGLES: usize = 720;
@@ -57,23 +58,13 @@ impl Relevance {
     }
 
     /// The first stage, and a warning if it is weak.
-    pub fn judge(&self, theta: f64, level: f64) -> (FirstStage, Option<String>) {
+    pub fn judge(&self, theta: f64, level: f64) -> (FirstStage, Option<Finding>) {
         let f = self.f;
         if f >= WEAK_F {
             return (FirstStage { f, anderson_rubin: None }, None);
         }
         let anderson_rubin = self.anderson_rubin(theta, level);
-        let advice = match anderson_rubin {
-            Some(_) => "Report the Anderson-Rubin set instead, or find a stronger instrument",
-            None => {
-                "The Anderson-Rubin set is empty: no one effect suits all the instruments, so fit \
-                 them one at a time"
-            }
-        };
-        let warning = format!(
-            "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the usual \
-             interval cannot be trusted. {advice}."
-        );
+        let warning = Kind::WeakInstruments { f, empty_set: anderson_rubin.is_none() }.warning();
         (FirstStage { f, anderson_rubin }, Some(warning))
     }
 

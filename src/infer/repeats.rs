@@ -4,6 +4,7 @@ use super::instruments::Relevance;
 use super::{
     Analysis, Estimate, GroupEffects, JointEstimate, Quality, RepeatAnalysis, Sensitivity,
 };
+use crate::finding::{Finding, Kind};
 use crate::numeric::median;
 use crate::spec::Plan;
 
@@ -30,7 +31,7 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
     let relevances: Option<Vec<_>> = repeats.iter().map(|each| each.relevance.as_ref()).collect();
     let (first_stage, weakness) =
         relevances.map(|all| Relevance::pooled(&all).judge(estimate.theta, plan.level)).unzip();
-    let warnings = weakness.flatten().into_iter().chain(central.warnings.iter().cloned());
+    let findings = weakness.flatten().into_iter().chain(central.findings.iter().cloned());
     Analysis {
         estimate,
         effects: median_effects(&analyses.iter().map(|each| &each.effects[..]).collect::<Vec<_>>()),
@@ -42,7 +43,7 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
         first_stage,
         groups: group_effects(&analyses),
         sensitivity: sensitivity(&analyses, estimate.theta),
-        warnings: warnings.chain(spread_warning(&estimates, estimate)).collect(),
+        findings: findings.chain(spread_warning(&estimates, estimate)).collect(),
         repeats: estimates,
         ..central.clone()
     }
@@ -85,15 +86,11 @@ fn median_effects(repeats: &[&[JointEstimate]]) -> Vec<JointEstimate> {
     repeats[0].iter().enumerate().map(effect).collect()
 }
 
-fn spread_warning(estimates: &[Estimate], combined: Estimate) -> Option<String> {
+fn spread_warning(estimates: &[Estimate], combined: Estimate) -> Option<Finding> {
     let widening = combined.se / median(estimates.iter().map(|each| each.se));
-    (widening > 1.25).then(|| {
-        format!(
-            "The estimate depends on the split into folds, which widens its interval by {:.0}%. \
-             Use more --folds and more --repeats, or a simpler --learner.",
-            100.0 * (widening - 1.0)
-        )
-    })
+    let warning = Kind::SplitMatters { widening: widening - 1.0 }.warning();
+    (widening > 1.25 && widening.is_finite())
+        .then(|| warning.remedy("folds", "").remedy("repeats", ""))
 }
 
 #[cfg(test)]
@@ -111,7 +108,10 @@ mod tests {
         // The variances are 9 + 16, 1 + 0 and 16 + 16.
         let combined = median_estimate(&repeats);
         assert_eq!(combined, Estimate { theta: 5.0, se: 5.0 });
-        assert!(spread_warning(&repeats, combined).unwrap().contains("67%"));
+        assert_eq!(
+            spread_warning(&repeats, combined).unwrap().kind,
+            Kind::SplitMatters { widening: 5.0 / 3.0 - 1.0 }
+        );
     }
 
     #[test]

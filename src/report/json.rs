@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::findings::{Words, worded};
 use super::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, sections};
 use crate::design::Description;
 use crate::event::{Accuracy, FitResult, GammaPoint, MemberFit, StudyResult};
+use crate::finding::{Finding, Severity, Topic};
 use crate::infer::{self, Benchmark, ConfidenceSet, Estimate, FoldFit, JointEstimate, Quality};
 
 pub fn json(report: &Report) -> Value {
@@ -17,8 +19,9 @@ pub fn json(report: &Report) -> Value {
         "learner": plan.learner,
         "seed": plan.seed,
         "level": report.level(),
-        "notes": report.description.notes,
-        "warnings": report.warnings().collect::<Vec<_>>(),
+        "notes": report.notes(),
+        "warnings": report.warnings(),
+        "findings": report.findings().collect::<Vec<_>>(),
     });
     let fit = report.state.fit.as_ref().map(|fit| merged([data(report), fitted(report, fit)]));
     let study = report.state.study.as_ref().map(|study| studied(report, study));
@@ -119,6 +122,13 @@ fn fitted(report: &Report, fit: &FitResult) -> Value {
         merged([names, joint(effect, level)])
     };
     let overlap = analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model));
+    let checks = report.checks();
+    let check = |&(topic, finding): &(Topic, &Finding)| {
+        let Words { statement, advice } = worded(finding);
+        let (passed, skipped) = (!finding.is_fault(), finding.severity == Severity::Skipped);
+        json!({ "topic": topic, "passed": passed, "skipped": skipped, "verdict": statement, "advice": advice })
+    };
+    let failed = checks.iter().filter(|(_, each)| each.is_fault());
     let shows_gamma = report.state.gammas.iter().any(|point| point.gamma > 0.0);
     let own = json!({
         "effects": analysis.effects(level).iter().map(effect).collect::<Value>(),
@@ -140,8 +150,8 @@ fn fitted(report: &Report, fit: &FitResult) -> Value {
         "first_stage": first_stage(fit),
         "groups": groups(report, fit),
         "sensitivity": sensitivity(report, fit),
-        "checks": analysis.diagnostics.checks,
-        "failed_checks": analysis.diagnostics.failed().map(|check| &*check.verdict).collect::<Value>(),
+        "checks": checks.iter().map(check).collect::<Value>(),
+        "failed_checks": failed.map(|(_, each)| worded(each).statement).collect::<Value>(),
     });
     merged([full(analysis.estimate), quality(analysis.quality), own])
 }

@@ -1,6 +1,7 @@
 //! Results as people and programs read them: numbers, sentences, summaries, JSON and exports.
 
 mod export;
+mod findings;
 mod grid;
 mod json;
 mod numbers;
@@ -11,6 +12,7 @@ mod summary;
 mod words;
 
 pub use export::{Format, export};
+pub use findings::{texts, worded};
 pub use grid::padded;
 pub use json::{gamma_json, json};
 pub use numbers::{
@@ -28,6 +30,7 @@ pub use crate::words::{count, counted};
 
 use crate::design::Description;
 use crate::event::RunState;
+use crate::finding::{Finding, Severity, Topic};
 use crate::spec::{Plan, Spec};
 
 /// A finished fit or study.
@@ -45,12 +48,29 @@ pub struct Report<'a> {
     pub state: &'a RunState,
 }
 
-impl Report<'_> {
-    /// The warnings about the table, then those about the fit. The summary leaves them out, since
-    /// they belong on standard error.
-    pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        let of_fit = self.state.fit.iter().flat_map(|fit| &fit.analysis.warnings);
-        self.description.warnings.iter().chain(of_fit)
+impl<'a> Report<'a> {
+    /// Those about the table, then those about the fit.
+    pub fn findings(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        let of_fit = self.state.fit.iter().flat_map(|fit| &fit.analysis.findings);
+        self.description.findings.iter().chain(of_fit)
+    }
+
+    /// The first finding on each topic.
+    pub fn checks(&self) -> Vec<(Topic, &'a Finding)> {
+        let mut checks: Vec<_> =
+            self.findings().filter_map(|each| Some((each.topic()?, each))).collect();
+        checks.sort_by_key(|(topic, _)| *topic);
+        checks.dedup_by_key(|(topic, _)| *topic);
+        checks
+    }
+
+    /// The summary leaves them out, since they belong on standard error.
+    pub fn warnings(&self) -> Vec<String> {
+        texts(self.findings(), Severity::Warning)
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        texts(self.findings(), Severity::Note)
     }
 
     /// The spec that gives this report again, with the benchmarks that were added after the fit.

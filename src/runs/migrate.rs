@@ -47,12 +47,39 @@ pub fn format_of(json: &[u8]) -> serde_json::Result<u32> {
 }
 
 /// A result is the event `fitted` or `studied`.
-fn event_1(event: Value) -> Value {
+fn event_1(mut event: Value) -> Value {
+    if let Some(analysis) = event.pointer_mut("/fitted/analysis") {
+        let check = |check: &Value| {
+            let severity = match (check["skipped"] == true, check["passed"] == true) {
+                (true, _) => "skipped",
+                (_, true) => "passed",
+                _ => "failed",
+            };
+            finding_1(&check["topic"], &check["verdict"], &check["advice"], severity)
+        };
+        let checks = analysis["diagnostics"]["checks"].as_array().into_iter().flatten().map(check);
+        analysis["findings"] = checks.chain(findings_1(&analysis["warnings"], "warning")).collect();
+    }
     event
+}
+
+/// Format 1 stored findings as words, which stay as they were written.
+fn finding_1(topic: &Value, statement: &Value, advice: &Value, severity: &str) -> Value {
+    let kind = json!({ "worded": { "topic": topic, "statement": statement, "advice": advice } });
+    json!({ "kind": kind, "severity": severity, "columns": [], "remedy": [] })
+}
+
+fn findings_1(texts: &Value, severity: &str) -> impl Iterator<Item = Value> {
+    let finding = move |text| finding_1(&Value::Null, text, &"".into(), severity);
+    texts.as_array().into_iter().flatten().map(finding)
 }
 
 fn record_1(record: &mut Value) {
     record["plan"] = plan_1(&record["spec"]);
+    if let Some(about) = record.get_mut("description").filter(|about| about.is_object()) {
+        let notes = findings_1(&about["notes"], "note");
+        about["findings"] = notes.chain(findings_1(&about["warnings"], "warning")).collect();
+    }
 }
 
 /// Format 1 stored the spec alone. These are the defaults that its runs were computed with.

@@ -59,7 +59,8 @@ fn an_export_takes_its_format_from_its_name_and_overwrites_nothing_unasked() {
 #[test]
 fn a_table_names_the_levels_that_were_compared_and_the_checks_that_failed() {
     let sandbox = sandbox();
-    let fit = "fit t.csv --derive y=exp(inc/4) -y y -d fsize -x age --learner linear";
+    let fit =
+        "fit t.csv --derive y=exp(inc/4) --missing y=none -y y -d fsize -x age --learner linear";
     for level in [4, 2] {
         let result = sandbox.json(&words(fit, &format!("--treated {level} --control 1")));
         assert_eq!(result["failed_checks"][0], "the outcome has heavy tails");

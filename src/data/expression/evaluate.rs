@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::syntax::{Expression, Operator};
 use crate::data::cells::date::{self, Order};
 use crate::data::cells::number::{self, Mark};
-use crate::data::cells::{quoted, words};
+use crate::data::cells::words;
 use crate::data::table::{Column, Style, Table, Values, names, spelling};
 use crate::error::{Result, refuse};
+use crate::words::quoted;
 
 pub struct Scope<'a> {
     pub table: &'a Table,

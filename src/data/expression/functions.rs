@@ -5,9 +5,10 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::evaluate::{Scope, plain};
 use super::syntax::Expression;
-use crate::data::cells::{date, quoted};
+use crate::data::cells::date;
 use crate::data::table::{Style, Values, interpret, names, salvage};
 use crate::error::{Error, Result, refuse};
+use crate::words::quoted;
 
 #[derive(Clone, Copy, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]

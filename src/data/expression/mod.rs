@@ -7,10 +7,10 @@ mod syntax;
 use std::sync::Arc;
 
 use self::evaluate::Scope;
-use super::cells::quoted;
 use super::table::{Column, Table, names};
 use crate::error::{Error, Result, refuse};
-use crate::words::counted;
+use crate::finding::{Finding, Kind};
+use crate::words::{counted, quoted};
 
 /// A column that `--derive` made.
 pub struct Derived {
@@ -19,7 +19,7 @@ pub struct Derived {
     pub sources: Vec<usize>,
     /// It is a difference or a ratio.
     pub is_contrast: bool,
-    pub warning: Option<String>,
+    pub warning: Option<Finding>,
 }
 
 /// The NAME of `NAME=EXPRESSION`.
@@ -41,13 +41,9 @@ pub fn derive(table: &mut Table, entries: &[String]) -> Result<Vec<Derived>> {
         let values = syntax::parse(text).and_then(|parsed| scope.values(&parsed));
         let column = Column::new(name, values.map_err(within("--derive", entry))?);
         let warning = scope.undefined.map(|(row, rows)| {
-            format!(
-                "{} is undefined, and so missing, in {} (first in row {}). Losing rows by their \
-                 outcome biases the estimate: asinh is like log, and takes any value.",
-                quoted(entry),
-                counted(rows, "row"),
-                table.file_rows[row]
-            )
+            let undefined =
+                Kind::Undefined { entry: entry.clone(), rows, first: table.file_rows[row] };
+            undefined.warning().about([&column.name])
         });
         let mut sources = scope.used;
         for earlier in made.iter().rev() {

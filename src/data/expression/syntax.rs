@@ -9,8 +9,8 @@ use winnow::error::{ContextError, ErrMode};
 use winnow::prelude::*;
 use winnow::token::{none_of, one_of, take_while};
 
-use crate::data::cells::quoted;
 use crate::error::{Result, refuse};
+use crate::words::quoted;
 
 /// Parsing and evaluation recurse, so these bound the stack.
 const LONGEST: usize = 4000;

@@ -74,7 +74,10 @@ fn bad_expressions_are_refused_with_their_cause() {
 fn arithmetic_without_an_answer_is_reported() {
     let mut table = open("t.csv", TABLE, "").unwrap();
     let made = derive(&mut table, &["l=log(a)".into(), "m=if(a > 0, log(a), 0)".into()]).unwrap();
-    assert_says(made[0].warning.as_ref().unwrap(), &["1 row", "row 4"]);
+    assert_says(
+        &crate::report::worded(made[0].warning.as_ref().unwrap()).statement,
+        &["1 row", "row 4"],
+    );
     assert_eq!(made[1].warning, None);
 }
 

@@ -8,13 +8,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::spread_rows;
 use super::variable::distinct;
-use crate::data::cells::{listed, quoted, typed};
 use crate::data::limits;
 use crate::data::table::{Categories, Column, Values};
 use crate::design::{Category, Description, MOST_INDICATORS};
 use crate::error::{Result, refuse};
+use crate::finding::{Cause, Finding, Kind};
 use crate::numeric::Matrix;
-use crate::words::counted;
+use crate::words::{counted, listed, quoted, typed};
 
 /// The offset and scale of an indicator.
 const AS_IS: [f64; 2] = [0.0, 1.0];
@@ -43,18 +43,28 @@ pub fn encode(columns: Vec<Arc<Column>>, rows: usize, about: &mut Description) -
     let mut features: Vec<Feature> = columns.into_par_iter().map(Feature::new).collect();
     drop_redundant(&mut features, about);
     if features.is_empty() {
-        let reasons = about.notes.iter().filter(|note| note.starts_with("Left out"));
+        let is_left_out =
+            |each: &&Finding| matches!(each.kind, Kind::LeftOut(_) | Kind::Restates { .. });
+        let names = about.findings.iter().filter(is_left_out).flat_map(|each| match each.kind {
+            Kind::Restates { .. } => &each.columns[..1],
+            _ => &each.columns[..],
+        });
+        let names: Vec<&String> = names.collect();
         refuse!(
             "no usable feature is left, and a fit needs at least one{}",
-            reasons.fold(String::new(), |all, note| all + "\n" + note)
+            if names.is_empty() {
+                String::new()
+            } else {
+                format!(
+                    ": {} were left out as ids, constants or copies, and --keep insists on a column",
+                    listed(&names)
+                )
+            }
         );
     }
     let gapped: Vec<&String> = features.iter().filter(|f| f.has_gaps).map(|f| &f.name).collect();
     if !gapped.is_empty() {
-        about.notes.push(format!(
-            "Gaps are filled from training rows and flagged in: {}.",
-            listed(&gapped)
-        ));
+        about.findings.push(Kind::GapsFilled.note().about(gapped));
     }
     about.encoded_features = check_size(&features, rows)?;
     about.features = features.iter().map(|feature| feature.name.clone()).collect();
@@ -105,10 +115,9 @@ fn drop_redundant(features: &mut Vec<Feature>, about: &mut Description) {
         }
         !feature.blocks.is_empty()
     });
-    for (names, kind) in [(constant, "constant or empty"), (repeated, "repeats of other features")]
-    {
+    for (names, cause) in [(constant, Cause::Constant), (repeated, Cause::Repeat)] {
         if !names.is_empty() {
-            about.notes.push(format!("Left out as {kind}: {}.", listed(&names)));
+            about.findings.push(Kind::LeftOut(cause).note().about(names));
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The groups of `--groups`: a category's levels, or a number's quartiles.
 
 use super::variable::distinct;
-use crate::data::cells::{quoted, typed};
 use crate::data::table::{Categories, MISSING, Style, Table, Values};
 use crate::design::{Groups, MOST_GROUPS};
 use crate::error::{Result, refuse};
+use crate::words::{quoted, typed};
 
 /// A number with no more values than this has a group for each.
 const FEW: usize = 10;

@@ -23,6 +23,7 @@ use super::limits;
 use super::table::{Column, Table};
 use crate::design::{Description, Design};
 use crate::error::Result;
+use crate::finding::Kind;
 use crate::spec::{DataSpec, Learner, Model, Plan};
 
 #[derive(Clone, Debug)]
@@ -38,8 +39,12 @@ pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepare
     declared.apply_to_derived(&mut table, &waiting)?;
     let mut about = Description {
         table: table.name.clone(),
-        notes: table.notes.clone(),
-        warnings: derived.iter().filter_map(|column| column.warning.clone()).collect(),
+        findings: table
+            .notes
+            .iter()
+            .cloned()
+            .chain(derived.iter().filter_map(|column| column.warning.clone()))
+            .collect(),
         ..Description::default()
     };
     let roles = &Roles::find(&table, spec)?;
@@ -135,14 +140,9 @@ impl Setting<'_> {
         let folds = roles.folds.map(|at| sampling::folds(&table, at)).transpose()?;
         let groups =
             roles.groups.map(|at| groups::groups(&table, at, roles.categorical[at])).transpose()?;
-        if let Some(attrition) = lost.and_then(|lost| lost::attrition(&lost, &treatment)) {
-            let text = lost::describe(&attrition, &outcome, &treatment);
-            for about in [&mut before, &mut about] {
-                if attrition.differs { &mut about.warnings } else { &mut about.notes }
-                    .push(text.clone());
-                about.attrition = Some(attrition);
-            }
-        }
+        let attrition = lost.and_then(|lost| lost::attrition(&lost, &outcome, &treatment));
+        before.findings.extend(attrition.clone());
+        about.findings.extend(attrition);
 
         let variables: Vec<&Variable> =
             [&outcome, &treatment].into_iter().chain(&instruments).collect();
@@ -178,10 +178,10 @@ impl Setting<'_> {
         if let Some((keep, note)) = unusable {
             drop(features);
             before.dropped_rows += table.retain(|row| keep[row]);
-            before.notes.push(note);
+            before.findings.push(note);
             return self.assemble(table, None, before);
         }
-        about.notes.extend(features.iter().filter_map(|feature| feature.note_on_codes()));
+        about.findings.extend(features.iter().filter_map(|feature| feature.note_on_codes()));
         let file_rows = table.file_rows.to_vec();
         drop(table);
         let encoded = encode::encode(features, file_rows.len(), &mut about)?;
@@ -208,9 +208,7 @@ impl Setting<'_> {
         };
         let bytes = limits::fit_bytes(&design, plan);
         if bytes > 1_000_000_000 {
-            about
-                .notes
-                .push(format!("The fit needs about {} of memory.", limits::gigabytes(bytes)));
+            about.findings.push(Kind::Memory { bytes }.note());
         }
         Ok(Prepared { design, description: about })
     }

@@ -1,9 +1,10 @@
 //! Which column plays which part.
 
-use crate::data::cells::quoted;
 use crate::data::table::{Table, names, select};
 use crate::error::{Error, Result, refuse};
+use crate::finding::{Finding, Kind};
 use crate::spec::DataSpec;
+use crate::words::quoted;
 
 /// Positions among the table's columns.
 pub struct Roles {
@@ -23,15 +24,19 @@ pub struct Roles {
 
 /// Adds the flag at fault to a message about a name, and how the table was read, which may be why.
 pub fn under(flag: &str, table: &Table) -> impl Fn(Error) -> Error {
+    let reading = |note: &Finding| match &note.kind {
+        Kind::Sheet { read, .. } => {
+            Some(format!("\nSheet {} was read; --sheet chooses another.", quoted(read)))
+        }
+        Kind::NoHeader { row } => {
+            Some(format!("\nRow {row} holds values, so the file has no header."))
+        }
+        Kind::Titles { header } => Some(format!("\nThe header is taken to be in row {header}.")),
+        _ => None,
+    };
     move |cause| {
-        Error::Input(
-            [format!("{flag}: {cause}")]
-                .iter()
-                .chain(&table.notes)
-                .cloned()
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let reading: String = table.notes.iter().filter_map(reading).collect();
+        Error::Input(format!("{flag}: {cause}{reading}"))
     }
 }
 

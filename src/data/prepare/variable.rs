@@ -4,22 +4,15 @@ use polars::prelude::PlHashSet;
 
 use super::roles::Roles;
 use crate::data::cells::number::{self, Mark};
-use crate::data::cells::{listed, quoted, typed, words};
+use crate::data::cells::words;
 use crate::data::table::{Categories, Column, MISSING, Style, Table, Values, names};
 use crate::design::{Description, FEWEST_ARM_ROWS, Levels, is_binary};
 use crate::error::{Result, refuse};
+use crate::finding::{Kind, Part};
 use crate::spec::DataSpec;
-use crate::words::counted;
+use crate::words::{counted, listed, quoted, typed};
 
 const MOST_INSTRUMENTS: usize = 100;
-
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Part {
-    Outcome,
-    Treatment,
-    Instrument,
-}
 
 pub struct Variable {
     pub part: Part,
@@ -145,8 +138,9 @@ pub fn keep_compared_levels(
     let codes = choices.levels.codes;
     let others = table.retain(|row| compared.contains(&codes[row]) || codes[row] == MISSING);
     if others > 0 {
-        let name = quoted(&table.columns[at].name);
-        about.notes.push(format!("Left out {} at other levels of {name}.", counted(others, "row")));
+        about
+            .findings
+            .push(Kind::OtherLevels { rows: others }.note().about([&table.columns[at].name]));
     }
     Ok(())
 }
@@ -210,10 +204,8 @@ impl Variable {
             let dose = Self::numeric(table, column, Part::Treatment, about)?;
             let levels = distinct(&dose.values, 11);
             if levels <= 10 && dose.values.iter().all(|value| value.fract() == 0.0) {
-                about.warnings.push(format!(
-                    "The {levels} values of {name} are taken as amounts. If they are codes, \
-                     compare two with --treated and --control."
-                ));
+                let few = Kind::FewDoses { values: levels }.warning().about([&column.name]);
+                about.findings.push(few.remedy("treated", "").remedy("control", ""));
             }
             return dose.checked();
         };
@@ -317,14 +309,12 @@ impl Variable {
         if values.iter().all(|value| value.abs() < 1e-50) {
             refuse!("the {part} {name} is under the limit of 1e-50 in every row: change its units");
         }
-        about.notes.extend(column.note_on_codes());
-        match column.values {
-            Values::Numbers(_, Style::Percent) => {
-                about.notes.push(format!("{name} is in percentage points."))
-            }
-            Values::Numbers(_, Style::Date) => about.notes.push(format!("{name} is in days.")),
-            _ => {}
-        }
+        let units = match column.values {
+            Values::Numbers(_, Style::Percent) => Some(Kind::InPercent),
+            _ => column.is_date().then_some(Kind::InDays),
+        };
+        about.findings.extend(column.note_on_codes());
+        about.findings.extend(units.map(|kind| kind.note().about([&column.name])));
         Ok(Self { part, name: column.name.clone(), values: values.to_vec(), levels: None })
     }
 

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::{Options, damaged, named};
 use crate::data::cells::date::DAY_MILLISECONDS;
 use crate::data::cells::number::{Convention, EXACT};
-use crate::data::cells::quoted;
 use crate::data::limits;
 use crate::data::table::{Column, Conventions, Purpose, Strings, Style, Table, Values};
 use crate::error::{Context, Result, refuse};
+use crate::words::quoted;
 
 pub fn from_frame(name: &str, frame: DataFrame) -> Result<Table> {
     named(name, read(frame, &Options::default()))

@@ -2,8 +2,9 @@
 
 use polars::prelude::PlHashSet;
 
-use crate::data::cells::{date, number, quoted, words};
+use crate::data::cells::{date, number, words};
 use crate::data::table::{Column, Style, Table, Values};
+use crate::finding::{Finding, Kind};
 use crate::numeric::median;
 
 /// How many filled rows the header is looked for in.
@@ -19,7 +20,7 @@ pub struct Layout {
     pub names: Vec<String>,
     /// The index of the first row of data, among the rows that were looked at.
     pub body: usize,
-    pub notes: Vec<String>,
+    pub notes: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,10 +89,7 @@ impl Layout {
             && across(header, Content::Word) == 0
             && is_like_data(&rows[header..])
         {
-            notes.push(format!(
-                "Row {number} holds values and no names, so the columns are column1, column2 and \
-                 so on."
-            ));
+            notes.push(Kind::NoHeader { row: number }.note());
             return Self {
                 names: vec![String::new(); rows[header].cells.len()],
                 body: header,
@@ -99,7 +97,7 @@ impl Layout {
             };
         }
         if header > 0 {
-            notes.push(format!("The header is in row {number}; the rows above it were skipped."));
+            notes.push(Kind::Titles { header: number }.note());
         }
         // Survey exports have two such rows.
         let is_units = |&row: &usize| {
@@ -108,10 +106,7 @@ impl Layout {
         };
         let units = (header + 1..rows.len()).take(2).take_while(is_units).count();
         for row in &rows[header + 1..][..units] {
-            notes.push(format!(
-                "Row {} was skipped: it has units or labels, and no numbers.",
-                row.number
-            ));
+            notes.push(Kind::UnitsRow { row: row.number }.note());
         }
         Self { names: rows[header].cells.clone(), body: header + 1 + units, notes }
     }
@@ -145,8 +140,7 @@ pub fn trim_footer(table: &mut Table) {
     let is_note = |row: usize| !has_value(row) && 2 * filled(row).count() <= columns.len() + 1;
     end -= (1..end).rev().take(50).take_while(|&row| is_note(row)).count();
     if end < table.rows() {
-        let first = table.file_rows[end];
-        table.notes.push(format!("From row {first} on there are only notes, which were skipped."));
+        table.notes.push(Kind::Footnotes { from: table.file_rows[end] }.note());
     }
     let last = end - 1;
     let label =
@@ -154,8 +148,7 @@ pub fn trim_footer(table: &mut Table) {
     let sums: Vec<bool> = filled(last).filter_map(|column| is_sum(column, last)).collect();
     let summed = sums.iter().filter(|&&is_sum| is_sum).count();
     if label.is_some() || (summed >= 2 && 2 * summed > sums.len()) {
-        let what = label.map_or("the sums of the columns".into(), |label| quoted(&label));
-        table.notes.push(format!("Row {} was skipped: it holds {what}.", table.file_rows[last]));
+        table.notes.push(Kind::TotalsRow { row: table.file_rows[last], label }.note());
         end = last;
     }
     table.retain(|row| row < end);

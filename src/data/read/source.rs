@@ -8,10 +8,10 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::data::cells::quoted;
 use crate::data::limits;
 use crate::data::table::names;
 use crate::error::{Context, Result, refuse};
+use crate::words::quoted;
 
 pub fn open(path: &Path) -> Result<File> {
     let shown = path.display();

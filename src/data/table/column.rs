@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use super::categories::{Categories, MISSING};
 use super::interpret::{Conventions, Doubt, reinterpret};
 use super::names::in_expression;
-use crate::data::cells::{date, number, quoted, typed};
+use crate::data::cells::{date, number};
 use crate::error::{Result, refuse};
+use crate::finding::{Finding, Kind};
+use crate::words::{quoted, typed};
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -245,13 +247,11 @@ impl Column {
     }
 
     /// A note on value labels among plain numbers, which often mark codes such as 99 for "refused".
-    pub fn note_on_codes(&self) -> Option<String> {
+    pub fn note_on_codes(&self) -> Option<Finding> {
         let Values::Numbers(values, style @ Style::Labelled(_)) = &self.values else { return None };
         let (code, label) = values.iter().find_map(|&value| Some((value, style.label(value)?)))?;
-        (!self.is_labelled()).then(|| {
-            let (name, code, label) = (quoted(&self.name), number::show(code), quoted(label));
-            format!("{name} is used as numbers, its labelled code {code} ({label}) included.")
-        })
+        let kind = Kind::LabelledAmount { code, label: label.into() };
+        (!self.is_labelled()).then(|| kind.note().about([&self.name]))
     }
 
     pub fn finite_numbers(&self, file_rows: &[u64]) -> Result<&[f64]> {

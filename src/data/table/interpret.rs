@@ -8,7 +8,8 @@ use super::column::{Style, Values};
 use super::names::in_expression;
 use crate::data::cells::date::{self, Order};
 use crate::data::cells::number::{self, Convention, Mark};
-use crate::data::cells::{quoted, typed, words};
+use crate::data::cells::words;
+use crate::words::{quoted, typed};
 
 /// With no more distinct values than this, a mixture such as 1, 2, "3+" is a set of labels.
 const FEW: usize = 20;

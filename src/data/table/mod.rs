@@ -21,8 +21,8 @@ pub(super) use interpret::{Conventions, interpret, salvage};
 pub use names::select;
 pub use profile::Profile;
 
-use super::cells::listed;
 use crate::design::MOST_INDICATORS;
+use crate::finding::{Finding, Kind};
 
 /// Notes on single columns' spellings, which a wide table could have by the hundred.
 const MOST_NOTES: usize = 12;
@@ -37,7 +37,7 @@ pub struct Table {
     pub(super) replaced: Vec<Arc<Column>>,
     pub(super) file_rows: Arc<Vec<u64>>,
     pub(super) conventions: Conventions,
-    pub(super) notes: Vec<String>,
+    pub(super) notes: Vec<Finding>,
 }
 
 impl Table {
@@ -46,7 +46,7 @@ impl Table {
         mut columns: Vec<Column>,
         file_rows: Vec<u64>,
         conventions: Conventions,
-        mut notes: Vec<String>,
+        mut notes: Vec<Finding>,
     ) -> Self {
         names::tidy(&mut columns);
         let has_names = columns.iter().any(|column| !column.unnamed);
@@ -69,7 +69,7 @@ impl Table {
             let strings = columns.iter().zip(&found).filter(|(_, (was_text, _))| *was_text);
             notes.extend(notes_on_strings(&strings.map(|(c, _)| &**c).collect::<Vec<_>>()));
         }
-        notes.extend(found.into_iter().filter_map(|(_, note)| note).take(MOST_NOTES));
+        notes.extend(found.into_iter().flat_map(|(_, notes)| notes).take(MOST_NOTES));
         Self { columns, file_rows: Arc::new(file_rows), conventions, notes, ..Self::default() }
     }
 
@@ -82,7 +82,7 @@ impl Table {
     }
 
     /// What was decided while reading, such as which sheet to take.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Finding] {
         &self.notes
     }
 
@@ -120,7 +120,7 @@ impl Table {
 }
 
 /// The column with its text read, and a note on labels that are spelt in several ways.
-fn interpreted(mut column: Column, mut conventions: Conventions) -> (Column, Option<String>) {
+fn interpreted(mut column: Column, mut conventions: Conventions) -> (Column, Vec<Finding>) {
     let is_category = column.purpose == Purpose::Category;
     if is_category {
         conventions.strings = Strings::Labels;
@@ -138,13 +138,13 @@ fn interpreted(mut column: Column, mut conventions: Conventions) -> (Column, Opt
     }
     let note = match &mut column.values {
         Values::Text(text, None) => spelling::unify(&column.name, text),
-        _ => None,
+        _ => Vec::new(),
     };
     (column, note)
 }
 
 /// Says what became of a typed file's strings that hold many different numbers.
-fn notes_on_strings(columns: &[&Column]) -> impl Iterator<Item = String> + use<> {
+fn notes_on_strings(columns: &[&Column]) -> impl Iterator<Item = Finding> + use<> {
     let (mut amounts, mut codes) = (Vec::new(), Vec::new());
     for column in columns.iter().filter(|column| column.purpose == Purpose::Data) {
         match &column.values {
@@ -159,11 +159,8 @@ fn notes_on_strings(columns: &[&Column]) -> impl Iterator<Item = String> + use<>
             _ => {}
         }
     }
-    let note = |names: Vec<&String>, how| {
-        (!names.is_empty())
-            .then(|| format!("Stored as text, and read as {how}: {}.", listed(&names)))
+    let note = |names: Vec<&String>, as_amounts| {
+        (!names.is_empty()).then(|| Kind::StoredAsText { as_amounts }.note().about(names))
     };
-    [note(amounts, "numbers"), note(codes, "codes, which number() in --derive makes amounts")]
-        .into_iter()
-        .flatten()
+    [note(amounts, true), note(codes, false)].into_iter().flatten()
 }

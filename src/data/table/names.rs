@@ -6,8 +6,9 @@ use wildmatch::WildMatch;
 
 use super::column::Column;
 use super::index;
-use crate::data::cells::{listed, quoted, trimmed, typed};
+use crate::data::cells::trimmed;
 use crate::error::{Error, Result, refuse};
+use crate::words::{listed, quoted, typed};
 
 /// Puts names on one line, names the unnamed by position, and numbers the repeated: `x#1`, `x#2`.
 pub fn tidy(columns: &mut [Column]) {

@@ -5,13 +5,13 @@ use polars::prelude::{InitHashMaps, PlHashMap};
 
 use super::categories::Categories;
 use super::names::{folded, in_expression};
-use crate::data::cells::{quoted, typed};
+use crate::finding::{Finding, Kind};
 
-/// Gives all the spellings of a word the commonest one. Returns a note if there were any, or if
+/// Gives all the spellings of a word the commonest one. Returns notes if there were any, or if
 /// spellings are kept apart.
-pub fn unify(name: &str, text: &mut Categories) -> Option<String> {
+pub fn unify(name: &str, text: &mut Categories) -> Vec<Finding> {
     if text.is_free_text() {
-        return None;
+        return Vec::new();
     }
     let (labels, counts) = (&text.labels, text.counts());
     let mut alike: PlHashMap<String, Vec<usize>> = PlHashMap::with_capacity(labels.len());
@@ -21,7 +21,7 @@ pub fn unify(name: &str, text: &mut Categories) -> Option<String> {
     let words = alike.len();
     let mut sets: Vec<Vec<usize>> = alike.into_values().filter(|set| set.len() > 1).collect();
     if sets.is_empty() {
-        return None;
+        return Vec::new();
     }
     sets.sort_unstable();
     let are_ids = 4 * labels.iter().filter(|label| has_inner_capital(label)).count() > labels.len();
@@ -38,21 +38,13 @@ pub fn unify(name: &str, text: &mut Categories) -> Option<String> {
             }
     };
     let (joined, apart): (Vec<_>, Vec<_>) = sets.into_iter().partition(is_one_word);
-    let example =
-        |set: &Vec<usize>| format!("{} and {}", quoted(&labels[set[0]]), quoted(&labels[set[1]]));
-    let bare = in_expression(name);
-    let verdicts = [
-        joined.first().map(|set| format!("such as {} count as one", example(set))),
-        apart.first().map(|set| {
-            let remedy = typed(&format!("{bare}=lower({bare})"));
-            format!(
-                "such as {} look like ids, and count as two: --derive {remedy} joins them",
-                example(set)
-            )
-        }),
-    ];
-    let verdicts: Vec<String> = verdicts.into_iter().flatten().collect();
-    let note = format!("In {}, labels {}.", quoted(name), verdicts.join(", but those "));
+    let note = |sets: &[Vec<usize>], joined| {
+        let example = sets.first().map(|set| [0, 1].map(|at| labels[set[at]].clone()))?;
+        Some(Kind::Spellings { example, joined }.note().about([name]))
+    };
+    let lower = format!("{0}=lower({0})", in_expression(name));
+    let kept_apart = note(&apart, false).map(|note| note.remedy("derive", lower));
+    let notes = note(&joined, true).into_iter().chain(kept_apart).collect();
 
     let mut usual: Vec<_> = (0..labels.len()).map(Some).collect();
     for set in &joined {
@@ -60,7 +52,7 @@ pub fn unify(name: &str, text: &mut Categories) -> Option<String> {
         set.iter().for_each(|&code| usual[code] = commonest);
     }
     *text = Categories::from_keys(text.spread(&usual, None), |&code| labels[code].clone());
-    Some(note)
+    notes
 }
 
 /// Whether labels of two columns, which may have kept different spellings, are the same.

@@ -123,8 +123,9 @@ fn rows_go_for_a_gap_only_where_it_hides_confounding() {
     let gapped =
         |study: &Draft| study.with("h", |row| if row % 4 == 0 { f64::NAN } else { hidden[row] });
     let banded = |row: usize| f64::from(hidden[row] > 0.0) + f64::from(hidden[row] > 1.0);
-    let bands =
-        |row: usize| if row % 4 == 0 { "Unknown" } else { ["a", "b", "c"][banded(row) as usize] };
+    let bands = |row: usize| {
+        if row.is_multiple_of(4) { "Unknown" } else { ["a", "b", "c"][banded(row) as usize] }
+    };
     for study in [
         gapped(&confounded(&study, |row| hidden[row])),
         gapped(&confounded(&study, |row| hidden[row].abs())),

@@ -83,7 +83,12 @@ fn lost_outcomes_are_counted_by_arm() {
     let study = Draft::study(2000).with("d", |row| ["control", "treated"][row % 2]);
     let attrition = |is_lost: fn(usize) -> bool| {
         let gapped = study.with("y", |row| if is_lost(row) { "" } else { &study.cells("y")[row] });
-        gapped.load("").description.attrition.map(|found| (found.lost, found.rows, found.differs))
+        gapped.load("").description.findings.into_iter().find_map(|each| match each.kind {
+            crate::finding::Kind::LostOutcomes { lost, rows, .. } => {
+                Some((lost, rows, each.is_fault()))
+            }
+            _ => None,
+        })
     };
     assert_eq!(attrition(|_| false), None);
     assert_eq!(attrition(|row| row % 5 == 0), Some(([200, 200], [1000, 1000], false)));

@@ -75,7 +75,7 @@ fn no_guard_fires_on_one_honest_table_in_a_hundred() {
         ("row ids", "looks like an id"),
         ("baselines", "the estimate depends on it"),
         ("gaps", "complete rows"),
-        ("lost outcomes", "no longer comparable"),
+        ("lost outcomes", "unequally"),
         ("groups", "does not vary within"),
         ("repeats", "repeat another"),
         ("arms", "among the controls"),
@@ -86,7 +86,7 @@ fn no_guard_fires_on_one_honest_table_in_a_hundred() {
         let columns: Vec<(&str, &[f64])> =
             columns.iter().map(|(name, all)| (&**name, &**all)).collect();
         match prepare(&crate::data::from_columns("honest", &columns).unwrap(), "") {
-            Ok(prepared) => notes(&prepared) + &prepared.description.warnings.join("\n"),
+            Ok(prepared) => notes(&prepared),
             Err(refusal) => refusal.to_string(),
         }
     };

@@ -155,5 +155,11 @@ fn numbers(prepared: &Prepared) -> (Vec<u32>, &[f64], &[f64]) {
 }
 
 fn notes(prepared: &Prepared) -> String {
-    prepared.description.notes.join("\n")
+    said(&prepared.description.findings)
+}
+
+fn said(findings: &[crate::finding::Finding]) -> String {
+    let texts =
+        findings.iter().filter(|each| !matches!(each.kind, crate::finding::Kind::FewDoses { .. }));
+    texts.map(|each| crate::report::worded(each).in_full()).collect::<Vec<_>>().join("\n")
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::*;
 use crate::data::table::Values;
+use crate::finding::{Cause, Finding, Kind};
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -100,10 +101,10 @@ fn the_copies_in_real_tables_are_left_out_and_nothing_else() {
         ("sipp1991.dta", "net_tfa", "p401", "instruments = ['e401']", &[]),
     ] {
         let about = real(file, outcome, treatment, settings).unwrap().description;
-        let left_out = about
-            .notes
-            .iter()
-            .filter_map(|note| note.strip_prefix("Left out \"")?.split('"').next());
+        let is_copy = |each: &&Finding| {
+            matches!(each.kind, Kind::Restates { .. } | Kind::LeftOut(Cause::Ingredient))
+        };
+        let left_out = about.findings.iter().filter(is_copy).map(|each| &*each.columns[0]);
         assert_eq!(left_out.collect::<Vec<_>>(), copies, "{file}");
     }
     assert_says(&refusal(real("pension.csv", "net_tfa", "e401", "")), &["--exclude p401"]);
@@ -118,7 +119,7 @@ fn stata_labels_name_levels_and_columns() {
     assert_eq!(about.unwrap().description.treatment_levels.unwrap().one, "Smoker");
     assert_says(open("cattaneo2.dta").profiles()[0].label.as_ref().unwrap(), &["(grams)"]);
     let partly = open("formats/stata/stata-dta-partially-labeled.dta");
-    assert_says(&partly.columns[0].note_on_codes().unwrap(), &["used as numbers"]);
+    assert_says(&said(partly.columns[0].note_on_codes().as_slice()), &["used as numbers"]);
 }
 
 #[test]

@@ -110,12 +110,12 @@ fn capitals_and_spacing_split_no_word_and_join_no_ids() {
     let cities =
         read(&["PARIS", "Paris", "Paris", "Le Mans", "le\u{a0} mans", "McAllen", "MCALLEN"]);
     assert_eq!(groups(&cities, ""), ["Le Mans", "McAllen", "Paris"]);
-    assert_says(&cities.notes().concat(), &["\"PARIS\" and \"Paris\" count as one"]);
+    assert_says(&said(cities.notes()), &["\"PARIS\" and \"Paris\" count as one"]);
     assert_eq!(groups(&read(&["M", "m", "F", "f", "F"]), ""), ["F", "M"]);
     assert_eq!(groups(&read(&["NY", "ny", "NY", "CA"]), ""), ["CA", "NY"]);
     for ids in [&["aB3", "Ab3", "AB3", "xY1"][..], &["AA", "Aa", "aa"], &["A", "a", "B", "C"]] {
         assert_eq!(groups(&read(ids), "").len(), ids.len());
-        assert_says(&read(ids).notes().concat(), &["count as two", "code=lower(code)"]);
+        assert_says(&said(read(ids).notes()), &["count as two", "code=lower(code)"]);
     }
     assert_eq!(
         groups(&read(&["aB3", "Ab3", "xY1"]), "derive = ['code=lower(code)']"),

@@ -5,6 +5,7 @@ use rand_distr::StandardNormal;
 
 use super::{fit, plan};
 use crate::design::{Category, Clusters, Design, Groups};
+use crate::finding::{Finding, Kind};
 use crate::infer::{Analysis, ConfidenceSet};
 use crate::numeric::{Matrix, Random, Stream, logistic, weighted_mean};
 use crate::spec::{Learner, Model};
@@ -70,9 +71,7 @@ impl Trials {
     }
 
     fn alarms(&self) -> f64 {
-        self.share(|analysis| {
-            !analysis.warnings.is_empty() || analysis.diagnostics.checks.iter().any(|c| !c.passed)
-        })
+        self.share(|analysis| analysis.findings.iter().any(Finding::is_fault))
     }
 }
 
@@ -152,7 +151,13 @@ fn the_anderson_rubin_set_covers_where_weak_instruments_break_the_interval() {
             });
         assert_nominal(&format!("Anderson-Rubin, {count} instruments"), robust);
         assert_share("the usual interval", trials.coverage(1.0), 0.0..=0.9);
-        assert!(trials.share(|each| each.warnings.iter().any(|w| w.starts_with("Weak"))) > 0.98);
+        assert!(
+            trials.share(|each| each
+                .findings
+                .iter()
+                .any(|own| matches!(own.kind, Kind::WeakInstruments { .. })))
+                > 0.98
+        );
     }
 }
 

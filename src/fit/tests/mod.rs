@@ -14,6 +14,7 @@ use super::*;
 use crate::design::{Category, Design, Groups};
 use crate::error::Error;
 use crate::event::{Event, FitResult, Stage};
+use crate::finding::Kind;
 use crate::infer::Analysis;
 use crate::infer::fixtures::{assert_close, two_slopes};
 use crate::numeric::{Matrix, Stream};
@@ -92,7 +93,7 @@ fn extreme_units_change_nothing_but_the_units_of_the_result() {
             let mut design = design.clone();
             design.treatment.iter_mut().for_each(|value| *value *= 2f64.powi(d));
             design.outcome.iter_mut().for_each(|value| *value *= 2f64.powi(y));
-            let Analysis { estimate, groups, diagnostics, sensitivity, .. } =
+            let Analysis { estimate, groups, diagnostics, sensitivity, findings, .. } =
                 fit(&design, &plan, 2).analysis;
             let ([v, u], slope) = (diagnostics.scatter[0], 2f64.powi(y - d));
             let robustness = sensitivity.map_or(1.0, |own| own.robustness_value);
@@ -102,11 +103,7 @@ fn extreme_units_change_nothing_but_the_units_of_the_result() {
                 groups.unwrap().equality_p_value,
                 robustness,
             ];
-            (
-                exact,
-                u / v / slope,
-                diagnostics.checks.iter().map(|check| check.passed).collect::<Vec<_>>(),
-            )
+            (exact, u / v / slope, findings.iter().map(|each| each.severity).collect::<Vec<_>>())
         };
         // The paper's networks keep ordinary units as they are, so their baseline is extreme too.
         let usual = in_units(if plan.paper { [60, 60] } else { [0, 0] });
@@ -223,7 +220,9 @@ fn a_large_gamma_pulls_the_networks_estimate_toward_zero_and_says_so() {
     let result = fit(&confounded(1000), &plan, 2);
     assert!(result.analysis.estimate.theta < result.plain.theta - 3.0 * result.plain.se);
     assert_eq!(result.plain, result.gamma_path[0].networks);
-    assert!(result.analysis.warnings.iter().any(|warning| warning.contains("toward zero")));
+    assert!(
+        result.analysis.findings.iter().any(|each| matches!(each.kind, Kind::GammaShift { .. }))
+    );
 }
 
 #[test]

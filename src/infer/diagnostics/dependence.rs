@@ -1,6 +1,7 @@
 //! Warnings that an interval rests on too few independent units.
 
 use crate::design::is_binary;
+use crate::finding::{Finding, Kind};
 use crate::infer::question::Solved;
 use crate::infer::sample::Sample;
 
@@ -8,11 +9,11 @@ const FEW_CLUSTERS: f64 = 30.0;
 const FEW_TREATED_CLUSTERS: usize = 10;
 const FEW_IN_A_GROUP: usize = 20;
 
-pub fn warnings(solved: &Solved) -> Vec<String> {
+pub fn warnings(solved: &Solved) -> Vec<Finding> {
     [few_clusters(solved.sample), small_groups(solved.sample)].into_iter().flatten().collect()
 }
 
-fn few_clusters(sample: Sample) -> Option<String> {
+fn few_clusters(sample: Sample) -> Option<Finding> {
     let clusters = sample.design.clusters.as_ref()?;
     let mut sizes = vec![0.0; clusters.count];
     sample.all().for_each(|i| sizes[sample.of(&clusters.ids, i) as usize] += sample.weight(i));
@@ -23,32 +24,23 @@ fn few_clusters(sample: Sample) -> Option<String> {
         units(sample, sample.all().filter(in_arm))
     };
     let smaller_arm = is_binary(&sample.design.treatment).then(|| in_arm(0.0).min(in_arm(1.0)));
-    let fault = if (count as f64) < FEW_CLUSTERS {
-        format!("there are only {count}")
-    } else if effective.round() < FEW_CLUSTERS {
-        format!("the {count} are so unequal in size that they count as about {effective:.0}")
-    } else {
-        let few = smaller_arm.filter(|&count| count < FEW_TREATED_CLUSTERS)?;
-        format!("one arm of the treatment occurs in only {few}")
-    };
-    Some(format!(
-        "Few clusters: {fault}, so the standard error is likely too small. Cluster on a finer \
-         column if its units are independent, or read the interval as too narrow."
-    ))
+    let is_few = effective.round() < FEW_CLUSTERS;
+    let smaller_arm = smaller_arm.filter(|&count| count < FEW_TREATED_CLUSTERS && !is_few);
+    (is_few || smaller_arm.is_some())
+        .then(|| Kind::FewClusters { count, effective, smaller_arm }.warning())
 }
 
-fn small_groups(sample: Sample) -> Option<String> {
+fn small_groups(sample: Sample) -> Option<Finding> {
     let groups = sample.design.groups.as_ref()?;
     let members = sample.partition(|i| sample.of(&groups.ids, i));
     let sizes = members.into_iter().map(|positions| units(sample, positions.into_iter()));
     let (size, label) = sizes.zip(&groups.labels).min()?;
-    let unit = if sample.design.clusters.is_some() { "clusters" } else { "rows" };
-    (size < FEW_IN_A_GROUP).then(|| {
-        format!(
-            "Small groups: {label:?} has only {size} {unit}, so its interval is likely too narrow \
-             and the test of equal effects too quick to reject. Merge the small groups."
-        )
-    })
+    let kind = Kind::SmallGroup {
+        label: label.clone(),
+        size,
+        clustered: sample.design.clusters.is_some(),
+    };
+    (size < FEW_IN_A_GROUP).then(|| kind.warning().remedy("derive", ""))
 }
 
 /// The clusters that some positions fall in, or without clusters the positions themselves.

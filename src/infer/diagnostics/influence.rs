@@ -1,14 +1,15 @@
 //! The rows that drive the estimate most.
 
-use super::{compression, percent};
+use super::{is_positive, unweighted};
+use crate::finding::{Finding, Kind};
+use crate::infer::Influence;
 use crate::infer::question::Solved;
-use crate::infer::{Check, Influence, Topic};
 
 const LISTED: usize = 10;
 /// With this many rows' worth of variance, even very unequal rows give a normal estimate.
 const ENOUGH_ROWS: f64 = 100.0;
 
-pub fn examine(solved: &Solved) -> (Vec<Influence>, Check) {
+pub fn examine(solved: &Solved) -> (Vec<Influence>, Finding) {
     let (sample, effect) = (solved.sample, solved.effects.first());
     let square = |&i: &u32| effect.influence[i as usize].powi(2);
     let rows = effect.rows.len();
@@ -33,29 +34,16 @@ pub fn examine(solved: &Solved) -> (Vec<Influence>, Check) {
     listed.sort_by(|p, q| q.shift.abs().total_cmp(&p.shift.abs()));
 
     let share = largest[..top].iter().map(square).sum::<f64>() / total;
-    let finding = match top {
-        1 => format!("one row gives {} of the variance", percent(share)),
-        _ => format!("1% of rows give {} of the variance", percent(share)),
-    };
     // With normal residuals the top 1% give about a fifth, and by chance more in a small table.
-    let check = if share > 0.4 + 4.0 / (rows as f64).sqrt() && effective_rows < ENOUGH_ROWS {
-        let (suspects, remedy) = match sample.arm() {
-            Some(_) => ("errors and extreme propensities", "a larger --clip".into()),
-            None => ("errors", format!("the outcome's {}", compression(&sample.design.outcome))),
-        };
-        Topic::Influence.fail(
-            finding,
-            format!(
-                "The estimate and its standard error lean on a few rows. Check the most \
-                 influential for {suspects}, and see whether the result holds without them \
-                 (--where) or with {remedy}."
-            ),
-        )
-    } else {
-        Topic::Influence.pass(
-            "no rows dominate",
-            format!("Here {finding} of the estimate, which the interval can bear."),
-        )
-    };
-    (listed, check)
+    let passed = share <= 0.4 + 4.0 / (rows as f64).sqrt() || effective_rows >= ENOUGH_ROWS;
+    let (weighted, positive) = (sample.arm().is_some(), is_positive(&sample.design.outcome));
+    let check = Kind::Influence { one_row: top == 1, share, weighted, positive }.check(passed);
+    (
+        listed,
+        if weighted {
+            check.remedy("model", unweighted(sample))
+        } else {
+            check.remedy("derive", "")
+        },
+    )
 }

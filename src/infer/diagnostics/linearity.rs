@@ -1,58 +1,35 @@
 //! Whether one slope describes the outcome's residuals against the treatment's.
 
-use super::compression;
+use super::is_positive;
 use crate::design::is_binary;
+use crate::finding::{Finding, Kind, Severity};
 use crate::infer::effects::Effects;
 use crate::infer::question::Solved;
 use crate::infer::sample::Terms;
-use crate::infer::{Check, Topic};
 
 /// The χ² quantile for p = 0.002.
 const BEYOND_CHANCE: f64 = 9.55;
 /// A change in slope, as a share of the slope, that is worth a word.
 const MATERIAL: f64 = 0.25;
 
-pub fn check(solved: &Solved, slope: f64) -> Check {
+pub fn check(solved: &Solved, slope: f64) -> Finding {
     let design = solved.sample.design;
     if solved.sample.question.plan.model.is_instrumented() {
-        return Topic::Linearity.skip(
-            "the slope is not the estimate",
-            "This slope ignores the instruments. Its gap from the estimate is the confounding that \
-             they remove. Look at the first-stage F next.",
-        );
+        return Kind::SlopeIgnoresInstruments.with(Severity::Skipped);
     }
     if solved.sample.arm().is_some() {
-        return Topic::Linearity.skip(
-            "no line is assumed",
-            "This model lets the effect differ from row to row. The slope is what --model plr \
-             would give, with most weight where both arms are common.",
-        );
+        return Kind::NoLineAssumed.with(Severity::Skipped).remedy("model", "plr");
     }
     let binary = is_binary(&design.treatment);
-    match (binary, slope_varies(solved, slope, binary)) {
-        (false, false) => Topic::Linearity.pass(
-            "a line fits",
-            "The residuals show no curve, so one slope sums up the effect. Use --groups to see \
-             whether it differs between kinds of row.",
-        ),
-        (false, true) => Topic::Linearity.fail(
-            "the effect looks curved",
-            format!(
-                "The slope differs between low and high doses, and the estimate averages them. Try \
-                 the treatment's {} with --derive, or a narrower range of it with --where.",
-                compression(&design.treatment)
-            ),
-        ),
-        (true, false) => Topic::Linearity.pass(
-            "one slope fits",
-            "The effect looks the same for rows that are likely and unlikely to be treated. Use \
-             --groups to see whether it differs in other ways.",
-        ),
-        (true, true) => Topic::Linearity.fail(
-            "the effect varies with the propensity",
-            "The estimate weights rows by their overlap, so it is not the plain average effect. \
-             Use --model ate for that, and --groups to see where effects differ.",
-        ),
+    let passed = !slope_varies(solved, slope, binary);
+    let curvature = || Kind::Curvature { positive: is_positive(&design.treatment) }.check(passed);
+    match (binary, passed) {
+        (true, true) => Kind::EffectByPropensity.check(true).remedy("groups", ""),
+        (true, false) => {
+            Kind::EffectByPropensity.check(false).remedy("groups", "").remedy("model", "ate")
+        }
+        (false, true) => curvature().remedy("groups", ""),
+        (false, false) => curvature().remedy("derive", "").remedy("where", ""),
     }
 }
 

@@ -1,10 +1,11 @@
 //! Whether rows that are alike in their features still differ in their treatment.
 
-use super::percent;
+use super::unweighted;
 use crate::design::is_binary;
+use crate::finding::{Finding, Kind};
+use crate::infer::Overlap;
 use crate::infer::estimands::Arm;
 use crate::infer::question::Solved;
-use crate::infer::{Check, Overlap, Topic};
 use crate::numeric::Histogram;
 
 const BINS: usize = 25;
@@ -14,11 +15,11 @@ const MOST_EXTREME: f64 = 0.1;
 const MOST_CLIPPED: f64 = 0.05;
 const LEAST_VARIATION: f64 = 0.02;
 
-pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>, Check) {
+pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
     let sample = solved.sample;
     let weighted_arm = sample.arm();
     let binary = || is_binary(&sample.design.treatment).then(|| Arm::treatment(sample.design));
-    let Some(arm) = weighted_arm.or_else(binary) else { return (None, variation(solved)) };
+    let Some(arm) = weighted_arm.or_else(binary) else { return (None, vec![variation(solved)]) };
     let propensities = &sample.predictions[0];
     let in_arm = |value: f64| {
         let rows = sample.all().filter(move |&i| sample.of(arm.values, i) == value);
@@ -35,66 +36,30 @@ pub fn examine(solved: &Solved, warnings: &mut Vec<String>) -> (Option<Overlap>,
     let rate = sample.mean(|i| sample.of(arm.values, i));
     let at_odds = |ratio: f64| ratio * rate / (ratio * rate + 1.0 - rate);
     let (low, high) = (at_odds(EXTREME_ODDS.recip()), at_odds(EXTREME_ODDS));
-    let (extreme, whose) = if arm.one_sided {
-        let lone = sample.mean(|i| sample.of(arm.values, i) * f64::from(propensities[i] > high));
-        (lone / rate, "treated rows")
+    let lone = if arm.one_sided {
+        sample.mean(|i| sample.of(arm.values, i) * f64::from(propensities[i] > high)) / rate
     } else {
-        (sample.mean(|i| f64::from(!(low..=high).contains(&propensities[i]))), "rows")
+        sample.mean(|i| f64::from(!(low..=high).contains(&propensities[i])))
     };
-    let finding =
-        format!("{} of {whose} have hardly any like them in the other arm", percent(extreme));
-    let clipped = overlap.clipped as f64 / propensities.len() as f64;
+    let share = overlap.clipped as f64 / propensities.len() as f64;
     let chance = 1.0 / (propensities.len() as f64).sqrt();
 
-    let mut faults = Vec::new();
-    if extreme > MOST_EXTREME + chance {
-        let advice = match weighted_arm {
-            Some(_) => format!(
-                "{finding}, so the estimate extrapolates. Keep the comparable rows with --where, or \
-                 use --model {}, which gives the others little weight.",
-                if solved.sample.question.plan.model.is_instrumented() { "pliv" } else { "plr" }
-            ),
-            None => format!(
-                "{finding}. They get little weight, so the estimate says little about them. Check \
-                 that no feature is a consequence of the treatment."
-            ),
-        };
-        warnings.extend(weighted_arm.map(|_| format!("Poor overlap: {advice}")));
-        faults.push(Topic::Overlap.fail("poor overlap", advice));
+    let (weighted, is_poor) = (weighted_arm.is_some(), lone > MOST_EXTREME + chance);
+    let kind = Kind::Overlap { lone, treated_only: arm.one_sided, weighted };
+    let mut findings = vec![match is_poor && weighted {
+        true => kind.warning().remedy("where", "").remedy("model", unweighted(sample)),
+        false => kind.check(!is_poor),
+    }];
+    if share > MOST_CLIPPED + chance {
+        findings.retain(Finding::is_fault);
+        let clipping = Kind::Clipping { share, clip: sample.clip() }.warning();
+        findings.push(clipping.remedy("clip", "").remedy("where", ""));
     }
-    if clipped > MOST_CLIPPED + chance {
-        let advice = format!(
-            "{} of the propensities were clipped to [{}, {}], which can bias the estimate. See \
-             whether it holds with a smaller --clip, or keep the comparable rows with --where.",
-            percent(clipped),
-            allowed.start(),
-            (allowed.end() * 1e12).round() / 1e12
-        );
-        warnings.push(format!("Heavy clipping: {advice}"));
-        faults.push(Topic::Overlap.fail("heavy clipping", advice));
-    }
-    let sound = || {
-        Topic::Overlap.pass(
-            "the arms overlap",
-            format!("{} of {whose} have some like them in the other arm.", percent(1.0 - extreme)),
-        )
-    };
-    (Some(overlap), faults.into_iter().next().unwrap_or_else(sound))
+    (Some(overlap), findings)
 }
 
-fn variation(solved: &Solved) -> Check {
+fn variation(solved: &Solved) -> Finding {
     let left = (1.0 - solved.sums.quality().r2_treatment).min(1.0);
-    let finding = format!("The features leave {} of the treatment's variance", percent(left));
-    if left < LEAST_VARIATION {
-        Topic::Overlap.fail(
-            "the features nearly fix the treatment",
-            format!(
-                "{finding}, so small errors in predicting it can bias the estimate. Use --exclude on \
-                 any feature that restates the treatment or follows from it."
-            ),
-        )
-    } else {
-        Topic::Overlap
-            .pass("the treatment varies enough", format!("{finding} to estimate the effect from."))
-    }
+    let check = Kind::Variation { left }.check(left >= LEAST_VARIATION);
+    if check.is_fault() { check.remedy("exclude", "") } else { check }
 }

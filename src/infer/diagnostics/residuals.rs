@@ -1,10 +1,11 @@
 //! The shape of the residuals, and whether the learners beat a constant.
 
-use super::compression;
+use super::is_positive;
 use crate::design::is_binary;
+use crate::finding::{Finding, Kind, Part};
 use crate::infer::question::Solved;
-use crate::infer::{Check, Topic};
 use crate::numeric::{Histogram, quantile};
+use crate::spec::Learner;
 
 /// Places in a row's pair of residuals.
 pub const V: usize = 0;
@@ -24,42 +25,26 @@ pub fn histogram(solved: &Solved, shown: &[[f64; 2]], side: usize) -> Histogram 
     Histogram::new(values, low - margin, high + margin, BINS)
 }
 
-pub fn check(solved: &Solved) -> Check {
+pub fn check(solved: &Solved) -> Finding {
     let (sample, quality) = (solved.sample, solved.sums.quality());
     let sides = [
-        ("outcome", &sample.design.outcome, quality.r2_outcome, U),
-        ("treatment", &sample.design.treatment, quality.r2_treatment, V),
+        (Part::Outcome, &sample.design.outcome, quality.r2_outcome, U),
+        (Part::Treatment, &sample.design.treatment, quality.r2_treatment, V),
     ];
     // Even a sound learner scores a little under zero when there is nothing to learn.
     let poorest = -0.1 - 20.0 / sample.rows.len() as f64;
-    if let Some((name, _, r2, _)) = sides.iter().find(|side| side.2 < poorest) {
-        return Topic::Residuals.fail(
-            format!("the {name} is predicted badly"),
-            format!(
-                "A held-out R² of {r2:.2} is worse than predicting the mean, so the learner \
-                 overfits or extrapolates. Try --learner lasso or stack, or fewer features."
-            ),
-        );
+    if let Some(&(part, _, r2, _)) = sides.iter().find(|side| side.2 < poorest) {
+        let other = if sample.question.plan.learner == Learner::Stack { "lasso" } else { "stack" };
+        return Kind::PoorPrediction { part, r2 }.check(false).remedy("learner", other);
     }
-    for (name, values, _, side) in sides {
+    for (part, values, _, side) in sides {
         let square = |i| solved.residuals(i)[side].powi(2);
         let variance = sample.mean(square);
         let kurtosis = sample.mean(|i| (square(i) / variance).powi(2));
         if kurtosis > HEAVY_KURTOSIS && !is_binary(values) {
-            return Topic::Residuals.fail(
-                format!("the {name} has heavy tails"),
-                format!(
-                    "Its residuals have a kurtosis of {kurtosis:.0}, against 3 for a normal law, \
-                     which makes the estimate noisy. Check the extreme values for errors, or take \
-                     its {} with --derive.",
-                    compression(values)
-                ),
-            );
+            let kind = Kind::HeavyTails { part, kurtosis, positive: is_positive(values) };
+            return kind.check(false).remedy("derive", "");
         }
     }
-    Topic::Residuals.pass(
-        "residuals look sound",
-        "Neither has extreme tails, and no learner does much worse than the mean. Residuals need \
-         not be normal.",
-    )
+    Kind::SoundResiduals.check(true)
 }

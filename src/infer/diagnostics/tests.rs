@@ -8,9 +8,9 @@ use crate::infer::{Analysis, analyse};
 use crate::numeric::Stream;
 use crate::spec::Model;
 
-fn alarms(analysis: &Analysis) -> Vec<&str> {
-    let failed = analysis.diagnostics.checks.iter().filter(|check| !check.passed);
-    failed.map(|check| &check.verdict).chain(&analysis.warnings).map(String::as_str).collect()
+fn alarms(analysis: &Analysis) -> Vec<String> {
+    let faults = analysis.findings.iter().filter(|each| each.is_fault());
+    faults.map(|each| crate::report::worded(each).in_full()).collect()
 }
 
 #[track_caller]
@@ -47,7 +47,9 @@ fn a_curve_and_an_effect_that_follows_the_propensity_are_noticed() {
         truth.design.outcome[row] += 4.0 * (p - 0.5) * (d - p);
     }
     truth.plan.model = Model::Plr;
-    assert_eq!(alarms(&truth.analysis()), ["the effect varies with the propensity"]);
+    assert!(
+        matches!(&alarms(&truth.analysis())[..], [only] if only.contains("with the propensity"))
+    );
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn a_wild_value_a_poor_learner_and_a_stray_fold_are_noticed() {
     assert_alarm(Model::Plr, "heavy tails", wild);
     assert_alarm(Model::Ate, "of the variance", wild);
     assert_alarm(Model::Plr, "predicted badly", |truth, row| truth.held_out.values[1][row] *= -1.0);
-    assert_alarm(Model::Plr, "folds disagree", |truth, row| {
+    assert_alarm(Model::Plr, "Folds disagree", |truth, row| {
         let v = truth.design.treatment[row] - truth.held_out.values[0][row];
         truth.design.outcome[row] += 0.7 * v * f64::from(row % 5 == 0);
     });
@@ -69,8 +71,8 @@ fn a_logarithm_is_advised_only_for_an_outcome_that_is_positive() {
         let outcomes = truth.design.outcome.iter_mut().chain(&mut truth.held_out.values[1]);
         outcomes.for_each(|value| *value += shift);
         truth.design.outcome[7] += 500.0;
-        let found = truth.analysis().diagnostics;
-        assert_eq!(found.failed().filter(|check| check.advice.contains(function)).count(), 2);
+        let found = alarms(&truth.analysis());
+        assert_eq!(found.iter().filter(|text| text.contains(function)).count(), 2);
     }
 }
 
@@ -81,8 +83,8 @@ fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
             truth.held_out.values[0][row] = 0.001 + 0.998 * truth.design.treatment[row];
         }
     };
-    assert_alarm(Model::Ate, "Poor overlap: 25%", separate);
-    assert_alarm(Model::Att, "Heavy clipping: 25%", separate);
+    assert_alarm(Model::Ate, "Poor overlap. 25%", separate);
+    assert_alarm(Model::Att, "Heavy clipping. 25%", separate);
     assert_alarm(Model::Plr, "Few clusters: there are only 12", |truth, _| {
         let ids = || (0..2000).map(|row| row % 12).collect();
         let clusters = || Clusters { ids: ids(), count: 12, split_within: true };

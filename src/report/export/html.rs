@@ -5,12 +5,12 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::{journal, methods, plots};
 use crate::error::Result;
 use crate::event::{FitResult, StudyResult};
-use crate::infer::{Check, Topic};
+use crate::finding::{Finding, Severity, Topic};
 use crate::report::grid::Grid;
 use crate::report::sections::{estimate_line, fit, learners, study};
 use crate::report::summary::title;
 use crate::report::words::capitalised;
-use crate::report::{Report, printable};
+use crate::report::{Report, printable, worded};
 
 pub fn write(reports: &[Report]) -> Result<String> {
     let heading = match reports {
@@ -75,7 +75,7 @@ fn fitted(report: &Report, result: &FitResult) -> Result<Markup> {
         (section(learners::gamma_path(result, gammas), plots::gamma_path(result, gammas)?))
         section {
             h2 { "Checks" }
-            @for each in &result.analysis.diagnostics.checks { (check(report, result, each)?) }
+            @for (topic, each) in report.checks() { (check(report, result, topic, each)?) }
         }
         (section(Some(fit::data(report)), None))
         section { h2 { "Methods" } p { (prose(&methods::paragraph(report, result))) } }
@@ -101,24 +101,26 @@ fn prose(text: &str) -> Markup {
 }
 
 fn warnings(report: &Report) -> Markup {
-    html! { @for warning in report.warnings() { p.warning { b { "Warning. " } (prose(warning)) } } }
+    html! { @for warning in report.warnings() { p.warning { b { "Warning. " } (prose(&warning)) } } }
 }
 
-fn check(report: &Report, result: &FitResult, check: &Check) -> Result<Markup> {
+fn check(report: &Report, result: &FitResult, topic: Topic, check: &Finding) -> Result<Markup> {
     let diagnostics = &result.analysis.diagnostics;
-    let (grid, figures) = match check.topic {
+    let (grid, figures) = match topic {
+        Topic::Attrition => (None, None),
         Topic::Linearity => (None, plots::scatter(diagnostics)?),
         Topic::Residuals => (None, plots::residuals(diagnostics)?),
         Topic::Overlap => (None, plots::overlap(report, result)?),
         Topic::Influence => (Some(fit::influential_rows(result)), None),
         Topic::Folds => (Some(fit::folds(result)), plots::repeats(result)?),
     };
+    let words = worded(check);
     Ok(html! {
-        h3.failed[!check.passed] {
-            @if !check.skipped { (if check.passed { "✓ " } else { "! " }) }
-            (capitalised(&check.verdict))
+        h3.failed[check.is_fault()] {
+            @if check.severity != Severity::Skipped { (if check.is_fault() { "! " } else { "✓ " }) }
+            (capitalised(&words.statement))
         }
-        p { (prose(&check.advice)) }
+        p { (prose(&words.advice)) }
         @if let Some(grid) = grid { (table(&grid)) }
         @if let Some(figures) = figures { div.figures { (figures) } }
     })

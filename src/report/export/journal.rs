@@ -7,7 +7,8 @@ use crate::report::numbers::{
     aligned_percent, confidence_set, interval, number, number_like, percent,
 };
 use crate::report::sections::{fit, study};
-use crate::report::words::{capitalised, contrast, listed};
+use crate::report::worded;
+use crate::report::words::{contrast, listed};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, is_coordinated};
 use crate::words::count;
 
@@ -153,7 +154,7 @@ fn notes(table: &mut Columns<FitResult>) {
     ));
     let mut remarks: Vec<(String, Vec<String>)> = Vec::new();
     for (&(report, fit), number) in table.runs.iter().zip(1..) {
-        for remark in gamma_caveat(fit).into_iter().chain(faults(report, fit)) {
+        for remark in gamma_caveat(fit).into_iter().chain(faults(report)) {
             match remarks.iter_mut().find(|(known, _)| *known == remark) {
                 Some((_, columns)) => columns.push(format!("({number})")),
                 None => remarks.push((remark, vec![format!("({number})")])),
@@ -167,18 +168,8 @@ fn notes(table: &mut Columns<FitResult>) {
 }
 
 /// Warnings and failed checks without their advice, which is for the author and not for a reader.
-fn faults(report: &Report, fit: &FitResult) -> Vec<String> {
-    let mut faults: Vec<String> = report
-        .warnings()
-        .filter_map(|warning| warning.split(". ").next())
-        .map(Into::into)
-        .collect();
-    for verdict in fit.analysis.diagnostics.failed().map(|check| capitalised(&check.verdict)) {
-        if !faults.iter().any(|fault| fault.starts_with(&verdict)) {
-            faults.push(verdict);
-        }
-    }
-    faults.iter().map(|fault| format!("{}.", fault.trim_end_matches('.'))).collect()
+fn faults(report: &Report) -> impl Iterator<Item = String> {
+    report.findings().filter(|each| each.is_fault()).map(|each| worded(each).sentence())
 }
 
 fn study_table(mut table: Columns<StudyResult>) -> Grid {

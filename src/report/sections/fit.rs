@@ -2,13 +2,14 @@
 
 use super::{estimate_cells, estimate_headings};
 use crate::event::FitResult;
+use crate::finding::Severity;
 use crate::infer::{self, ConfidenceSet, Estimate, FirstStage};
 use crate::report::grid::Grid;
 use crate::report::numbers::{
     aligned_percent, confidence_set, fixed, number_like, p_phrase, percent,
 };
 use crate::report::words::{self, gamma_phrase, listed};
-use crate::report::{Report, gamma_caveat, is_coordinated};
+use crate::report::{Report, gamma_caveat, is_coordinated, worded};
 use crate::words::{count, counted};
 
 const MOST_NAMES: usize = 100;
@@ -169,11 +170,16 @@ pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
 /// Advice for the checks that failed, and only the verdicts of the rest.
 pub fn checks(report: &Report, fit: &FitResult) -> Grid {
     let mut grid = Grid::new("Checks");
-    for check in fit.analysis.diagnostics.failed() {
-        grid.note(format!("! {}. {}", words::capitalised(&check.verdict), check.advice));
+    let mut verdicts = Vec::new();
+    for (_, check) in report.checks() {
+        match check.severity {
+            Severity::Skipped => {}
+            Severity::Passed | Severity::Note => verdicts.push(worded(check).statement),
+            Severity::Failed | Severity::Warning => {
+                grid.note(format!("! {}", worded(check).in_full()))
+            }
+        }
     }
-    let verdicts: Vec<&str> =
-        fit.analysis.diagnostics.passed().map(|check| &*check.verdict).collect();
     if !verdicts.is_empty() {
         grid.note(format!("ok: {}.", verdicts.join("; ")));
     }
@@ -223,6 +229,6 @@ pub fn data(report: &Report) -> Grid {
     for (role, column) in roles {
         column.iter().for_each(|column| grid.note(format!("{role} {column}.")));
     }
-    description.notes.iter().for_each(|note| grid.note(note));
+    report.notes().iter().for_each(|note| grid.note(note));
     grid
 }

@@ -60,7 +60,7 @@ impl RunView {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.report().warnings().chain(&self.troubles).cloned().collect()
+        [self.report().warnings(), self.troubles.clone()].concat()
     }
 
     /// What stays in the shell once the dashboard is gone.

@@ -3,6 +3,7 @@
 use super::data::key_for_role;
 use super::model::is_setting;
 use super::words::with_keys;
+use crate::finding::Finding;
 use crate::tui::widgets::Text;
 
 /// Every other flag is a role on the Data tab, or a setting of its name on the Model tab.
@@ -20,10 +21,20 @@ const KEYS: [(&str, &str); 11] = [
     ("--sheet", "{S} sets the sheet"),
 ];
 
-/// In the order in which the text mentions them.
+/// For a refusal, in the order in which it mentions them.
 pub fn keys_for_flags(text: &str) -> Option<Text> {
+    keys_for(text.split(|c: char| c != '-' && !c.is_alphanumeric()))
+}
+
+pub fn keys_for_remedies<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Option<Text> {
+    let remedies = findings.into_iter().flat_map(|finding| &finding.remedy);
+    let flags: Vec<String> = remedies.map(|(setting, _)| format!("--{setting}")).collect();
+    keys_for(flags.iter().map(String::as_str))
+}
+
+fn keys_for<'a>(flags: impl Iterator<Item = &'a str>) -> Option<Text> {
     let mut keys = Vec::new();
-    for word in text.split(|c: char| c != '-' && !c.is_alphanumeric()) {
+    for word in flags {
         let own = KEYS.iter().find(|(flag, _)| *flag == word).map(|(_, key)| with_keys(key));
         let setting = word.strip_prefix("--").filter(|name| is_setting(name));
         let role = key_for_role(word).map(|key| with_keys(&key));

@@ -2,6 +2,7 @@
 
 use crate::design::{Description, Levels};
 use crate::event::*;
+use crate::finding::Kind;
 use crate::infer::*;
 use crate::numeric::Histogram;
 use crate::runs::Status;
@@ -47,7 +48,7 @@ pub fn description() -> Description {
         features: COLUMNS[2..].iter().map(|name| name.to_string()).collect(),
         rows: 4000,
         treatment_levels: Some(Levels { zero: "0".into(), one: "1".into() }),
-        notes: vec!["weight is missing in 10% of the rows".into()],
+        findings: vec![Kind::GapsFilled.note().about(["weight"])],
         ..Description::default()
     }
 }
@@ -147,19 +148,6 @@ fn diagnostics() -> Diagnostics {
     let spread = |centre: f64, width: f64, low, high| {
         Histogram::new((0..2000).map(|i| centre + width * bell(i)), low, high, 40)
     };
-    let topics =
-        [Topic::Linearity, Topic::Residuals, Topic::Overlap, Topic::Influence, Topic::Folds];
-    let verdicts =
-        ["one slope fits", "no heavy tails", "arms overlap", "a few rows drive θ̂", "folds agree"];
-    let advice = "What the verdict means, at about the length that real advice has, and what to try \
-        next, such as --groups or --repeats.";
-    let check = |(topic, verdict): (Topic, &str)| Check {
-        topic,
-        passed: topic != Topic::Influence,
-        skipped: false,
-        verdict: verdict.into(),
-        advice: advice.into(),
-    };
     Diagnostics {
         scatter: (0..600).map(|i| [0.3 * bell(i), 2.5 * bell(i) + 5.0 * bell(i + 700)]).collect(),
         slope: 8.5,
@@ -177,7 +165,6 @@ fn diagnostics() -> Diagnostics {
                 variance_share: 0.1 / i as f64,
             })
             .collect(),
-        checks: topics.into_iter().zip(verdicts).map(check).collect(),
     }
 }
 
@@ -212,6 +199,15 @@ pub fn result() -> Vec<Event> {
         }),
         sensitivity: Some(Sensitivity { sigma2: 2900.0, nu2: 5.0, robustness_value: 0.068 }),
         diagnostics: diagnostics(),
+        findings: vec![
+            Kind::EffectByPropensity.check(true).remedy("groups", ""),
+            Kind::SoundResiduals.check(true),
+            Kind::Overlap { lone: 0.01, treated_only: false, weighted: false }.check(true),
+            Kind::Influence { one_row: false, share: 0.6, weighted: false, positive: true }
+                .check(false)
+                .remedy("derive", ""),
+            Kind::FoldAgreement { p: 0.4 }.check(true).remedy("repeats", ""),
+        ],
         ..Analysis::default()
     };
     let fit = FitResult {

@@ -3,20 +3,21 @@
 use polars::prelude::PlHashSet;
 use rayon::prelude::*;
 
-use crate::data::cells::quoted;
 use crate::data::expression::Derived;
 use crate::data::prepare::roles::{Roles, under};
 use crate::data::prepare::vocabulary;
 use crate::data::table::{Column, Purpose, Style, Table, Values, names};
 use crate::error::{Result, refuse};
+use crate::finding::Cause;
 use crate::spec::DataSpec;
+use crate::words::quoted;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {
     pub position: usize,
     pub standing: Standing,
     /// Why it is left out, unless the evidence says that it confounds.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<Cause>,
 }
 
 /// How far the user has vouched for a feature.
@@ -26,20 +27,6 @@ pub enum Standing {
     Automatic,
     Named,
     Kept,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Doubt {
-    RowId,
-    FreeText,
-    Unusable,
-    ClusterId,
-    /// The outcome is made from it.
-    Ingredient,
-    /// The same, in a difference or a ratio, where one part is often a baseline.
-    Contrasted,
-    /// It is made from the outcome or the treatment.
-    Product,
 }
 
 pub fn candidates(
@@ -73,13 +60,12 @@ pub fn candidates(
         let is_variable = |source: &usize| [roles.outcome, roles.treatment].contains(source);
         match made(roles.outcome).filter(|outcome| outcome.sources.contains(&at)) {
             Some(outcome) if outcome.is_contrast && vocabulary::is_baseline(&column.name) => None,
-            Some(outcome) if outcome.is_contrast => Some(Doubt::Contrasted),
-            Some(_) => Some(Doubt::Ingredient),
+            Some(_) => Some(Cause::Ingredient),
             None if made(at).is_some_and(|own| own.sources.iter().any(is_variable)) => {
-                Some(Doubt::Product)
+                Some(Cause::Product)
             }
             None if roles.categorical[at] || Some(at) == roles.groups => None,
-            None if Some(at) == roles.cluster => is_mere_id(column).then_some(Doubt::ClusterId),
+            None if Some(at) == roles.cluster => is_mere_id(column).then_some(Cause::ClusterId),
             None => not_a_feature(column),
         }
     };
@@ -122,21 +108,21 @@ fn unique_share(values: &[f64]) -> f64 {
     unique.len() as f64 / values.len() as f64
 }
 
-fn not_a_feature(column: &Column) -> Option<Doubt> {
+fn not_a_feature(column: &Column) -> Option<Cause> {
     match &column.values {
-        _ if column.purpose == Purpose::RowLabels => Some(Doubt::RowId),
-        Values::Unusable(_) => Some(Doubt::Unusable),
+        _ if column.purpose == Purpose::RowLabels => Some(Cause::RowId),
+        Values::Unusable(_) => Some(Cause::Unusable),
         Values::Text(text, ..) if !column.is_nearly_numbers() => {
             let varied = text.labels.len() > 20.max(text.codes.len() / 5);
             let is_prose = vocabulary::is_prose(&column.name) && varied;
-            (text.is_free_text() || is_prose).then_some(Doubt::FreeText)
+            (text.is_free_text() || is_prose).then_some(Cause::FreeText)
         }
         Values::Numbers(values, Style::Plain)
             if values.iter().all(|value| value.fract() == 0.0) && !is_calendar(column) =>
         {
             let is_called_id = column.unnamed || vocabulary::is_id(&column.name);
             ((is_called_id && unique_share(values) > 0.9) || counts_rows(values))
-                .then_some(Doubt::RowId)
+                .then_some(Cause::RowId)
         }
         _ => None,
     }

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::choice::Doubt;
 use super::copies::Copy;
-use super::{Feature, Objection, as_feature, as_levels, overlap};
-use crate::data::cells::{listed, quoted, typed};
+use super::{Feature, Objection, as_levels, overlap};
 use crate::data::prepare::evidence::{
     BEYOND_CHANCE, Levels, QuickFit, Residuals, chi_squared_p, gather, score_p, stranger,
 };
-use crate::data::prepare::variable::{Part, distinct};
+use crate::data::prepare::variable::distinct;
 use crate::data::prepare::{Scene, vocabulary};
-use crate::data::table::{Column, Values};
+use crate::data::table::{Column, Purpose, Values};
 use crate::design::Description;
 use crate::error::{Result, refuse};
+use crate::finding::{Cause, Finding, Kind, Part};
+use crate::words::{listed, quoted, typed};
 
 /// A column that is presumed to be no feature costs little as one, so less evidence brings it back.
 const SUGGESTIVE: f64 = 0.01;
@@ -35,64 +35,41 @@ pub fn review(
     }
     let verdicts: Vec<Result<Verdict>> =
         features.par_iter().map(|each| judge(scene, each)).collect();
-    let (mut used, mut idle) = (Vec::new(), Vec::new());
-    for (feature, verdict) in features.iter().zip(verdicts) {
-        let (column, Verdict { as_is, by_level }) = (&feature.column, verdict?);
-        let (name, argument) = (quoted(&column.name), typed(&column.name));
+    let (mut used, mut idle) = (Vec::new(), Vec::<Finding>::new());
+    for (Feature { candidate, column, objection }, verdict) in features.iter().zip(verdicts) {
+        let (Verdict { as_is, by_level }, name) = (verdict?, &column.name);
         if as_is {
-            used.push(as_feature(scene.table, column, false)?);
+            used.push(column.clone());
         }
         if by_level {
             used.push(as_levels(column)?);
         }
-        let why = match &feature.objection {
-            _ if by_level => {
-                about.notes.push(format!(
-                    "{name} is used as a category: its levels predict both the treatment and the \
-                     outcome. If the treatment can change it, add --exclude {argument}."
-                ));
+        let cause = match objection {
+            None if !by_level => continue,
+            _ if as_is || by_level => {
+                let note = Kind::Confounds { by_level }.note().about([name]);
+                about.findings.push(note.remedy("exclude", name));
                 continue;
             }
-            Some(_) if as_is => {
-                about.notes.push(format!(
-                    "{name} looks like an id, but is a feature: it predicts both the treatment and \
-                     the outcome. If the treatment can change it, add --exclude {argument}."
-                ));
+            _ if Some(candidate.position) == scene.roles.cluster => Cause::ClusterId,
+            Some(Objection::Presumed(cause)) => *cause,
+            Some(Objection::Restates(Copy { how, part, original })) => {
+                let note = Kind::Restates { how: *how, part: *part }.note().about([name, original]);
+                about.findings.push(note.remedy("keep", name));
                 continue;
             }
-            None | Some(Objection::Settles(_)) => continue,
-            Some(_) if Some(feature.candidate.position) == scene.roles.cluster => {
-                idle.push((Doubt::ClusterId, &column.name));
-                continue;
-            }
-            Some(Objection::Restates(copy)) => format!("it {}", copy.how),
-            Some(Objection::Presumed(Doubt::Ingredient | Doubt::Contrasted)) => {
-                "the outcome is derived from it".into()
-            }
-            Some(Objection::Presumed(Doubt::Product)) => {
-                "it is derived from the outcome or the treatment".into()
-            }
-            Some(Objection::Presumed(doubt)) => {
-                idle.push((*doubt, &column.name));
-                continue;
-            }
+            _ => continue,
         };
-        about.notes.push(format!(
-            "Left out {name}: {why}. If it was known before the treatment, add --keep {argument}."
-        ));
-    }
-    for (doubt, kind) in [
-        (Doubt::RowId, "row ids"),
-        (Doubt::ClusterId, "the clusters' ids"),
-        (Doubt::FreeText, "names or free text"),
-        (Doubt::Unusable, "of a type that is not read"),
-    ] {
-        let names: Vec<_> =
-            idle.iter().filter(|(own, _)| *own == doubt).map(|(_, name)| name).collect();
-        if !names.is_empty() {
-            about.notes.push(format!("Left out as {kind}: {}.", listed(&names)));
+        let note = Kind::LeftOut(cause).note().about([name]);
+        match idle.iter_mut().find(|alike| alike.kind == note.kind) {
+            _ if matches!(cause, Cause::Ingredient | Cause::Product) => {
+                about.findings.push(note.remedy("keep", name))
+            }
+            Some(alike) => alike.columns.push(name.clone()),
+            None => idle.push(note),
         }
     }
+    about.findings.extend(idle);
     Ok(used)
 }
 
@@ -109,16 +86,18 @@ fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<V
         levels.is_some_and(|levels| confounds_by_level(scene, &levels, ordered))
     };
     let has_trend = || {
-        column.amounts().is_some()
+        column.finite_numbers(&scene.table.file_rows).is_ok()
             && scene.fit().trend_p(column) < SUGGESTIVE
             && overlap::Arms::new(scene.variables).settled_by(column).is_none()
     };
     Ok(match objection {
         None => Verdict { as_is: true, by_level: may_be_codes(scene, column) && by_level(true) },
-        Some(Objection::Presumed(Doubt::RowId)) => {
-            Verdict { as_is: !is_sorted(scene, column) && has_trend(), by_level: by_level(false) }
+        Some(Objection::Presumed(Cause::RowId)) => {
+            // A frame's index may rank the outcome within parts of the file.
+            let is_telling = column.purpose != Purpose::RowLabels && !is_sorted(scene, column);
+            Verdict { as_is: is_telling && has_trend(), by_level: is_telling && by_level(false) }
         }
-        Some(Objection::Presumed(Doubt::ClusterId | Doubt::FreeText)) => {
+        Some(Objection::Presumed(Cause::ClusterId | Cause::FreeText)) => {
             // The numbers of units that were treated whole follow the treatment only by chance.
             let is_treated_whole = vocabulary::is_unit(&column.name)
                 && Levels::of(column, &scene.rows).is_some_and(|own| own.fix(&scene.cause()));
@@ -130,7 +109,7 @@ fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<V
                 "the feature {name} {}, and the estimate depends on it. If it was known before the \
                  treatment, as an earlier value is, add --keep {argument}; if it restates or \
                  follows from that column, add --exclude {argument}",
-                copy.how
+                copy.phrase()
             )
         }
         Some(_) => Verdict::default(),
@@ -192,10 +171,10 @@ fn is_sorted(scene: &Scene, id: &Column) -> bool {
 /// A column that nearly equals a variable is either a spoilt copy or an earlier value. The rows in
 /// which they differ tell: there, the other variable follows the original and ignores a copy.
 fn could_be_baseline(scene: &Scene, column: &Column, copy: &Copy) -> bool {
-    let (Some(part), Some(values)) = (copy.near, column.amounts()) else { return false };
+    let (true, Some(values)) = (copy.is_near(), column.amounts()) else { return false };
     let fit: &QuickFit = scene.fit();
     let Residuals { cause, treatment, outcome } = &fit.residuals;
-    let (original, other) = match part {
+    let (original, other) = match copy.part {
         Part::Outcome => (outcome, cause),
         Part::Treatment => (treatment, outcome),
         Part::Instrument => (cause, outcome),
@@ -210,7 +189,7 @@ fn could_be_baseline(scene: &Scene, column: &Column, copy: &Copy) -> bool {
 /// part came first cannot be told, but a baseline that is harmless predicts nothing of the treatment.
 fn ask_about_contrast(scene: &Scene, features: &[Feature]) -> Result<()> {
     let is_part =
-        |each: &&Feature| matches!(each.objection, Some(Objection::Presumed(Doubt::Contrasted)));
+        |each: &&Feature| matches!(each.objection, Some(Objection::Presumed(Cause::Ingredient)));
     let parts: Vec<&Arc<Column>> =
         features.iter().filter(is_part).map(|each| &each.column).collect();
     let outcome = scene.derived.iter().find(|column| column.position == scene.roles.outcome);
@@ -220,7 +199,8 @@ fn ask_about_contrast(scene: &Scene, features: &[Feature]) -> Result<()> {
         own.is_some_and(|own| score_p(own.iter().zip(cause).map(|(x, z)| x * z)) < BEYOND_CHANCE)
     };
     // The user who has kept or excluded one of the parts has answered already.
-    let is_open = outcome.is_some_and(|own| own.sources.len() == parts.len() && parts.len() > 1);
+    let is_open = outcome
+        .is_some_and(|own| own.is_contrast && own.sources.len() == parts.len() && parts.len() > 1);
     if is_open && parts.iter().all(predicts) {
         let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
         refuse!(

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::data::cells::quoted;
 use crate::data::prepare::spread_rows;
-use crate::data::prepare::variable::{Part, Variable, distinct};
+use crate::data::prepare::variable::{Variable, distinct};
 use crate::data::table::{Categories, Column, Table, Values};
+use crate::finding::{Part, Restatement};
 
 const SAMPLE: usize = 4096;
 /// Minus the logarithm of the chance that a pattern is an accident.
@@ -20,10 +20,20 @@ const OUTLIERS: usize = 5;
 
 /// How a feature restates a variable.
 pub struct Copy {
-    /// The rest of a sentence about the feature.
-    pub how: String,
-    /// The variable, if the two only agree in most rows, as an earlier value of it may.
-    pub near: Option<Part>,
+    pub how: Restatement,
+    pub part: Part,
+    pub original: String,
+}
+
+impl Copy {
+    /// The two only agree in most rows, as a variable and its earlier value may.
+    pub fn is_near(&self) -> bool {
+        matches!(self.how, Restatement::Equal { percent: ..100, .. })
+    }
+
+    pub fn phrase(&self) -> String {
+        self.how.phrase(self.part, &self.original)
+    }
 }
 
 pub struct Originals<'a>(Vec<Original<'a>>);
@@ -38,7 +48,7 @@ struct Original<'a> {
 }
 
 struct Scale<'a> {
-    name: Option<&'a str>,
+    is_other: bool,
     values: &'a [f64],
     commonest: f64,
     /// The share of rows that a copy agrees in.
@@ -59,19 +69,16 @@ impl<'a> Originals<'a> {
 
     pub fn copied_by(&self, feature: &Column) -> Option<Copy> {
         self.0.iter().find_map(|original| {
-            let exact = |how| Copy { how, near: None };
-            match &feature.values {
-                Values::Numbers(values, _) => {
-                    let near = original.equalled_by(values);
-                    let how = match near {
-                        Some(Copy { near: None, .. }) => None,
-                        _ => original.copied_by_numbers(values, feature),
-                    };
-                    how.map(exact).or(near)
-                }
-                Values::Text(levels, ..) => original.copied_by_levels(levels).map(exact),
+            let how = match &feature.values {
+                Values::Numbers(values, _) => match original.equalled_by(values) {
+                    exact @ Some(Restatement::Equal { percent: 100, .. }) => exact,
+                    near => original.copied_by_numbers(values, feature).or(near),
+                },
+                Values::Text(levels, ..) => original.copied_by_levels(levels),
                 Values::Unusable(_) => None,
-            }
+            };
+            let Variable { part, name, .. } = original.variable;
+            Some(Copy { how: how?, part: *part, original: name.clone() })
         })
     }
 }
@@ -93,13 +100,13 @@ impl<'a> Original<'a> {
             variable,
             sample: sorted(sample, values),
             all: OnceLock::new(),
-            scales: vec![Scale::new(None, values)],
+            scales: vec![Scale::new(false, values)],
         };
         let rescaled = |column: &'a std::sync::Arc<Column>| match &column.values {
             Values::Numbers(other, _)
                 if other != values && steps(&original.sample, values, other)?.sizes.len() > 2 =>
             {
-                original.steps(other, 0).map(|_| Scale::new(Some(&column.name), other))
+                original.steps(other, 0).map(|_| Scale::new(true, other))
             }
             _ => None,
         };
@@ -107,10 +114,6 @@ impl<'a> Original<'a> {
             table.columns.iter().chain(&table.replaced).filter_map(rescaled).collect();
         original.scales.extend(scales);
         original
-    }
-
-    fn title(&self) -> String {
-        format!("the {} {}", self.variable.part, quoted(&self.variable.name))
     }
 
     fn all(&self) -> &[u32] {
@@ -130,20 +133,14 @@ impl<'a> Original<'a> {
         (beyond_chance && rows - steps.sizes.iter().max()? >= OUTLIERS).then_some(steps)
     }
 
-    fn equalled_by(&self, values: &[f64]) -> Option<Copy> {
-        let (scale, share) =
+    fn equalled_by(&self, values: &[f64]) -> Option<Restatement> {
+        let (scale, percent) =
             self.scales.iter().find_map(|scale| Some((scale, scale.agrees_with(values)?)))?;
-        let original = match scale.name {
-            None => self.title(),
-            Some(_) if std::ptr::eq(scale.values, values) => return None,
-            Some(name) => format!("{}, which restates {},", quoted(name), self.title()),
-        };
-        let how = format!("equals {original} in {share:.0}% of rows");
-        Some(Copy { how, near: (share < 100.0).then_some(self.variable.part) })
+        let how = Restatement::Equal { percent: percent as u8, rescaled: scale.is_other };
+        (!std::ptr::eq(scale.values, values)).then_some(how)
     }
 
-    fn copied_by_numbers(&self, values: &[f64], feature: &Column) -> Option<String> {
-        let title = self.title();
+    fn copied_by_numbers(&self, values: &[f64], feature: &Column) -> Option<Restatement> {
         let Some(steps) = self.steps(values, 0) else {
             let are_codes =
                 distinct(values, 13) < 13 && values.iter().all(|v| v.fract() == 0.0 || v.is_nan());
@@ -151,10 +148,10 @@ impl<'a> Original<'a> {
         };
         match (steps.sizes.len(), distinct(values, 3)) {
             (2, 2) if self.has_gulf(values, steps.sizes[0]) => None,
-            (2, 2) => Some(format!("is a threshold of {title}")),
+            (2, 2) => Some(Restatement::Threshold),
             // A score with a cut-off may be what causes the treatment, and only the user knows.
             (2, _) if self.variable.part != Part::Outcome && !steps.flat_end => None,
-            _ => Some(format!("is a monotone function of {title}, or the reverse")),
+            _ => Some(Restatement::Monotone),
         }
     }
 
@@ -174,7 +171,7 @@ impl<'a> Original<'a> {
     }
 
     /// Orders the levels by the variable's least value in each, and then treats them as numbers.
-    fn copied_by_levels(&self, levels: &Categories) -> Option<String> {
+    fn copied_by_levels(&self, levels: &Categories) -> Option<Restatement> {
         let mut least = vec![f64::INFINITY; levels.labels.len()];
         let mut greatest = vec![f64::NEG_INFINITY; least.len()];
         for (&code, &value) in levels.codes.iter().zip(&self.variable.values) {
@@ -196,10 +193,7 @@ impl<'a> Original<'a> {
         let values: Vec<f64> = levels.spread(&least, f64::NAN).collect();
         let steps = self.steps(&values, least.len())?;
         if ranges.iter().copied().all(is_point) {
-            return Some(format!(
-                "determines {}: each of its levels has one value of it",
-                self.title()
-            ));
+            return Some(Restatement::Determines);
         }
         let mut cuts = steps
             .sizes
@@ -207,7 +201,7 @@ impl<'a> Original<'a> {
             .scan(0, |below, size| Some(std::mem::replace(below, *below + size)))
             .skip(1);
         let gulfs = steps.sizes.len() <= 12 && cuts.all(|below| self.has_gulf(&values, below));
-        (!gulfs).then(|| format!("is {} cut into ranges", self.title()))
+        (!gulfs).then_some(Restatement::Ranges)
     }
 }
 
@@ -241,7 +235,7 @@ fn steps(order: &[u32], variable: &[f64], feature: &[f64]) -> Option<Steps> {
 }
 
 impl<'a> Scale<'a> {
-    fn new(name: Option<&'a str>, values: &'a [f64]) -> Self {
+    fn new(is_other: bool, values: &'a [f64]) -> Self {
         let mut sample: Vec<f64> =
             spread_rows(values.len(), SAMPLE).map(|row| values[row]).collect();
         sample.sort_unstable_by(f64::total_cmp);
@@ -251,7 +245,7 @@ impl<'a> Scale<'a> {
         let others = (sample.len() - ties[0].len()) as f64;
         let chance: f64 = ties[1..].iter().map(|ties| (ties.len() as f64 / others).powi(2)).sum();
         let agreement = if ties.len() > 2 && chance < 0.15 { 0.5 } else { 0.9 };
-        Self { name, values, commonest: ties[0][0], agreement }
+        Self { is_other, values, commonest: ties[0][0], agreement }
     }
 
     /// The percentage of rows in which a copy agrees. Rows where both have the commonest value,

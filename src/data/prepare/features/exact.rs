@@ -3,12 +3,12 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 
-use crate::data::cells::{listed, quoted};
 use crate::data::prepare::encode::Encoded;
 use crate::data::prepare::spread_rows;
 use crate::data::prepare::variable::Variable;
 use crate::error::{Result, refuse};
 use crate::numeric::{Gram, mean, variance};
+use crate::words::{listed, quoted};
 
 /// Wider designs are left to the fit's own held-out check.
 const WIDEST: usize = 300;

@@ -16,9 +16,10 @@ use self::copies::Copy;
 use super::roles::Roles;
 use super::variable::{Variable, distinct};
 use super::vocabulary;
-use crate::data::cells::{quoted, typed};
 use crate::data::table::{Column, Table, Values};
 use crate::error::{Result, refuse};
+use crate::finding::Cause;
+use crate::words::{quoted, typed};
 
 /// A candidate, as finite numbers or as the levels of a category.
 pub struct Feature {
@@ -28,7 +29,7 @@ pub struct Feature {
 }
 
 pub enum Objection {
-    Presumed(choice::Doubt),
+    Presumed(Cause),
     Restates(Copy),
     /// It leaves no doubt about the treatment in many rows: the rest of a sentence about it.
     Settles(String),
@@ -56,9 +57,9 @@ pub fn examine(
             own.amounts().is_none() || originals.copied_by(&levels).is_none()
         };
         let column = as_feature(table, own, roles.categorical[at] || are_effects)?;
-        let is_innocent = |copy: &Copy| match copy.near {
-            Some(_) => vocabulary::is_baseline(&column.name),
-            None => column.amounts().is_some() && is_calendar(own) && !own.is_date(),
+        let is_innocent = |copy: &Copy| match copy.is_near() {
+            true => vocabulary::is_baseline(&column.name),
+            false => column.amounts().is_some() && is_calendar(own) && !own.is_date(),
         };
         let copy = || originals.copied_by(&column).filter(|copy| !is_innocent(copy));
         let objection = match standing {
@@ -67,7 +68,7 @@ pub fn examine(
             Standing::Automatic => copy().map(Objection::Restates).or_else(|| {
                 let how = arms.settled_by(&column)?;
                 Some(match is_cluster {
-                    true => Objection::Presumed(choice::Doubt::ClusterId),
+                    true => Objection::Presumed(Cause::ClusterId),
                     false => Objection::Settles(how),
                 })
             }),
@@ -92,7 +93,7 @@ pub fn ask(features: &[Feature]) -> Result<()> {
             Objection::Restates(copy) if candidate.standing == Standing::Named => format!(
                 "the feature {name} {}, and would soak up the effect: take it out of -x, or, if it \
                  was known before the treatment, add --keep {argument}",
-                copy.how
+                copy.phrase()
             ),
             Objection::Settles(how) => format!(
                 "the feature {name} {how}. If it is a consequence, add --exclude {argument}; if \

@@ -1,10 +1,10 @@
 //! Finds a feature that leaves no doubt about a binary treatment or instrument in many rows.
 
-use crate::data::cells::quoted;
 use crate::data::prepare::spread_rows;
-use crate::data::prepare::variable::{Part, Variable};
+use crate::data::prepare::variable::Variable;
 use crate::data::table::{Categories, Column, Style, Values};
-use crate::words::counted;
+use crate::finding::Part;
+use crate::words::{counted, quoted};
 
 /// The share of one arm's rows that is worth a question.
 const SHARE: f64 = 0.2;

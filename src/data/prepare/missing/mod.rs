@@ -13,13 +13,13 @@ use self::tail::Tolerance;
 use super::roles::{Roles, under};
 use super::vocabulary;
 use crate::data::cells::number::{self, Mark};
-use crate::data::cells::{listed, quoted, typed};
 use crate::data::expression::Derived;
 use crate::data::table::{Column, Style, Table, Values, names, select};
 use crate::design::Description;
 use crate::error::{Result, refuse};
+use crate::finding::Kind;
 use crate::spec::DataSpec;
-use crate::words::counted;
+use crate::words::{counted, listed, quoted, typed};
 
 /// Regressors sway a slope by their leverage alone.
 const REGRESSOR: Tolerance = Tolerance { gulf: 4.0, dominant_gulf: f64::INFINITY };
@@ -166,21 +166,13 @@ impl Search<'_> {
                     continue;
                 }
                 table.make_gaps(at, &rows);
-                let note = format!(
-                    "In {}, {} is taken as a gap ({}, first row {}): {}. If it is real, add --missing {}.",
-                    quoted(&column),
-                    listed(&values),
-                    counted(rows.len(), "row"),
-                    table.file_rows[rows[0]],
-                    if are_wild {
-                        "it is far beyond every other value"
-                    } else {
-                        "it looks like a code"
-                    },
-                    typed(&format!("{column}=none"))
-                );
-                if !about.notes.contains(&note) {
-                    about.notes.push(note);
+                let (first, rows) = (table.file_rows[rows[0]], rows.len());
+                let note = Kind::TakenAsGap { values, rows, first, wild: are_wild }
+                    .note()
+                    .about([&column]);
+                let note = note.remedy("missing", format!("{column}=none"));
+                if !about.findings.contains(&note) {
+                    about.findings.push(note);
                 }
             }
         }

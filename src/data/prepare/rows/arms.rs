@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::data::cells::{listed, quoted, typed};
 use crate::data::prepare::evidence::{BEYOND_CHANCE, gather, score_p};
 use crate::data::prepare::features::{Feature, Objection, Standing};
 use crate::data::prepare::variable::distinct;
 use crate::data::prepare::{Scene, vocabulary};
 use crate::data::table::{Column, names};
 use crate::error::{Result, refuse};
+use crate::words::{listed, quoted, typed};
 
 pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
     let (table, roles, treatment) = (scene.table, scene.roles, scene.variables[1]);

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use polars::prelude::PlHashSet;
 use rayon::prelude::*;
 
-use crate::data::cells::{quoted, typed};
 use crate::data::prepare::evidence::{BEYOND_CHANCE, Levels, gather};
 use crate::data::prepare::features::is_calendar;
 use crate::data::prepare::variable::distinct;
 use crate::data::prepare::{Scene, vocabulary};
 use crate::data::table::Column;
 use crate::error::{Result, refuse};
-use crate::words::counted;
+use crate::words::{counted, quoted, typed};
 
 const FEWEST_GROUPS: usize = 4;
 /// With fewer levels than these, a column may just spell out the treatment, so its rows must also be

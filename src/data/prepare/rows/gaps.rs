@@ -6,18 +6,17 @@
 
 use std::sync::Arc;
 
-use crate::data::cells::listed;
 use crate::data::prepare::Scene;
 use crate::data::prepare::evidence::{BEYOND_CHANCE, QuickFit, chi_squared_p};
 use crate::data::table::Column;
+use crate::finding::{Finding, Kind};
 use crate::numeric::dot;
-use crate::words::counted;
 
 /// A bias, in standard errors, that leaves the interval its coverage.
 const BEARABLE: f64 = 0.4;
 
 /// The rows to keep, and a note on why the others go.
-pub fn confounded(scene: &Scene, features: &[Arc<Column>]) -> Option<(Vec<bool>, String)> {
+pub fn confounded(scene: &Scene, features: &[Arc<Column>]) -> Option<(Vec<bool>, Finding)> {
     let gapped = |column: &Column| scene.rows.iter().filter(|&&row| column.is_missing(row)).count();
     let counts: Vec<usize> = features.iter().map(|feature| gapped(feature)).collect();
     if counts.iter().all(|&count| count == 0) {
@@ -79,12 +78,7 @@ pub fn confounded(scene: &Scene, features: &[Arc<Column>]) -> Option<(Vec<bool>,
     let keep: Vec<bool> = (0..scene.table.rows()).map(is_complete).collect();
     let mut names: Vec<&String> = harmful.iter().rev().map(|&at| &features[at].name).collect();
     names.dedup();
-    let note = format!(
-        "Left out {} with a gap in {}. That predicts both the treatment and the outcome, so filling \
-         its gaps leaves those rows confounded, and they disagree with the others. The estimate is \
-         for the complete rows.",
-        counted(keep.iter().filter(|&&kept| !kept).count(), "row"),
-        listed(&names)
-    );
+    let rows = keep.iter().filter(|&&kept| !kept).count();
+    let note = Kind::ConfoundedGaps { rows }.note().about(names);
     Some((keep, note))
 }

@@ -1,13 +1,13 @@
 //! Drops the rows that lack a value which the fit needs, and compares the arms' losses.
 
-use crate::data::cells::{listed, quoted};
 use crate::data::prepare::evidence::chi_squared_p;
 use crate::data::prepare::variable::Variable;
 use crate::data::table::{Column, Table};
-use crate::design::{Attrition, Description, FEWEST_ROWS};
+use crate::design::{Description, FEWEST_ROWS};
 use crate::error::{Result, refuse};
+use crate::finding::{Finding, Kind};
 use crate::numeric::median;
-use crate::words::counted;
+use crate::words::{counted, listed};
 
 /// Returns the treatment of the rows that have one but lack the outcome.
 pub fn drop_incomplete(table: &mut Table, needed: &[usize], about: &mut Description) -> Column {
@@ -34,26 +34,35 @@ pub fn drop_incomplete(table: &mut Table, needed: &[usize], about: &mut Descript
         }
     }
     if !gapped.is_empty() {
-        let rows = counted(about.dropped_rows, "row");
-        about.notes.push(format!("Dropped: {rows} lacked a value of {}.", listed(&gapped)));
+        about.findings.push(Kind::Incomplete { rows: about.dropped_rows }.note().about(gapped));
     }
     lost
 }
 
 pub fn check_enough(table: &Table, about: &Description) -> Result<()> {
     if table.rows() < FEWEST_ROWS {
-        let is_cause = |note: &&String| note.starts_with("Dropped") || note.contains(" with a ");
+        let is_cause = |each: &&Finding| {
+            matches!(each.kind, Kind::Incomplete { .. } | Kind::ConfoundedGaps { .. })
+        };
+        let columns = about.findings.iter().filter(is_cause).flat_map(|each| &each.columns);
+        let cause = match &columns.collect::<Vec<_>>()[..] {
+            [] => String::new(),
+            names => format!(
+                " ({} lacked a value of {})",
+                counted(about.dropped_rows, "row"),
+                listed(names)
+            ),
+        };
         refuse!(
-            "too few rows: {} can be used, and a fit needs at least {FEWEST_ROWS}{}",
-            table.rows(),
-            about.notes.iter().filter(is_cause).fold(String::new(), |all, note| all + "\n" + note)
+            "too few rows: {} can be used{cause}, and a fit needs at least {FEWEST_ROWS}",
+            table.rows()
         );
     }
     Ok(())
 }
 
 /// Counts lost outcomes by arm, or on each side of a dose's median.
-pub fn attrition(lost: &Column, treatment: &Variable) -> Option<Attrition> {
+pub fn attrition(lost: &Column, outcome: &Variable, treatment: &Variable) -> Option<Finding> {
     let rows = lost.rows();
     let (kept, dropped): (Vec<bool>, Vec<bool>) = match &treatment.levels {
         _ if rows == 0 => return None,
@@ -84,28 +93,7 @@ pub fn attrition(lost: &Column, treatment: &Variable) -> Option<Attrition> {
     );
     let variance = overall * (1.0 - overall) * (share(1, rows[0]) + share(1, rows[1]));
     let differs = chi_squared_p(gap * gap / variance, 1.0) < 0.005 && gap.abs() > 0.01;
-    Some(Attrition { lost, rows, differs })
-}
-
-/// The losses by arm, as a sentence.
-pub fn describe(attrition: &Attrition, outcome: &Variable, treatment: &Variable) -> String {
-    let arms = match treatment.levels {
-        Some(_) => ["untreated rows", "treated rows"],
-        None => ["rows with a low dose", "rows with a high dose"],
-    };
-    let [control, treated] = [0, 1].map(|arm| {
-        let (lost, rows) = (attrition.lost[arm], attrition.rows[arm]);
-        format!("{lost} of {rows} {} ({:.1}%)", arms[arm], 100.0 * lost as f64 / rows as f64)
-    });
-    let losses =
-        format!("The outcome {} is missing in {treated} and {control}.", quoted(&outcome.name));
-    match attrition.differs {
-        true => {
-            losses
-                + " Unless the features explain who was lost, the rows that are left are no \
-            longer comparable, and the estimate is biased. Fill the gaps with low and with high \
-            values, by --derive, to see how far."
-        }
-        false => losses,
-    }
+    let kind = Kind::LostOutcomes { lost, rows, by_dose: treatment.levels.is_none() };
+    let found = if differs { kind.warning() } else { kind.note() };
+    Some(found.about([&outcome.name]).remedy("derive", ""))
 }

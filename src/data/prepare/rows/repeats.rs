@@ -9,12 +9,11 @@ use std::sync::Arc;
 use polars::prelude::{PlHashMap, PlHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::data::cells::typed;
 use crate::data::prepare::evidence::stranger;
 use crate::data::prepare::{Scene, spread_rows, vocabulary};
 use crate::data::table::{Column, Values};
 use crate::error::{Result, refuse};
-use crate::words::count;
+use crate::words::{count, typed};
 
 /// A smaller share of repeats shrinks the standard error by less than it.
 const MATERIAL: f64 = 0.03;

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use crate::data::cells::{number, quoted, typed};
+use crate::data::cells::number;
 use crate::data::prepare::variable::distinct;
 use crate::data::table::{Categories, Column, MISSING, Table, Values};
 use crate::design::{Clusters, Description, MOST_FOLDS};
 use crate::error::{Result, refuse};
+use crate::finding::{Finding, Kind};
 use crate::numeric::mean;
-use crate::words::counted;
+use crate::words::{counted, quoted, typed};
 
 fn check_complete(table: &Table, flag: &str, column: &Column) -> Result<()> {
     let mut gaps = (0..table.rows()).filter(|&row| column.is_missing(row));
@@ -42,7 +43,7 @@ pub fn drop_weightless_rows(table: &mut Table, at: usize, about: &mut Descriptio
     }
     let weightless = table.retain(|row| weights[row] > 0.0);
     if weightless > 0 {
-        about.notes.push(format!("Left out {} with a weight of zero.", counted(weightless, "row")));
+        about.findings.push(Kind::Weightless { rows: weightless }.note());
     }
     Ok(())
 }
@@ -94,27 +95,21 @@ pub fn clusters(
     if let Some(widest) =
         (0..features.len()).max_by_key(|&at| nested[at].len()).filter(|_| split_within)
     {
-        about.notes.push(format!(
-            "The levels of {} lie within single clusters, so folds of whole clusters would never \
-             have seen them. Folds split each cluster instead; standard errors are still \
-             clustered.",
-            quoted(&features[widest].as_ref().name)
-        ));
+        about
+            .findings
+            .push(Kind::FoldsSplitClusters.note().about([&features[widest].as_ref().name]));
     }
     Ok(Clusters { ids, count: labels.len(), split_within })
 }
 
 /// Where folds split the clusters, one of a single row is never seen in training, and its fixed
 /// effect would bias the estimate. If there are any, returns the rows to keep and a note.
-pub fn singletons(clusters: &Clusters) -> Option<(Vec<bool>, String)> {
+pub fn singletons(clusters: &Clusters) -> Option<(Vec<bool>, Finding)> {
     let mut sizes = vec![0; clusters.count];
     clusters.ids.iter().for_each(|&id| sizes[id as usize] += 1);
     let lone = sizes.iter().filter(|&&size| size == 1).count();
     (clusters.split_within && lone > 0).then(|| {
-        let note = format!(
-            "Left out {} of a single row, which fixed effects leave nothing to learn from.",
-            counted(lone, "cluster")
-        );
+        let note = Kind::Singletons { clusters: lone }.note();
         (clusters.ids.iter().map(|&id| sizes[id as usize] > 1).collect(), note)
     })
 }

@@ -6,10 +6,10 @@ use std::io::Read;
 use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
 use crate::data::cells::encoding::Decoder;
-use crate::data::cells::quoted;
 use crate::data::limits::ROW_BYTES;
 use crate::data::read::damaged;
 use crate::error::{Context, Result, refuse};
+use crate::words::quoted;
 
 /// Small enough to stay in a core's cache. Tests cross many cuts with small files.
 const BLOCK_BYTES: usize = if cfg!(test) { 1 << 15 } else { 1 << 20 };

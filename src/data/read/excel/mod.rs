@@ -13,10 +13,11 @@ use zip::ZipArchive;
 use self::markup::Archive;
 use self::sheet::Sheet;
 use super::{Format, Options, damaged};
-use crate::data::cells::{listed, quoted};
 use crate::data::limits;
 use crate::data::table::{Table, names};
 use crate::error::{Context, Result, refuse};
+use crate::finding::Kind;
+use crate::words::quoted;
 
 pub(super) const FORMAT: Format = Format {
     name: "Excel",
@@ -60,8 +61,8 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     let Some((at, sheet)) = chosen else { refuse!("it has no visible sheet") };
     let (name, mut table) = (sheets.remove(at), sheet.into_table(options)?);
     if !sheets.is_empty() {
-        let (name, others) = (quoted(&name), listed(&sheets));
-        table.notes.insert(0, format!("Sheet {name} was read; --sheet chooses another: {others}."));
+        let sheet = Kind::Sheet { read: name, others: sheets };
+        table.notes.insert(0, sheet.note().remedy("sheet", ""));
     }
     Ok(table)
 }

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 
 use super::cell::{self, Cell, Shown};
 use super::markup::{Archive, Markup};
-use crate::data::cells::listed;
 use crate::data::cells::number::Convention;
 use crate::data::limits;
 use crate::data::read::layout::{self, HEAD_ROWS, Layout, Row};
 use crate::data::read::{Options, damaged, guarded};
 use crate::data::table::{Column, Conventions, Strings, Table};
 use crate::error::{Context, Result, refuse};
+use crate::finding::Kind;
 use crate::spec::HiddenRows;
 use crate::words::counted;
 
@@ -128,7 +128,7 @@ impl Sheet {
         let hidden = self.columns.keys().zip(&names).filter(|(at, _)| is_hidden(at));
         let hidden: Vec<&String> = hidden.map(|(_, name)| name).collect();
         if !hidden.is_empty() {
-            notes.push(format!("The sheet's hidden columns were read too: {}.", listed(&hidden)));
+            notes.push(Kind::HiddenColumns.note().about(hidden));
         }
         let column = |(cells, name): (Vec<(u64, Cell)>, String)| {
             let cells: Vec<_> = body.iter().map(|&row| cell_at(&cells, row)).collect();
@@ -149,19 +149,17 @@ fn settle_hidden_rows(table: &mut Table, hidden: &[u64], choice: Option<HiddenRo
     let rows = table.file_rows.clone();
     let is_hidden = |row: &u64| hidden.binary_search(row).is_ok();
     let Some(first) = rows.iter().copied().find(is_hidden) else { return Ok(()) };
-    let count = counted(rows.iter().copied().filter(is_hidden).count(), "hidden row");
-    match choice {
-        None => refuse!(
-            "the sheet has {count} of data, from row {first} on, filtered out or hidden by hand: \
-             add --hidden-rows keep to use every row, or --hidden-rows skip to use those that \
-             Excel shows"
-        ),
-        Some(HiddenRows::Keep) => table.notes.push(format!("Read the sheet's {count} too.")),
-        Some(HiddenRows::Skip) => {
-            table.retain(|row| !is_hidden(&rows[row]));
-            table.notes.push(format!("Skipped the sheet's {count}."));
-        }
-    }
+    let count = rows.iter().copied().filter(is_hidden).count();
+    let Some(choice) = choice else {
+        refuse!(
+            "the sheet has {} of data, from row {first} on, filtered out or hidden by hand: add \
+             --hidden-rows keep to use every row, or --hidden-rows skip to use those that Excel shows",
+            counted(count, "hidden row")
+        )
+    };
+    let read = choice == HiddenRows::Keep;
+    table.retain(|row| read || !is_hidden(&rows[row]));
+    table.notes.push(Kind::HiddenRows { rows: count, read }.note());
     Ok(())
 }
 

@@ -4,11 +4,12 @@ use ratatui::layout::Rect;
 
 use crate::design::Description;
 use crate::error::Error;
-use crate::report::counted;
+use crate::finding::Severity;
+use crate::report::{counted, texts};
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{App, Load};
-use crate::tui::tabs::flags::keys_for_flags;
+use crate::tui::tabs::flags::{keys_for_flags, keys_for_remedies};
 use crate::tui::tabs::model::chosen_settings;
 use crate::tui::tabs::words::{note, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, below, muted, plain, strong};
@@ -42,7 +43,7 @@ fn paragraphs(app: &App) -> Vec<Text> {
             ),
             muted("○ The other columns become the features, which are held equal."),
         ];
-        steps.extend(notes.map(|text| note(text)));
+        steps.extend(texts(notes, Severity::Note).iter().map(|text| note(text)));
         return steps;
     }
     match &app.readiness {
@@ -57,9 +58,7 @@ fn keys(app: &App) -> Option<Text> {
     match &app.readiness {
         _ if lacks_roles(app) => None,
         Load::Failed(error) => keys_for_flags(&error.to_string()),
-        Load::Ready(about) => {
-            keys_for_flags(&[&about.warnings[..], &about.notes].concat().join(" "))
-        }
+        Load::Ready(about) => keys_for_remedies(&about.findings),
         Load::Absent | Load::Pending => None,
     }
 }
@@ -100,8 +99,8 @@ fn ready(app: &App, description: &Description) -> Vec<Text> {
             + with_keys(&format!(". {{enter}} starts the {what}.")),
     ];
     lines.extend(settings(app));
-    lines.extend(description.warnings.iter().map(|text| warning(text)));
-    lines.extend(description.notes.iter().map(|text| note(text)));
+    lines.extend(texts(&description.findings, Severity::Warning).iter().map(|text| warning(text)));
+    lines.extend(texts(&description.findings, Severity::Note).iter().map(|text| note(text)));
     lines.push(muted("· Leave out any column that the treatment itself may change."));
     lines
 }

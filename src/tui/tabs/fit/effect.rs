@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::event::FitResult;
+use crate::finding::{Finding, Severity};
 use crate::infer::Estimate;
 use crate::report::{self, counted, number_like};
 use crate::runs::Status;
@@ -38,8 +39,8 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) -> Rect {
         Some(_) => drop(screen.corner(place, beside)),
         None => drop(screen.corner(place, provisional(run))),
     }
-    if let Some(fit) = run.fit() {
-        let verdicts = screen.fitting(verdicts(run, fit), "  ", width);
+    if run.fit().is_some() {
+        let verdicts = screen.fitting(verdicts(run), "  ", width);
         screen.caption(place, verdicts);
     }
     below(area, place.height)
@@ -119,17 +120,16 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
 }
 
 /// What needs a look comes first.
-fn verdicts(run: &RunView, fit: &FitResult) -> Vec<Text> {
-    let found = &fit.analysis.diagnostics;
-    let concerns = found.failed().count() + run.warnings().len();
+fn verdicts(run: &RunView) -> Vec<Text> {
+    let report = run.report();
+    let concerns = report.findings().filter(|each| each.is_fault()).count() + run.troubles.len();
     let lead = match concerns {
         0 => verdict(true, "every check passed"),
         _ => warning(&counted(concerns, "thing")) + with_keys(" to look at on {5} Checks"),
     };
-    [lead]
-        .into_iter()
-        .chain(
-            found.failed().chain(found.passed()).map(|check| verdict(check.passed, &check.verdict)),
-        )
-        .collect()
+    let mut checks = report.checks();
+    checks.retain(|(_, check)| check.severity != Severity::Skipped);
+    checks.sort_by_key(|(_, check)| !check.is_fault());
+    let line = |(_, check)| verdict(!Finding::is_fault(check), &report::worded(check).statement);
+    [lead].into_iter().chain(checks.into_iter().map(line)).collect()
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use crate::finding::Finding;
 use crate::numeric::Histogram;
 
 /// An effect and its standard error.
@@ -122,8 +123,8 @@ pub struct Analysis {
     pub groups: Option<GroupEffects>,
     pub sensitivity: Option<Sensitivity>,
     pub diagnostics: Diagnostics,
-    /// Each says what is wrong and what to do.
-    pub warnings: Vec<String>,
+    /// The checks, and the doubts about the interval.
+    pub findings: Vec<Finding>,
 }
 
 impl Analysis {
@@ -224,17 +225,6 @@ pub struct Diagnostics {
     pub overlap: Option<Overlap>,
     /// The rows that move θ̂ most, largest first.
     pub influential: Vec<Influence>,
-    pub checks: Vec<Check>,
-}
-
-impl Diagnostics {
-    pub fn failed(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| !check.passed)
-    }
-
-    pub fn passed(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| check.passed && !check.skipped)
-    }
 }
 
 /// Propensities in each arm.
@@ -252,27 +242,4 @@ pub struct Influence {
     pub shift: f64,
     /// The row's share of the variance of θ̂.
     pub variance_share: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub topic: Topic,
-    pub passed: bool,
-    /// There was nothing to test, so it could not fail.
-    #[serde(default)]
-    pub skipped: bool,
-    /// A few words, such as "folds agree".
-    pub verdict: String,
-    /// What the verdict means, and what to try next.
-    pub advice: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Topic {
-    Linearity,
-    Residuals,
-    Overlap,
-    Influence,
-    Folds,
 }

@@ -1,0 +1,347 @@
+//! Findings in words.
+
+use super::numbers::bytes;
+use super::words::capitalised;
+use crate::finding::{Cause, Finding, Kind, Severity};
+use crate::infer::WEAK_F;
+use crate::words::{count, counted, listed, quoted, typed};
+
+/// A finding's words. The statement stands alone, for a reader; the advice is for the author.
+pub struct Words {
+    /// For a check, a few words such as "folds agree". Otherwise whole sentences.
+    pub statement: String,
+    pub advice: String,
+}
+
+impl Words {
+    /// The statement as a sentence.
+    pub fn sentence(&self) -> String {
+        format!("{}.", capitalised(self.statement.trim_end_matches('.')))
+    }
+
+    pub fn in_full(&self) -> String {
+        format!("{} {}", self.sentence(), self.advice).trim_end().into()
+    }
+}
+
+pub fn worded(finding: &Finding) -> Words {
+    let (columns, failed) = (listed(&finding.columns), finding.is_fault());
+    let column = |at: usize| finding.columns.get(at).map_or_default(|name| quoted(name));
+    let remedy = |at: usize| {
+        let flag = |(setting, value): &(String, String)| match &**value {
+            "" => format!("--{setting}"),
+            _ => format!("--{setting} {}", typed(value)),
+        };
+        finding.remedy.get(at).map_or_default(flag)
+    };
+    let (first, second) = (remedy(0), remedy(1));
+    let rows = |rows: &usize| counted(*rows, "row");
+    let pick = |test: &bool, yes: &'static str, no: &'static str| if *test { yes } else { no };
+    // A logarithm would drop the rows at zero or below, and so select on the column.
+    let compression = |positive| pick(positive, "log", "asinh");
+    macro_rules! say {
+        ($statement:literal $(, $fact:expr)* $(; $advice:literal $(, $figure:expr)*)?) => {
+            Words {
+                statement: format!($statement $(, $fact)*),
+                advice: String::new() $(+ &format!($advice $(, $figure)*))?,
+            }
+        };
+    }
+    match &finding.kind {
+        Kind::Sheet { read, others } => {
+            say!("Sheet {} was read; {first} chooses another: {}.", quoted(read), listed(others))
+        }
+        Kind::NoHeader { row } => {
+            say!(
+                "Row {row} holds values and no names, so the columns are column1, column2 and so on."
+            )
+        }
+        Kind::Titles { header } => {
+            say!("The header is in row {header}; the rows above it were skipped.")
+        }
+        Kind::UnitsRow { row } => {
+            say!("Row {row} was skipped: it has units or labels, and no numbers.")
+        }
+        Kind::Footnotes { from } => {
+            say!("From row {from} on there are only notes, which were skipped.")
+        }
+        Kind::TotalsRow { row, label } => say!(
+            "Row {row} was skipped: it holds {}.",
+            label.as_deref().map_or("the sums of the columns".into(), quoted)
+        ),
+        Kind::HiddenColumns => say!("The sheet's hidden columns were read too: {columns}."),
+        Kind::HiddenRows { rows, read } => {
+            say!("{} the sheet's {}.", pick(read, "Read", "Skipped"), counted(*rows, "hidden row"))
+        }
+        Kind::StoredAsText { as_amounts } => say!(
+            "Stored as text, and read as {}: {columns}.",
+            pick(as_amounts, "numbers", "codes, which number() in --derive makes amounts")
+        ),
+        Kind::Spellings { example: [one, other], joined: true } => {
+            say!("In {columns}, labels such as {} and {} count as one.", quoted(one), quoted(other))
+        }
+        Kind::Spellings { example: [one, other], .. } => say!(
+            "In {columns}, labels such as {} and {} look like ids, and count as two.",
+            quoted(one), quoted(other); "{first} joins them."
+        ),
+
+        Kind::Undefined { entry, rows: lost, first } => say!(
+            "{} is undefined, and so missing, in {} (first in row {first}).", quoted(entry), rows(lost);
+            "Losing rows by their outcome biases the estimate: asinh is like log, and takes any value."
+        ),
+        Kind::TakenAsGap { values, rows: gaps, first: row, wild } => say!(
+            "In {columns}, {} is taken as a gap ({}, first in row {row}): it {}.", listed(values),
+            rows(gaps), pick(wild, "is far beyond every other value", "looks like a code");
+            "If it is real, add {first}."
+        ),
+        Kind::LabelledAmount { code, label } => {
+            say!(
+                "{columns} is used as numbers, its labelled code {code} ({}) included.",
+                quoted(label)
+            )
+        }
+        Kind::FewDoses { values } => say!(
+            "The {values} values of {columns} are taken as amounts.";
+            "If they are codes, compare two with {first} and {second}."
+        ),
+        Kind::InPercent => say!("{columns} is in percentage points."),
+        Kind::InDays => say!("{columns} is in days."),
+
+        Kind::Incomplete { rows: lost } => {
+            say!("Dropped: {} lacked a value of {columns}.", rows(lost))
+        }
+        Kind::OtherLevels { rows: others } => {
+            say!("Left out {} at other levels of {columns}.", rows(others))
+        }
+        Kind::Weightless { rows: lost } => say!("Left out {} with a weight of zero.", rows(lost)),
+        Kind::Singletons { clusters } => say!(
+            "Left out {} of a single row, which fixed effects leave nothing to learn from.",
+            counted(*clusters, "cluster")
+        ),
+        Kind::ConfoundedGaps { rows: lost } => say!(
+            "Left out {} with a gap in {columns}, which predicts both the treatment and the outcome. \
+             Filling the gaps leaves those rows confounded, and they disagree with the others, so \
+             the estimate is for the complete rows.",
+            rows(lost)
+        ),
+        Kind::LostOutcomes { lost, rows, by_dose } => {
+            let arms = [
+                pick(by_dose, "rows with a low dose", "untreated rows"),
+                pick(by_dose, "rows with a high dose", "treated rows"),
+            ];
+            let [control, treated] = [0, 1].map(|arm| {
+                let share = percent(lost[arm] as f64 / rows[arm] as f64);
+                format!("{} of {} {} ({share})", count(lost[arm]), count(rows[arm]), arms[arm])
+            });
+            say!(
+                "the arms lose outcomes {}", pick(&failed, "unequally", "alike");
+                "{columns} is missing in {treated} and {control}. Unless the features explain who \
+                 was lost, that {} the estimate: fill the gaps with low and with high values, by \
+                 {first}, to see how far.", pick(&failed, "biases", "can still bias")
+            )
+        }
+        Kind::FoldsSplitClusters => say!(
+            "The levels of {columns} lie within single clusters, so folds of whole clusters would \
+             never have seen them. Folds split each cluster instead; standard errors are still clustered."
+        ),
+        Kind::Memory { bytes: needed } => say!("The fit needs about {} of memory.", bytes(*needed)),
+
+        Kind::LeftOut(cause @ (Cause::Ingredient | Cause::Product)) => say!(
+            "Left out {columns}: {}.",
+            pick(&(*cause == Cause::Product), "it is derived from the outcome or the treatment", "the outcome is derived from it");
+            "If it was known before the treatment, add {first}."
+        ),
+        Kind::LeftOut(cause) => say!(
+            "Left out as {}: {columns}.",
+            match cause {
+                Cause::RowId => "row ids",
+                Cause::ClusterId => "the clusters' ids",
+                Cause::FreeText => "names or free text",
+                Cause::Constant => "constant or empty",
+                Cause::Repeat => "repeats of other features",
+                _ => "of a type that is not read",
+            }
+        ),
+        Kind::Restates { how, part } => say!(
+            "Left out {}: it {}.", column(0), how.phrase(*part, finding.columns.get(1).map_or("", |name| name));
+            "If it was known before the treatment, add {first}."
+        ),
+        Kind::Confounds { by_level } => say!(
+            "{columns} {} both the treatment and the outcome.",
+            pick(by_level, "is used as a category: its levels predict", "looks like an id, but is a feature: it predicts");
+            "If the treatment can change it, add {first}."
+        ),
+        Kind::GapsFilled => say!("Gaps are filled from training rows and flagged in: {columns}."),
+
+        Kind::SlopeIgnoresInstruments => say!(
+            "the slope is not the estimate";
+            "This slope ignores the instruments. Its gap from the estimate is the confounding that \
+             they remove. Look at the first-stage F next."
+        ),
+        Kind::NoLineAssumed => say!(
+            "no line is assumed";
+            "This model lets the effect differ from row to row. The slope is what {first} would \
+             give, with most weight where both arms are common."
+        ),
+        Kind::Curvature { positive } if failed => say!(
+            "the effect looks curved";
+            "The slope differs between low and high doses, and the estimate averages them. Try the \
+             treatment's {} with {first}, or a narrower range of it with {second}.", compression(positive)
+        ),
+        Kind::Curvature { .. } => say!(
+            "a line fits";
+            "The residuals show no curve. Use {first} to see whether the effect differs between kinds of row."
+        ),
+        Kind::EffectByPropensity if failed => say!(
+            "the effect varies with the propensity";
+            "The estimate weights rows by their overlap, so it is not the plain average effect. Use \
+             {second} for that, and {first} to see where effects differ."
+        ),
+        Kind::EffectByPropensity => say!(
+            "one slope fits";
+            "The effect looks the same for rows that are likely and unlikely to be treated. Use \
+             {first} to see whether it differs in other ways."
+        ),
+        Kind::PoorPrediction { part, r2 } => say!(
+            "the {part} is predicted badly";
+            "A held-out R² of {r2:.2} is worse than predicting the mean, so the learner overfits or \
+             extrapolates. Try {first}."
+        ),
+        Kind::HeavyTails { part, kurtosis, positive } => say!(
+            "the {part} has heavy tails";
+            "Its residuals have a kurtosis of {kurtosis:.0}, against 3 for a normal law, which makes \
+             the estimate noisy. Check the extreme values for errors, or take its {} with {first}.",
+            compression(positive)
+        ),
+        Kind::SoundResiduals => say!(
+            "residuals look sound";
+            "Neither has extreme tails, and no learner does much worse than the mean. Residuals need not be normal."
+        ),
+        Kind::Overlap { lone, treated_only, weighted } => {
+            let whose = pick(treated_only, "treated rows", "rows");
+            let lack =
+                format!("{} of {whose} have hardly any like them in the other arm", percent(*lone));
+            match (failed, weighted) {
+                (false, _) => {
+                    say!("the arms overlap"; "{} of {whose} have some like them in the other arm.", percent(1.0 - lone))
+                }
+                (true, true) => say!(
+                    "poor overlap";
+                    "{lack}, so the estimate extrapolates. Keep the comparable rows with {first}, or \
+                     use {second}, which gives the others little weight."
+                ),
+                (true, false) => say!(
+                    "poor overlap";
+                    "{lack}. They get little weight, so the estimate says little about them. Check \
+                     that no feature is a consequence of the treatment."
+                ),
+            }
+        }
+        Kind::Clipping { share, clip } => say!(
+            "heavy clipping";
+            "{} of the propensities were within {clip} of 0 or 1 and were clipped, which can bias the \
+             estimate. See whether it holds with a smaller {first}, or keep the comparable rows with {second}.",
+            percent(*share)
+        ),
+        Kind::Variation { left } if failed => say!(
+            "the features nearly fix the treatment";
+            "They leave {} of its variance, so small errors in predicting it can bias the estimate. \
+             Use {first} on a feature that restates it or follows from it, but never on a cause.", percent(*left)
+        ),
+        Kind::Variation { left } => say!(
+            "the treatment varies enough";
+            "The features leave {} of the treatment's variance to estimate the effect from.", percent(*left)
+        ),
+        Kind::Influence { one_row, share, weighted, positive } => {
+            let lead = format!(
+                "{} {} of the variance",
+                pick(one_row, "one row gives", "1% of rows give"),
+                percent(*share)
+            );
+            match (failed, weighted) {
+                (false, _) => {
+                    say!("no rows dominate"; "Here {lead} of the estimate, which the interval can bear.")
+                }
+                (true, true) => say!(
+                    "{lead}";
+                    "The estimate and its standard error lean on a few rows. Check the most \
+                     influential for errors and extreme propensities, and compare with {first}, which \
+                     gives such rows little weight."
+                ),
+                (true, false) => say!(
+                    "{lead}";
+                    "The estimate and its standard error lean on a few rows. Check the most \
+                     influential for errors, and see whether the result holds for the outcome's {}, \
+                     with {first}. Dropping rows for their outcomes would bias it.", compression(positive)
+                ),
+            }
+        }
+        Kind::OneSplit => say!(
+            "one split, no folds to compare";
+            "Only part of the rows is held out. Use {first} to see how much the split matters."
+        ),
+        Kind::FoldAgreement { .. } if failed => say!(
+            "folds disagree";
+            "The folds' estimates differ by more than their standard errors allow. Use {first} to \
+             average over splits, and {second} if rows are dependent. If the folds are your own, the \
+             effect may differ between them."
+        ),
+        Kind::FoldAgreement { p } => say!(
+            "folds agree";
+            "The folds' estimates differ no more than chance would have them (p = {p:.2}). Use {first} \
+             to see how much the split matters."
+        ),
+
+        Kind::FewClusters { count, effective, smaller_arm } => {
+            let fault = match smaller_arm {
+                Some(few) => format!("one arm of the treatment occurs in only {few}"),
+                None if effective.round() >= 0.8 * *count as f64 => {
+                    format!("there are only {count}")
+                }
+                None => format!(
+                    "the {count} are so unequal in size that they count as about {effective:.0}"
+                ),
+            };
+            say!(
+                "Few clusters: {fault}, so the standard error is likely too small.";
+                "Read the interval as too narrow. Finer clusters would only hide that."
+            )
+        }
+        Kind::SmallGroup { label, size, clustered } => say!(
+            "Small groups: {} has only {}, so its interval is likely too narrow and the test of equal \
+             effects too quick to reject.", quoted(label), counted(*size, pick(clustered, "cluster", "row"));
+            "Merge the small groups, with {first}."
+        ),
+        Kind::WeakInstruments { f, empty_set } => say!(
+            "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the usual interval cannot be trusted.";
+            "{}", pick(
+                empty_set,
+                "The Anderson-Rubin set is empty: no one effect suits all the instruments, so fit them one at a time.",
+                "Report the Anderson-Rubin set instead, or find a stronger instrument."
+            )
+        ),
+        Kind::SplitMatters { widening } => say!(
+            "The estimate depends on the split into folds, which widens its interval by {}.", percent(*widening);
+            "Use more {first} and more {second}."
+        ),
+        Kind::GammaShift { errors } => say!(
+            "γ moved the estimate {errors:.1} standard errors from plain DML's.";
+            "The penalty pulls it toward zero whether or not the effect is real: report both, or use {first}."
+        ),
+        Kind::Worded { statement, advice, .. } => say!("{statement}"; "{advice}"),
+    }
+}
+
+fn percent(share: f64) -> String {
+    let decimals = usize::from(share > 0.0 && share < 0.0095);
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// The findings of one severity, in full.
+pub fn texts<'a>(
+    findings: impl IntoIterator<Item = &'a Finding>,
+    severity: Severity,
+) -> Vec<String> {
+    let wanted = findings.into_iter().filter(|finding| finding.severity == severity);
+    wanted.map(|finding| worded(finding).in_full()).collect()
+}
