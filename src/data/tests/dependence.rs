@@ -94,3 +94,18 @@ fn lost_outcomes_are_counted_by_arm() {
     assert_eq!(attrition(|row| row % 5 == 0), Some(([200, 200], [1000, 1000], false)));
     assert_eq!(attrition(|row| row % 10 == 1), Some(([0, 200], [1000, 1000], true)));
 }
+
+#[test]
+fn a_sorted_table_of_few_values_has_neither_groups_nor_repeats() {
+    let [x, v, u, kind] = [1, 2, 3, 4].map(|seed| normals(3000, seed));
+    let cells = |row: usize| {
+        let (x, d) = (x[row].round(), f64::from(x[row] + v[row] > 0.0));
+        [d, f64::from(0.5 * x + d + u[row] > 0.0), x, (3.0 * kind[row]).round()]
+    };
+    let mut rows: Vec<[f64; 4]> = (0..3000).map(cells).collect();
+    rows.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    let names = ["d", "y", "x", "pay"].into_iter().zip(0..);
+    let study =
+        names.fold(Draft::study(3000), |study, (name, at)| study.with(name, |row| rows[row][at]));
+    assert_eq!(notes(&study.load("exclude = ['city']")), "");
+}

@@ -76,8 +76,11 @@ impl Levels {
     /// Whether the rows of a level nearly always have one value, as chance would not give them.
     pub fn fix(&self, values: &[f64]) -> bool {
         let repeats = (self.places.len() - self.count()) as f64;
-        let pairs = self.each().flat_map(|level| level.windows(2));
-        let differ = pairs.filter(|pair| values[pair[0] as usize] != values[pair[1] as usize]);
+        // Far apart, since neighbours agree in any file that is sorted.
+        let pairs = self.each().flat_map(|level| {
+            (1..level.len()).map(|at| [level[at], level[(at + level.len() / 2) % level.len()]])
+        });
+        let differ = pairs.filter(|[a, b]| values[*a as usize] != values[*b as usize]);
         let strangers =
             (0..self.sample).filter(|&at| values[at] != values[stranger(at, self.sample)]);
         let by_chance = repeats * strangers.count() as f64 / self.sample as f64;

@@ -35,9 +35,11 @@ pub fn review(
     }
     let verdicts: Vec<Result<Verdict>> =
         features.par_iter().map(|each| judge(scene, each)).collect();
+    let mut verdicts = verdicts.into_iter().collect::<Result<Vec<_>>>()?;
+    spare_finer_codes(scene, features, &mut verdicts);
     let (mut used, mut idle) = (Vec::new(), Vec::<Finding>::new());
     for (Feature { candidate, column, objection }, verdict) in features.iter().zip(verdicts) {
-        let (Verdict { as_is, by_level }, name) = (verdict?, &column.name);
+        let (Verdict { as_is, by_level }, name) = (verdict, &column.name);
         if as_is {
             used.push(column.clone());
         }
@@ -83,7 +85,7 @@ struct Verdict {
 fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<Verdict> {
     let by_level = |ordered| {
         let levels = Levels::of(column, &scene.rows);
-        levels.is_some_and(|levels| confounds_by_level(scene, &levels, ordered))
+        levels.is_some_and(|levels| confounds_by_level(scene, scene.fit(), &levels, ordered))
     };
     let has_trend = || {
         column.finite_numbers(&scene.table.file_rows).is_ok()
@@ -116,6 +118,23 @@ fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<V
     })
 }
 
+/// Where several columns confound by level, as a trade and its sector do, the coarsest may be enough.
+fn spare_finer_codes(scene: &Scene, features: &[Feature], verdicts: &mut [Verdict]) {
+    const MOST_REFITS: usize = 8;
+    let coded = (0..features.len()).filter(|&at| verdicts[at].by_level);
+    let mut coded: Vec<_> =
+        coded.filter_map(|at| Some((at, Levels::of(&features[at].column, &scene.rows)?))).collect();
+    coded.sort_by_key(|(_, levels)| levels.count_all());
+    let mut known = scene.features.clone();
+    for (rank, (at, levels)) in coded.iter().enumerate().take(MOST_REFITS) {
+        let Feature { column, objection, .. } = &features[*at];
+        let fit = || QuickFit::new(&known, scene.variables, &scene.rows, scene.bends);
+        verdicts[*at].by_level =
+            rank == 0 || confounds_by_level(scene, &fit(), levels, objection.is_none());
+        known.extend(as_levels(column).ok().filter(|_| verdicts[*at].by_level));
+    }
+}
+
 /// Learners that bend make out a few levels by themselves.
 fn may_be_codes(scene: &Scene, column: &Column) -> bool {
     let fewest = if scene.bends { 6 } else { 3 };
@@ -123,8 +142,8 @@ fn may_be_codes(scene: &Scene, column: &Column) -> bool {
 }
 
 /// Whether the levels predict both residuals, by enough to move the estimate or its error.
-fn confounds_by_level(scene: &Scene, levels: &Levels, ordered: bool) -> bool {
-    let (fit, threshold) = (scene.fit(), if ordered { BEYOND_CHANCE } else { SUGGESTIVE });
+fn confounds_by_level(scene: &Scene, fit: &QuickFit, levels: &Levels, ordered: bool) -> bool {
+    let threshold = if ordered { BEYOND_CHANCE } else { SUGGESTIVE };
     let Residuals { cause, treatment, outcome } = &fit.residuals;
     if levels.share_p(cause, ordered) > threshold || levels.fix(&scene.cause()) {
         return false;

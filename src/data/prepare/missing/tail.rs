@@ -102,6 +102,8 @@ struct Tail {
     values: Vec<(f64, usize)>,
     /// The median of the distinct values, which no heap can move.
     centre: f64,
+    /// A distinct value near the other end.
+    base: f64,
     rows: usize,
 }
 
@@ -113,8 +115,15 @@ impl Tail {
         beyond.sort_unstable_by(|a, b| (sign * b).total_cmp(&(sign * a)));
         let values: Vec<_> =
             beyond.chunk_by(|a, b| a == b).map(|ties| (ties[0], ties.len())).collect();
-        let middle = sample.get(sample.len().saturating_sub(1) / 2);
-        Self { sign, centre: middle.copied().unwrap_or_default(), values, rows: all.len() }
+        let tenth =
+            |at: usize| sample.get(sample.len().saturating_sub(1) * at / 10).map_or(0.0, |v| *v);
+        Self {
+            sign,
+            centre: tenth(5),
+            base: tenth(if sign > 0.0 { 1 } else { 9 }),
+            values,
+            rows: all.len(),
+        }
     }
 
     fn codes(&self) -> Vec<f64> {
@@ -161,9 +170,9 @@ impl Tail {
             let is_wide = gulf > 2.0 * widest && (usual <= 2.0 * narrowest || gulf > 15.0 * usual);
             return gulf > 2.0 * reach || (has_nines && heap >= 5 && is_wide);
         }
-        let times = if innermost < 0.0 { 6.0 } else { 20.0 };
+        let times = if innermost < 0.0 { 3.0 } else { 12.0 };
         let are_heaps = outer.iter().all(|&(value, rows)| rows >= 3 || is_code_like(value));
-        are_heaps && body.len() >= NEIGHBOURS && gulf > times * reach
+        are_heaps && body.len() >= NEIGHBOURS && gulf > times * (edge - self.base).abs()
     }
 
     /// Whether far more rows have a run of nines than a top-code would gather from the values below.

@@ -74,7 +74,8 @@ pub fn check(scene: &Scene) -> Result<()> {
         Some((30.., name)) => format!("add --cluster {}", typed(name)),
         _ => "give the table a column that marks them, for --cluster".into(),
     };
-    let [first, second] = pairs[0].map(|row| scene.table.file_rows[row]);
+    let example = pairs.iter().map(|&[a, b]| [a.min(b), a.max(b)]).min().unwrap_or_default();
+    let [first, second] = example.map(|row| scene.table.file_rows[row]);
     refuse!(
         "at least {} rows repeat another, as row {second} does row {first}, so the standard error \
          would be too small. Remove the repeats or, if they belong, as stacked imputations do, \
@@ -114,6 +115,8 @@ fn mixed(key: u64, more: u64) -> u64 {
 fn find(scene: &Scene, keys: &[&Column], rows: &[usize], enough: usize) -> Option<Vec<[usize; 2]>> {
     let (outcome, treatment) = (&scene.variables[0].values[..], &scene.variables[1].values[..]);
     let mut keyed: Vec<(usize, u64)> = rows.iter().map(|&row| (row, 0)).collect();
+    // In a sorted file, neighbours would agree however honest it is.
+    keyed.sort_by_cached_key(|&(row, _)| mixed(0, row as u64));
     let differences =
         |[a, b]: [usize; 2]| keys.iter().filter(|own| key(own, a) != key(own, b)).count();
     let strangers =

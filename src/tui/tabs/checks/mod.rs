@@ -30,13 +30,15 @@ pub struct State {
     is_zoomed: bool,
 }
 
+type Picture = fn(&RunView, &mut Screen, Rect);
+
 struct Card {
     title: &'static str,
     /// `None` where there was nothing to test.
     passed: Option<bool>,
     verdict: String,
     advice: Vec<Text>,
-    picture: Option<fn(&RunView, &mut Screen, Rect)>,
+    picture: Option<Picture>,
 }
 
 impl Card {
@@ -85,7 +87,7 @@ fn cards(app: &App) -> Vec<Card> {
     };
     let checks = run.report().checks().into_iter().map(|(topic, check)| {
         let has_overlap = fit.analysis.diagnostics.overlap.is_some();
-        let (title, picture): (_, Option<fn(&RunView, &mut Screen, Rect)>) = match topic {
+        let (title, picture): (_, Option<Picture>) = match topic {
             Topic::Linearity => ("Linearity", Some(pictures::scatter)),
             Topic::Residuals => ("Residuals", Some(pictures::residuals)),
             Topic::Overlap => ("Overlap", has_overlap.then_some(pictures::overlap)),
