@@ -22,11 +22,11 @@ use crate::spec::Spec;
 /// spec file, the options.
 #[derive(Args, Clone)]
 pub struct SpecFlags {
+    #[command(flatten)]
+    settings: SettingFlags<false>,
     /// Read the table's name and the settings from a TOML file; options override it
     #[arg(long, value_name = "FILE.toml", value_hint = ValueHint::FilePath, help_heading = "File")]
     pub spec: Option<PathBuf>,
-    #[command(flatten)]
-    settings: SettingFlags<false>,
 }
 
 impl SpecFlags {

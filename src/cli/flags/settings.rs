@@ -39,7 +39,7 @@ fn flag(setting: &'static Setting) -> Arg {
     for (name, meaning) in &choices {
         help += &format!("\n{name}: {meaning}");
     }
-    if !default.is_empty() {
+    if !["", "none"].contains(&&*default) {
         help += &format!("{}[default: {default}]", if choices.is_empty() { " " } else { "\n" });
     }
     let read =
@@ -48,12 +48,16 @@ fn flag(setting: &'static Setting) -> Arg {
         [] => read.into(),
         choices => PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).into(),
     };
+    let heading = match setting.section {
+        Section::Columns => "Columns (lists can be repeated, and take globs)",
+        other => other.into(),
+    };
     Arg::new(setting.name)
         .long(setting.name)
         .short(setting.short)
         .value_name(setting.placeholder)
         .help(help)
-        .help_heading(<&str>::from(setting.section))
+        .help_heading(heading)
         .action(if field.is_list { ArgAction::Append } else { ArgAction::Set })
         .value_parser(parser)
         .hide_possible_values(true)

@@ -34,6 +34,9 @@ pub fn judge(text: &Categories, values: &[Option<f64>], strings: Strings) -> Ver
         // As codes, values that seldom recur would say nothing.
         _ if text.is_free_text() => Verdict::Amounts,
         Strings::Typed => judge_typed(text, values),
+        Strings::Untyped if text.labels.iter().any(|own| is_padded_code(own)) && recurs(text) => {
+            Verdict::Codes
+        }
         Strings::Untyped => judge_untyped(text, values).unwrap_or(Verdict::Amounts),
     }
 }
@@ -43,17 +46,13 @@ fn judge_typed(text: &Categories, values: &[Option<f64>]) -> Verdict {
         let pairs = text.labels.iter().zip(values);
         pairs.filter_map(|(label, value)| value.is_some_and(|v| !v.is_nan()).then_some(label))
     };
-    let is_padded = |label: &String| matches!(label.as_bytes(), [b'0', b'0'..=b'9', ..]);
     let is_whole = numbers().all(|label| label.bytes().all(|byte| byte.is_ascii_digit()));
     let could_be_ids = is_whole && !numbers().all(|label| label.ends_with('0'));
-    // A category adjusts for amounts too, as long as other rows have seen each row's level.
-    let singles = text.counts().into_iter().filter(|&count| count == 1).count();
-    let recurs = 50 * singles <= text.codes.len();
     let levels = text.labels.len();
     if levels <= MOST_INDICATORS
-        || numbers().any(is_padded)
+        || numbers().any(|label| is_padded(label))
         || !respellings(text, values).is_empty()
-        || (recurs && (could_be_ids || levels <= 2 * MOST_INDICATORS))
+        || (recurs(text) && (could_be_ids || levels <= 2 * MOST_INDICATORS))
     {
         Verdict::Codes
     } else if could_be_ids {
@@ -61,6 +60,23 @@ fn judge_typed(text: &Categories, values: &[Option<f64>]) -> Verdict {
     } else {
         Verdict::Amounts
     }
+}
+
+/// A category adjusts for amounts too, as long as other rows have seen each row's level.
+fn recurs(text: &Categories) -> bool {
+    50 * text.counts().into_iter().filter(|&count| count == 1).count() <= text.codes.len()
+}
+
+fn is_padded(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+/// Such as the postcode 02134. Months and ages are padded too, but they are shorter.
+pub fn is_padded_code(cell: &str) -> bool {
+    cell.len() > 3
+        && is_padded(cell)
+        && !cell.ends_with('0')
+        && cell.bytes().all(|b| b.is_ascii_digit())
 }
 
 /// Codes show in spellings that are common, and that alternate down the rows. A slip is rare, and

@@ -25,6 +25,8 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Data,
+    /// A workbook stores all its cells as text, which may or may not be on purpose.
+    Text,
     /// Its values are labels, however they look.
     Category,
     /// A data frame's row labels, which are a feature only on request.

@@ -3,8 +3,6 @@
 //! They are no measurement, even where they repeat, as they do in frames that were joined. In a
 //! sorted frame they rank the outcome, and would soak up the effect.
 
-use polars::prelude::PlHashSet;
-
 use super::column::{Column, Style, Values};
 
 /// Whether the name is one that pandas or dask gives to an index that has none.
@@ -23,14 +21,20 @@ pub fn holds_row_labels(column: &Column, position: usize) -> bool {
     match &column.values {
         Values::Text(text, None) => is_hidden && 4 * text.labels.len() > text.codes.len(),
         Values::Numbers(values, Style::Plain) => {
-            let distinct = values.iter().map(|v| v.to_bits()).collect::<PlHashSet<_>>().len();
-            let steps = values.array_windows().filter(|[a, b]| a + 1.0 == *b).count();
+            let is_whole = values.iter().all(|&value| value >= 0.0 && value.fract() == 0.0);
+            if !is_whole || values.iter().all(|value| (1800.0..=2100.0).contains(value)) {
+                return false;
+            }
+            let mut sorted = values.clone();
+            sorted.sort_unstable_by(f64::total_cmp);
+            let counts: Vec<usize> = sorted.chunk_by(f64::eq).map(<[f64]>::len).collect();
+            // Frames that each count from the start, shuffled; or in order, perhaps with gaps.
+            let is_stack = counts.is_sorted_by(|a, b| a >= b)
+                && sorted.last().is_some_and(|&last| last <= counts.len() as f64);
             let rises = values.array_windows().filter(|[a, b]| a < b).count();
-            let restarts = distinct < values.len() && distinct > 20;
-            let counts_up = 2 * steps > values.len() || 10 * rises > 9 * values.len();
-            values.iter().all(|&value| value >= 0.0 && value.fract() == 0.0)
-                && !values.iter().all(|value| (1800.0..=2100.0).contains(value))
-                && (is_hidden || (is_unnamed && distinct > 20) || (restarts && counts_up))
+            let counts_rows =
+                counts.len() < values.len() && (is_stack || 10 * rises > 9 * values.len());
+            is_hidden || (counts.len() > 20 && (is_unnamed || counts_rows))
         }
         _ => false,
     }

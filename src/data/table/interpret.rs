@@ -4,7 +4,7 @@ use polars::prelude::{PlHashMap, PlHashSet};
 
 use super::categories::{Categories, MISSING};
 use super::codes::{self, Strings, Verdict};
-use super::column::{Style, Values};
+use super::column::{Column, Purpose, Style, Values};
 use super::names::in_expression;
 use crate::data::cells::date::{self, Order};
 use crate::data::cells::number::{self, Convention, Mark};
@@ -19,6 +19,13 @@ const FEW: usize = 20;
 pub struct Conventions {
     pub decimal: Convention,
     pub strings: Strings,
+}
+
+impl Conventions {
+    pub fn of(self, column: &Column) -> Self {
+        let is_category = column.purpose == Purpose::Category;
+        Self { strings: if is_category { Strings::Labels } else { self.strings }, ..self }
+    }
 }
 
 /// Why text that is nearly numbers or dates was not read as such.
@@ -283,6 +290,10 @@ impl Reading {
 }
 
 impl Doubt {
+    pub fn is_about_spelling(&self) -> bool {
+        matches!(self.cause, Cause::Respelt(_))
+    }
+
     pub fn message(&self, name: &str, text: &Categories, file_rows: &[u64]) -> String {
         let place_of = |wanted: usize| {
             let row = text.codes.iter().position(|&code| code as usize == wanted);

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(super) use categories::{Categories, MISSING};
-pub(super) use codes::{Strings, could_be_code};
+pub(super) use codes::{Strings, could_be_code, is_padded_code};
 pub(super) use column::{Column, Purpose, Style, Values};
 pub(super) use interpret::{Conventions, interpret, salvage};
 pub use names::select;
@@ -111,7 +111,9 @@ impl Table {
         let dropped = self.rows() - rows.len();
         if dropped > 0 {
             let columns = self.columns.par_iter_mut().chain(&mut self.replaced);
-            columns.for_each(|column| *column = Arc::new(column.take(&rows, self.conventions)));
+            columns.for_each(|column| {
+                *column = Arc::new(column.take(&rows, self.conventions.of(column)));
+            });
             self.file_rows =
                 Arc::new(rows.iter().map(|&row| self.file_rows[row as usize]).collect());
         }
@@ -120,21 +122,24 @@ impl Table {
 }
 
 /// The column with its text read, and a note on labels that are spelt in several ways.
-fn interpreted(mut column: Column, mut conventions: Conventions) -> (Column, Vec<Finding>) {
-    let is_category = column.purpose == Purpose::Category;
-    if is_category {
-        conventions.strings = Strings::Labels;
-        if let (Values::Numbers(_, Style::Plain), Ok(levels)) =
-            (&column.values, column.categories())
-        {
-            column.values = Values::Text(levels.into_owned(), None);
-        }
+fn interpreted(mut column: Column, conventions: Conventions) -> (Column, Vec<Finding>) {
+    if let (Purpose::Category, Values::Numbers(_, Style::Plain)) = (column.purpose, &column.values)
+        && let Ok(levels) = column.categories()
+    {
+        column.values = Values::Text(levels.into_owned(), None);
     }
+    let conventions = conventions.of(&column);
     if let Values::Text(mut text, _) = column.values {
         if conventions.strings == Strings::Untyped {
             text.read_gap_words();
         }
         column.values = interpret(text, conventions);
+    }
+    // Excel would have made one number of 250.0 and 250.00, had they not been entered as text.
+    if let (Purpose::Text, Values::Text(_, doubt)) = (column.purpose, &mut column.values)
+        && doubt.take_if(|doubt| doubt.is_about_spelling()).is_some()
+    {
+        column.purpose = Purpose::Category;
     }
     let note = match &mut column.values {
         Values::Text(text, None) => spelling::unify(&column.name, text),

@@ -94,6 +94,11 @@ fn two_spellings_of_a_number_in_text_are_asked_about_unless_files_were_joined() 
     let codes = study.with("code", |row| ["01", "1", "2", "250.0", "250.00"][row % 5]);
     assert_says(&codes.refusal(""), &["\"01\" in row 2 and \"1\" in row 3", "--categorical code"]);
     assert_eq!(width(&codes.load("categorical = ['code']"), "code"), 5);
+    let text = |code: &str| format!("<c t='str'><v>{code}</v></c>");
+    let book = open("t.xlsx", workbook(&[("data", &codes.edit("code", text).csv())]), "").unwrap();
+    assert_eq!(groups(&book, "where = 'code not in (\"1\", \"250.0\")'"), ["01", "2", "250.00"]);
+    let postcodes = study.with("code", |row| format!("{:05}", 1001 + 733 * (row % 30)));
+    assert_eq!(width(&postcodes.load(""), "code"), 30);
     let clean = study.with("n", |row| row % 7);
     let joined = study.with("n", |row| format!("{}{}", row % 7, if row < 100 { "" } else { ".0" }));
     for same in [joined, clean.set("n", 3, "3.0").set("n", 17, "03")] {
@@ -132,9 +137,11 @@ fn an_index_that_restarts_is_no_feature_and_one_of_years_is() {
         indexed.0.rotate_right(1);
         assert_eq!(numbers(&indexed.load("")), numbers(&clean), "{name}");
     }
+    let shuffled = study.with("index", |row| row * 7 % 300 % 110);
+    assert_eq!(numbers(&shuffled.load("")), numbers(&clean));
     let years = study.with("__index_level_0__", |row| 1990 + row % 31);
     assert_eq!(width(&years.load(""), "__index_level_0__"), 1);
-    assert_eq!(width(&study.with("index", |row| row * 37 % 101).load(""), "index"), 1);
+    assert_eq!(width(&study.with("index", |row| row * row % 101).load(""), "index"), 1);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use super::layout::{self, HEAD_ROWS, Layout, Row};
 use super::{Format, Options, damaged};
 use crate::data::limits;
 use crate::data::table::{
-    Categories, Column, Conventions, Strings, Style, Table, Values, could_be_code,
+    Categories, Column, Conventions, Strings, Style, Table, Values, could_be_code, is_padded_code,
 };
 use crate::error::{Context, Result, refuse};
 use crate::words::counted;
@@ -57,12 +57,14 @@ pub(super) fn read(mut source: impl Read + Seek + Send, options: &Options<'_>) -
         (size as f64 / start.len() as f64 * 1.02 * count(b'\n', &start) as f64) as usize;
     let kind = |at: usize| {
         let mut cells = body.iter().filter_map(|row| row.cells.get(at));
-        // Where 250.0 stands beside 250.00, the spellings are needed to tell codes from amounts.
+        // With 02134, or 250.0 beside 250.00, spellings are needed to tell codes from amounts.
         let mut spellings = PlHashMap::default();
         let is_plain = |cell| {
             let Some(value) = rows::plain(String::as_bytes(cell), convention) else { return false };
             let matters = value > 0.0 && could_be_code(cell);
-            !matters || *spellings.entry(value.to_bits()).or_insert(cell) == cell
+            !matters
+                || (*spellings.entry(value.to_bits()).or_insert(cell) == cell
+                    && !is_padded_code(cell))
         };
         if cells.all(is_plain) {
             Cells::Numbers(Vec::new())

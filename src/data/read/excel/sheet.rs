@@ -12,7 +12,7 @@ use crate::data::cells::number::Convention;
 use crate::data::limits;
 use crate::data::read::layout::{self, HEAD_ROWS, Layout, Row};
 use crate::data::read::{Options, damaged, guarded};
-use crate::data::table::{Column, Conventions, Strings, Table};
+use crate::data::table::{Column, Conventions, Purpose, Strings, Table};
 use crate::error::{Context, Result, refuse};
 use crate::finding::Kind;
 use crate::spec::HiddenRows;
@@ -132,7 +132,9 @@ impl Sheet {
         }
         let column = |(cells, name): (Vec<(u64, Cell)>, String)| {
             let cells: Vec<_> = body.iter().map(|&row| cell_at(&cells, row)).collect();
-            Column::new(name, cell::values(&cells, decimal))
+            let is_text = cells.iter().flatten().all(|cell| matches!(cell, Cell::Text(_)));
+            let purpose = if is_text { Purpose::Text } else { Purpose::Data };
+            Column { purpose, ..Column::new(name, cell::values(&cells, decimal)) }
         };
         let columns: Vec<_> = self.columns.into_values().zip(names).collect();
         let columns = columns.into_par_iter().map(column).collect();
