@@ -1,6 +1,7 @@
 //! Results as people and programs read them: numbers, sentences, summaries, JSON and exports.
 
 mod export;
+mod figures;
 mod findings;
 mod grid;
 mod json;
@@ -12,6 +13,8 @@ mod summary;
 mod words;
 
 pub use export::{Format, export};
+pub use figures::fit::{benchmarks, f_statistic};
+pub use figures::study::{accuracy, with_error};
 pub use findings::{texts, worded};
 pub use grid::padded;
 pub use json::{gamma_json, json};
@@ -20,7 +23,7 @@ pub use numbers::{
     p_phrase, percent, progress, score,
 };
 pub use rows::{write_predictions, write_table};
-pub use sections::fit::{f_statistic, first_stage_notes};
+pub use sections::fit::first_stage_notes;
 pub use sections::study;
 pub use shrinkage::{GAMMA_CAVEAT, gamma_caveat, gamma_warnings, is_coordinated};
 pub use summary::{gamma_summary, summary};

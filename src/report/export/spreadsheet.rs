@@ -1,41 +1,32 @@
 //! Runs side by side as CSV: a line for each figure, in full precision, under its key in the JSON.
 
-use std::collections::HashMap;
-
+use polars::prelude::PlIndexMap;
 use serde_json::Value;
 
 use crate::error::{Context, Result};
 use crate::report::rows::spreadsheet_text;
-use crate::report::{Report, json};
-
-/// The JSON's keys that the table holds, in its order.
-const KEYS: &str = "run name table outcome treatment treated control instruments model learner \
-    theta se ci p_value level n clusters cluster weights where gamma penalty plain ols raw_gap \
-    r2_outcome r2_treatment clipped first_stage sensitivity groups design truth trials dml cdml \
-    paired_difference paired_difference_se paired_error_difference paired_error_difference_se \
-    coordinated_share features seed gamma_caveat failed_checks warnings";
+use crate::report::{Report, figures};
 
 /// The keys that come first within a nested object.
 const LEADING: [&str; 6] = ["column", "group", "feature", "theta", "se", "ci"];
 
 pub fn write(reports: &[Report]) -> Result<String> {
-    let runs: Vec<Value> = reports.iter().map(json).collect();
-    let mut lines: Vec<Vec<String>> = Vec::new();
-    let mut line_of = HashMap::new();
-    for key in KEYS.split(' ') {
-        for (column, run) in runs.iter().enumerate() {
-            flatten(key, &run[key], &mut |path, cell| {
-                let line = *line_of.entry(path.to_owned()).or_insert_with(|| {
-                    lines.push([vec![path.to_owned()], vec![String::new(); runs.len()]].concat());
-                    lines.len() - 1
-                });
-                lines[line][column + 1] = cell;
+    // Each key's lines stay together, whichever run brings them.
+    let mut keys: PlIndexMap<String, PlIndexMap<String, Vec<String>>> = Default::default();
+    for (column, report) in reports.iter().enumerate() {
+        for (key, value) in figures::run(report).main_values() {
+            let lines = keys.entry(key.into()).or_default();
+            flatten(key, value, &mut |path, cell| {
+                let empty = || vec![String::new(); reports.len()];
+                lines.entry(path.into()).or_insert_with(empty)[column] = cell;
             });
         }
     }
     let failed = || "the table cannot be written as CSV".to_owned();
     let mut writer = csv::Writer::from_writer(Vec::new());
-    lines.iter().try_for_each(|line| writer.write_record(line)).or_failure(failed)?;
+    for (path, cells) in keys.values().flatten() {
+        writer.write_record([path].into_iter().chain(cells)).or_failure(failed)?;
+    }
     String::from_utf8(writer.into_inner().or_failure(failed)?).or_failure(failed)
 }
 

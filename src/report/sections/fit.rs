@@ -1,15 +1,13 @@
 //! What a fit found: the estimate beside others, and how far it can be trusted.
 
-use super::{estimate_cells, estimate_headings};
 use crate::event::FitResult;
 use crate::finding::Severity;
-use crate::infer::{self, ConfidenceSet, Estimate, FirstStage};
+use crate::infer;
+use crate::report::figures::fit::{self as figures, f_statistic};
 use crate::report::grid::Grid;
-use crate::report::numbers::{
-    aligned_percent, confidence_set, fixed, number_like, p_phrase, percent,
-};
-use crate::report::words::{self, gamma_phrase, listed};
-use crate::report::{Report, gamma_caveat, is_coordinated, worded};
+use crate::report::numbers::{aligned_percent, confidence_set, number_like, p_phrase, percent};
+use crate::report::words::{self, listed};
+use crate::report::{Report, gamma_caveat, worded};
 use crate::words::{count, counted};
 
 const MOST_NAMES: usize = 100;
@@ -35,30 +33,8 @@ pub fn reading(report: &Report, fit: &FitResult) -> Vec<String> {
     [sentence].into_iter().chain(gamma_caveat(fit)).collect()
 }
 
-/// The estimate, then the simpler ones that stand beside it.
-pub fn alternatives(fit: &FitResult) -> Vec<(String, Estimate)> {
-    let method = if is_coordinated(fit) { "C-DML" } else { "plain DML" };
-    let label = fit.gamma.map_or(method.into(), |gamma| {
-        let how = if gamma.tuned { "tuned" } else { "fixed" };
-        format!("{method}, {} ({how})", gamma_phrase(gamma.value))
-    });
-    let mut estimates = vec![(label, fit.analysis.estimate)];
-    estimates.extend(is_coordinated(fit).then(|| ("plain DML, γ = 0".into(), fit.plain)));
-    estimates.extend(fit.ols.map(|ols| ("OLS on the features".into(), ols)));
-    estimates.push(("raw gap".into(), fit.raw_gap));
-    estimates
-}
-
 pub fn comparison(fit: &FitResult) -> Grid {
-    let mut grid = Grid::new("Estimates");
-    grid.header([String::new()].into_iter().chain(estimate_headings(fit.level)));
-    for (label, estimate) in alternatives(fit) {
-        grid.row([label].into_iter().chain(estimate_cells(
-            estimate,
-            fit.analysis.estimate.se,
-            fit.level,
-        )));
-    }
+    let mut grid = Grid::of_rows("Estimates", figures::comparison(fit));
     let thetas = || fit.analysis.repeats.iter().map(|repeat| repeat.theta);
     if fit.analysis.repeats.len() > 1 {
         let show = |theta| number_like(theta, fit.analysis.estimate.se);
@@ -71,13 +47,6 @@ pub fn comparison(fit: &FitResult) -> Grid {
         ));
     }
     grid
-}
-
-pub fn f_statistic(stage: &FirstStage) -> String {
-    match stage.f {
-        f if f > 1e6 => "over 1,000,000".into(),
-        f => fixed(f, if f < 100.0 { 2 } else { 0 }),
-    }
 }
 
 /// The instruments' strength, and then the Anderson-Rubin set if they are weak.
@@ -108,17 +77,7 @@ pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
 pub fn groups(report: &Report, fit: &FitResult) -> Option<Grid> {
     let groups = fit.analysis.groups.as_ref()?;
     let column = report.spec.data.groups.as_deref().unwrap_or("group");
-    let mut grid = Grid::new(format!("Effects by {column}"));
-    let headings = [String::new(), "rows".into()].into_iter().chain(estimate_headings(fit.level));
-    grid.header(headings.chain(["joint band".into()]));
-    let like = groups.effects.iter().map(|effect| effect.estimate.se).fold(f64::INFINITY, f64::min);
-    let like = like.max(fit.analysis.estimate.se / 10.0);
-    for effect in &groups.effects {
-        let [low, high] = effect.joint_band;
-        let cells = [effect.label.clone(), count(effect.rows)].into_iter();
-        let cells = cells.chain(estimate_cells(effect.estimate, like, fit.level));
-        grid.row(cells.chain([confidence_set(ConfidenceSet::Between(low, high), like)]));
-    }
+    let mut grid = Grid::of_rows(format!("Effects by {column}"), figures::groups(fit));
     grid.note(format!(
         "The joint bands hold for all groups at once. Test of equal effects: {}.",
         p_phrase(groups.equality_p_value)
@@ -128,24 +87,11 @@ pub fn groups(report: &Report, fit: &FitResult) -> Option<Grid> {
 
 pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
     let sensitivity = fit.analysis.sensitivity?;
-    let Estimate { theta, se } = fit.analysis.estimate;
-    let mut grid =
-        Grid::new(format!("Robustness value: {}", percent(sensitivity.robustness_value)));
+    let title = format!("Robustness value: {}", percent(sensitivity.robustness_value));
+    let mut grid = Grid::of_rows(title, figures::benchmarks(report, fit));
     grid.note(words::robustness_sentence(report.description, &sensitivity));
     if report.state.benchmarks.is_empty() {
         return Some(grid);
-    }
-    grid.header(["benchmark", "outcome", "treatment", "without it", "bounds"]);
-    for benchmark in &report.state.benchmarks {
-        let reach = sensitivity.bias_bound(benchmark.c_y, benchmark.c_d, 1.0);
-        let bounds = ConfidenceSet::Between(theta - reach, theta + reach);
-        grid.row([
-            benchmark.feature.clone(),
-            aligned_percent(benchmark.c_y),
-            aligned_percent(benchmark.c_d),
-            number_like(benchmark.without.theta, se),
-            if reach.is_finite() { confidence_set(bounds, se) } else { "unbounded".into() },
-        ]);
     }
     grid.note(
         "A benchmark gives the share of each that a feature explains, the estimate without the \
@@ -188,21 +134,7 @@ pub fn checks(report: &Report, fit: &FitResult) -> Grid {
 }
 
 pub fn folds(fit: &FitResult) -> Grid {
-    let mut grid = Grid::new("Folds");
-    grid.header(["fold", "rows", "estimate", "se", "R² outcome", "R² treatment", "corr(u, v)"]);
-    let show = |x: Option<f64>| number_like(x.unwrap_or(f64::NAN), fit.analysis.estimate.se);
-    for (index, fold) in fit.analysis.folds.iter().enumerate() {
-        grid.row([
-            count(index + 1),
-            count(fold.rows),
-            show(fold.estimate.map(|own| own.theta)),
-            show(fold.estimate.map(|own| own.se)),
-            fixed(fold.quality.r2_outcome, 3),
-            fixed(fold.quality.r2_treatment, 3),
-            fixed(fold.quality.correlation, 3),
-        ]);
-    }
-    grid
+    Grid::of_rows("Folds", figures::folds(fit))
 }
 
 pub fn influential_rows(fit: &FitResult) -> Grid {

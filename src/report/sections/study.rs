@@ -1,10 +1,11 @@
 //! What a Monte Carlo study found.
 
-use crate::event::{Accuracy, BiasTerms, RunState, StudyResult, Trial, TrialFit};
-use crate::infer::{self, Estimate};
+use crate::event::{Accuracy, RunState, StudyResult, Trial, TrialFit};
+use crate::infer;
 use crate::numeric::{Histogram, quantile};
+use crate::report::figures::study::{self as figures, with_error};
 use crate::report::grid::Grid;
-use crate::report::numbers::{aligned_percent, number, number_like, percent};
+use crate::report::numbers::{number, percent};
 use crate::report::words::capitalised;
 use crate::report::{GAMMA_CAVEAT, Report};
 use crate::spec::StudyDesign;
@@ -36,13 +37,14 @@ pub fn set_up(report: &Report, study: &StudyResult) -> String {
 /// One of the two ways in which each trial's table is fitted.
 pub struct Method {
     pub name: &'static str,
+    pub key: &'static str,
     fit: fn(&Trial) -> &TrialFit,
     pub accuracy: fn(&StudyResult) -> &Accuracy,
 }
 
 pub static METHODS: [Method; 2] = [
-    Method { name: "DML", fit: |trial| &trial.dml, accuracy: |study| &study.dml },
-    Method { name: "C-DML", fit: |trial| &trial.cdml, accuracy: |study| &study.cdml },
+    Method { name: "DML", key: "dml", fit: |trial| &trial.dml, accuracy: |study| &study.dml },
+    Method { name: "C-DML", key: "cdml", fit: |trial| &trial.cdml, accuracy: |study| &study.cdml },
 ];
 
 /// DML, and C-DML where the learner has a γ.
@@ -65,37 +67,14 @@ pub fn error_histograms(RunState { trials, .. }: &RunState) -> [Histogram; 2] {
     errors.map(|errors| Histogram::new(errors, low - margin, high + margin, bins))
 }
 
-/// A Monte Carlo average, with its error in brackets.
-pub fn with_error(average: Estimate) -> String {
-    let show = |x| number_like(x, 10.0 * average.se);
-    format!("{} ({})", show(average.theta), show(average.se))
-}
-
-pub fn coverage(average: Estimate) -> String {
-    format!("{} ({})", aligned_percent(average.theta), aligned_percent(average.se))
-}
-
 pub fn accuracy(report: &Report, study: &StudyResult) -> Grid {
     let methods = methods(report);
-    let mut grid = Grid::new("Accuracy, with Monte Carlo errors in brackets");
-    grid.header([""].into_iter().chain(methods.iter().map(|method| method.name)));
-    let mut row = |label: &str, cell: &dyn Fn(&Accuracy) -> String| {
-        let cells = methods.iter().map(|method| cell((method.accuracy)(study)));
-        grid.row([label.to_owned()].into_iter().chain(cells));
-    };
-    row("bias", &|each| with_error(each.bias));
-    row("RMSE", &|each| with_error(each.rmse));
-    row(&format!("coverage of {} intervals", percent(study.level)), &|each| {
-        coverage(each.coverage)
-    });
-    if study.dml.terms.is_some() {
-        let mut term = |label, of: fn(BiasTerms) -> f64| {
-            row(label, &|each| number_like(each.terms.map_or(f64::NAN, of), 10.0 * each.bias.se));
-        };
-        term("bias that the theorem predicts", |terms| terms.correlated_errors + terms.shrinkage);
-        term("  from correlated errors", |terms| terms.correlated_errors);
-        term("  from shrinkage", |terms| terms.shrinkage);
-    }
+    let title = format!(
+        "Accuracy and {} coverage, with Monte Carlo errors in brackets",
+        percent(study.level)
+    );
+    let column = |own: &Method| (own.name.into(), figures::accuracy((own.accuracy)(study)));
+    let mut grid = Grid::side_by_side(&title, methods.iter().map(column));
     if methods.len() > 1 {
         grid.note(format!(
             "Paired difference, C-DML less DML: {} in the estimate, and {} in its absolute error.",

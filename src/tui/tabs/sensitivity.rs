@@ -2,18 +2,18 @@
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::{labelled, theta, with_keys};
+use super::words::{labelled, with_keys};
 use super::{Tab, waiting};
 use crate::error::Result;
 use crate::infer::{Benchmark, Estimate, Sensitivity};
-use crate::report::{self, aligned_percent, number_like, percent};
+use crate::report::{self, number_like, percent};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
 use crate::tui::view::run_subject;
 use crate::tui::widgets::{
-    Cell, Column, Plot, Scale, Screen, Stroke, Table, Text, below, muted, plain, slider, split,
-    strong,
+    Cell, Plot, Scale, Screen, ScreenColumn, Stroke, Table, Text, below, muted, plain, slider,
+    split, strong,
 };
 
 pub static TAB: Tab = Tab {
@@ -219,9 +219,9 @@ fn draw_what_if(
 ) {
     let inside = screen.pane(area, plain("What if a confounder ") + Ink::Accent.of("●"), true);
     let columns = [
-        Column::left("explains"),
-        Column::left("").between(4, u16::MAX),
-        Column::right("").between(5, 5),
+        ScreenColumn::left("explains"),
+        ScreenColumn::left("").between(4, u16::MAX),
+        ScreenColumn::right("").between(5, 5),
     ];
     let rows = (0..SLIDERS.len()).map(|index| {
         let (value, ink) =
@@ -272,21 +272,19 @@ fn draw_benchmarks(run: &RunView, state: &State, screen: &mut Screen, area: Rect
         .pending
         .iter()
         .map(|feature| vec![plain(feature), muted("…"), muted("…"), muted("fitting")]);
-    let known = run.state.benchmarks.iter().rev().map(|known| {
-        vec![
-            plain(&known.feature),
-            Ink::Outcome.of(aligned_percent(known.c_y)),
-            Ink::Treatment.of(aligned_percent(known.c_d)),
-            plain(theta(known.without)),
-        ]
+    let known = run.fit().map_or_default(|fit| report::benchmarks(&run.report(), fit));
+    let known = known.iter().rev().map(|known| {
+        let inks = [Ink::Text, Ink::Outcome, Ink::Treatment, Ink::Text];
+        let keys = inks.into_iter().zip(["feature", "c_y", "c_d", "without"]);
+        keys.map(|(ink, key)| ink.of(known.text_of(key))).collect()
     });
     let rows =
         pending.chain(known).map(|cells: Vec<Text>| cells.into_iter().map(Cell::from).collect());
     let columns = [
-        Column::left("feature").between(7, 24),
-        Column::right("outcome"),
-        Column::right("treatment"),
-        Column::right("effect without").optional(1),
+        ScreenColumn::left("feature").between(7, 24),
+        ScreenColumn::right("outcome"),
+        ScreenColumn::right("treatment"),
+        ScreenColumn::right("effect without").optional(1),
     ];
     Table::new(columns, rows).draw(screen, inside);
 }

@@ -1,6 +1,6 @@
 //! Intervals on a shared axis, as one column of a table.
 
-use super::{Cell, Column, Scale, Text, muted};
+use super::{Cell, Scale, ScreenColumn, Text, muted};
 use crate::tui::look::Ink;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ impl Forest {
     }
 
     /// A column headed by the axis.
-    pub fn column(self) -> Column<'static> {
+    pub fn column(self) -> ScreenColumn<'static> {
         let axis = move |width: usize| {
             let mut axis = String::new();
             for (value, label) in self.scale.ticks(width / 9) {
@@ -29,7 +29,7 @@ impl Forest {
             }
             muted(axis)
         };
-        Column::headed(Cell::picture(axis)).between(11, u16::MAX)
+        ScreenColumn::headed(Cell::picture(axis)).between(11, u16::MAX)
     }
 
     /// An estimate in its interval, inside a wider band if there is one.

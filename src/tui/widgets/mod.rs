@@ -19,5 +19,5 @@ pub use plot::Plot;
 pub use raster::Stroke;
 pub use scale::Scale;
 pub use screen::{Screen, Target, below, split};
-pub use table::{Cell, Column, Table};
+pub use table::{Cell, ScreenColumn, Table};
 pub use text::{Text, muted, plain, strong};

@@ -26,7 +26,7 @@ impl<'a> Cell<'a> {
     }
 }
 
-pub struct Column<'a> {
+pub struct ScreenColumn<'a> {
     heading: Cell<'a>,
     is_right: bool,
     /// The width that it can be cut to, and the width that it can grow to.
@@ -36,7 +36,7 @@ pub struct Column<'a> {
     is_shown: bool,
 }
 
-impl<'a> Column<'a> {
+impl<'a> ScreenColumn<'a> {
     pub fn left(heading: &str) -> Self {
         Self::headed(muted(heading).into())
     }
@@ -68,7 +68,7 @@ impl<'a> Column<'a> {
 }
 
 pub struct Table<'a> {
-    columns: Vec<Column<'a>>,
+    columns: Vec<ScreenColumn<'a>>,
     rows: Vec<Vec<Cell<'a>>>,
     chosen: Range<usize>,
     is_airy: bool,
@@ -77,7 +77,7 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// Takes only the rows that are in view.
     pub fn new(
-        columns: impl IntoIterator<Item = Column<'a>>,
+        columns: impl IntoIterator<Item = ScreenColumn<'a>>,
         rows: impl IntoIterator<Item = Vec<Cell<'a>>>,
     ) -> Self {
         Self {
@@ -150,7 +150,7 @@ impl<'a> Table<'a> {
                 |cell: &Cell| if let Cell::Text(text) = cell { screen.width(text) } else { 0 };
             cells.map(width).max().unwrap_or(0).min(room)
         };
-        let least = |(index, column): (usize, &Column)| {
+        let least = |(index, column): (usize, &ScreenColumn)| {
             column
                 .is_shown
                 .then(|| column.limits.map_or_else(|| natural(index), |(least, _)| least))

@@ -4,7 +4,7 @@ use super::Figures;
 use super::chart::{Chart, Ink, Shape, span};
 use crate::event::{FitResult, GammaPoint};
 use crate::infer::Estimate;
-use crate::report::sections::{fit, learners};
+use crate::report::figures::fit;
 use crate::report::{Report, percent};
 
 const MOST_REPEATS: usize = 30;
@@ -48,7 +48,7 @@ pub fn groups(fit: &FitResult) -> Figures {
 
 pub fn gamma_path(fit: &FitResult, points: &[GammaPoint]) -> Figures {
     let row = |point: &GammaPoint| {
-        Row::new(format!("γ = {}", learners::gamma_label(fit, point)), point.networks, fit.level)
+        Row::new(format!("γ = {}", fit::gamma_label(fit, point)), point.networks, fit.level)
     };
     forest("The networks' own estimate at each γ.".into(), points.iter().map(row).collect())
 }

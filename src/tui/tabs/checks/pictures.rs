@@ -9,7 +9,7 @@ use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::cells::{estimate_cells, forest, quality_cells};
 use crate::tui::widgets::{
-    Cell, Column, Plot, Scale, Screen, Stroke, Table, Text, below, gauge, histogram, muted,
+    Cell, Plot, Scale, Screen, ScreenColumn, Stroke, Table, Text, below, gauge, histogram, muted,
 };
 
 fn diagnostics(run: &RunView) -> Option<&Diagnostics> {
@@ -117,10 +117,10 @@ pub fn influence(run: &RunView, screen: &mut Screen, area: Rect) {
         ]
     });
     let columns = [
-        Column::right("file row"),
-        Column::right("effect without it"),
-        Column::right("variance"),
-        Column::left("").between(4, u16::MAX).optional(1),
+        ScreenColumn::right("file row"),
+        ScreenColumn::right("effect without it"),
+        ScreenColumn::right("variance"),
+        ScreenColumn::left("").between(4, u16::MAX).optional(1),
     ];
     Table::new(columns, rows).draw(screen, area);
 }
@@ -130,11 +130,11 @@ pub fn folds(run: &RunView, screen: &mut Screen, area: Rect) {
     let folds = run.fit().map_or(&[][..], |fit| &fit.analysis.folds);
     let forest = forest(run, folds.iter().filter_map(|fold| fold.estimate));
     let columns = [
-        Column::right("fold"),
-        Column::right("rows").optional(2),
-        Column::right("R²y").optional(1),
-        Column::right("R²d").optional(1),
-        Column::right("effect"),
+        ScreenColumn::right("fold"),
+        ScreenColumn::right("rows").optional(2),
+        ScreenColumn::right("R²y").optional(1),
+        ScreenColumn::right("R²d").optional(1),
+        ScreenColumn::right("effect"),
         forest.column(),
     ];
     let rows = folds.iter().zip(1..).map(|(fold, number): (_, usize)| {

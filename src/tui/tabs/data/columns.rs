@@ -12,7 +12,7 @@ use crate::tui::look::Ink;
 use crate::tui::state::{App, Load, OpenTable};
 use crate::tui::tabs::words::{labelled, with_keys};
 use crate::tui::widgets::{
-    Cell, Column, Screen, Table, Text, below, histogram, muted, plain, sparkline,
+    Cell, Screen, ScreenColumn, Table, Text, below, histogram, muted, plain, sparkline,
 };
 
 pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
@@ -46,13 +46,13 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
         |of: fn(&(Text, Text)) -> &Text| rows.iter().map(|row| screen.width(of(row))).max();
     let (names, roles) = (widest(|row| &row.0).unwrap_or(0), widest(|row| &row.1).unwrap_or(0));
     let columns = [
-        Column::left("column").between(names.clamp(10, 20), names.min(48)),
-        Column::left("role").between(roles.clamp(10, 16), roles),
-        Column::left("type").between(8, 8).optional(1),
-        Column::right("missing").optional(3),
-        Column::left("shape").between(12, 12).optional(2),
-        Column::right("distinct").only_if(inside.width >= 100),
-        Column::left("values").between(9, u16::MAX).optional(4),
+        ScreenColumn::left("column").between(names.clamp(10, 20), names.min(48)),
+        ScreenColumn::left("role").between(roles.clamp(10, 16), roles),
+        ScreenColumn::left("type").between(8, 8).optional(1),
+        ScreenColumn::right("missing").optional(3),
+        ScreenColumn::left("shape").between(12, 12).optional(2),
+        ScreenColumn::right("distinct").only_if(inside.width >= 100),
+        ScreenColumn::left("values").between(9, u16::MAX).optional(4),
     ];
     let rows = rows.into_iter().zip(window.clone()).map(|((name, roles), at)| {
         let column = state.shown[at];

@@ -12,7 +12,7 @@ use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, FolderEntry, Group, Load, Work};
 use crate::tui::tabs::words::{effect_of, question, status, with_keys};
-use crate::tui::widgets::{Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
+use crate::tui::widgets::{Cursor, Screen, ScreenColumn, Table, Text, muted, plain, split, strong};
 
 const MOST_RECENT: usize = 5;
 
@@ -186,9 +186,9 @@ pub fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let window = state.cursor.window(entries.len(), inside.height.saturating_sub(1).into());
     let names = entries[window.clone()].iter().map(|entry| screen.width(&plain(&entry.name))).max();
     let columns = [
-        Column::left("").between(6, 6),
-        Column::left("name").between(14, names.unwrap_or(0)),
-        Column::left("").between(10, u16::MAX),
+        ScreenColumn::left("").between(6, 6),
+        ScreenColumn::left("name").between(14, names.unwrap_or(0)),
+        ScreenColumn::left("").between(10, u16::MAX),
     ];
     let rows = entries[window.clone()].iter().map(|entry| {
         let name = if entry.kind == "folder" { plain(&entry.name) } else { strong(&entry.name) };

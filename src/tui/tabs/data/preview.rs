@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::columns::name;
 use crate::report::count;
 use crate::tui::state::{App, OpenTable};
-use crate::tui::widgets::{Cell, Column, Screen, Table, muted, plain, strong};
+use crate::tui::widgets::{Cell, Screen, ScreenColumn, Table, muted, plain, strong};
 
 const WIDEST: u16 = 24;
 
@@ -42,7 +42,7 @@ pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     let is_current = |column: usize| state.current() == Some(column);
     let heading = |&(column, width, _): &(usize, u16, Vec<String>)| {
         let name = if is_current(column) { name(app, column).bold() } else { name(app, column) };
-        Column::headed(name.into()).aligned_right().between(width, width.max(10))
+        ScreenColumn::headed(name.into()).aligned_right().between(width, width.max(10))
     };
     let line = |row: usize| {
         let cell = |(column, _, cells): &(usize, u16, Vec<String>)| {

@@ -2,17 +2,17 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use crate::event::{Accuracy, StudyResult};
+use crate::event::StudyResult;
 use crate::infer::Estimate;
 use crate::report::study::{self, Method};
-use crate::report::{GAMMA_CAVEAT, aligned_percent, count, number, number_like, percent};
+use crate::report::{self, GAMMA_CAVEAT, count, number, number_like, percent, with_error};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::waiting::situation;
 use crate::tui::tabs::words::{labelled, warning};
 use crate::tui::widgets::{
-    Cell, Column, Plot, Screen, Table, Text, below, histogram, muted, plain,
+    Cell, Plot, Screen, ScreenColumn, Table, Text, below, histogram, muted, plain,
 };
 
 /// One for each method.
@@ -46,7 +46,7 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) {
     };
     let stage = if run.state.is_done() { Text::default() } else { Ink::Warn.of("provisional") };
     screen.corner(top, Text::join([stage, labelled("true θ =", number(result.truth))], " · "));
-    screen.caption(top, muted("± is the Monte Carlo error"));
+    screen.caption(top, muted("Monte Carlo errors in brackets"));
     draw_accuracy(&result, methods, screen, inside);
     screen.lines(below(inside, table_rows), notes);
     draw_errors(run, &result, methods, screen, below(area, top.height));
@@ -83,11 +83,6 @@ fn draw_errors(
     }
 }
 
-fn with_error(estimate: Estimate) -> Text {
-    let [value, error] = [estimate.theta, estimate.se].map(|x| rough(x, estimate));
-    plain(value) + muted(format!(" ± {error}"))
-}
-
 /// With the digits that give the Monte Carlo error two.
 fn rough(value: f64, like: Estimate) -> String {
     number_like(value, 10.0 * like.se)
@@ -103,22 +98,21 @@ fn comparison(result: &StudyResult) -> Text {
 }
 
 fn draw_accuracy(result: &StudyResult, methods: &[Method], screen: &mut Screen, area: Rect) {
-    let mut columns = vec![
-        Column::left(""),
-        Column::right("bias"),
-        Column::right("RMSE"),
-        Column::right("coverage"),
-    ];
+    let figures = [("bias", "bias"), ("rmse", "RMSE"), ("coverage", "coverage")];
+    let mut columns = vec![ScreenColumn::left("")];
+    columns.extend(figures.map(|(_, heading)| ScreenColumn::right(heading)));
     if result.dml.terms.is_some() {
-        columns.extend(["Δm·Δℓ term", "Δm² term"].map(|term| Column::right(term).optional(1)));
+        columns
+            .extend(["Δm·Δℓ term", "Δm² term"].map(|term| ScreenColumn::right(term).optional(1)));
     }
-    let rows = methods.iter().zip(INKS).map(|(&Method { name, accuracy, .. }, ink)| {
-        let Accuracy { bias, rmse, coverage, terms } = *accuracy(result);
-        let coverage = plain(aligned_percent(coverage.theta))
-            + muted(format!(" ± {:.1}", 100.0 * coverage.se));
-        let terms = terms.into_iter().flat_map(|terms| [terms.correlated_errors, terms.shrinkage]);
-        let cells = [ink.of(name).bold(), with_error(bias), with_error(rmse), coverage].into_iter();
-        cells.chain(terms.map(|term| plain(rough(term, bias)))).map(Cell::from).collect()
+    let rows = methods.iter().zip(INKS).map(|(method, ink)| {
+        let own = (method.accuracy)(result);
+        let record = report::accuracy(own);
+        let terms =
+            own.terms.into_iter().flat_map(|terms| [terms.correlated_errors, terms.shrinkage]);
+        let cells = [ink.of(method.name).bold()].into_iter();
+        let cells = cells.chain(figures.map(|(key, _)| plain(record.text_of(key))));
+        cells.chain(terms.map(|term| plain(rough(term, own.bias)))).map(Cell::from).collect()
     });
     Table::new(columns, rows).draw(screen, area);
 }

@@ -14,7 +14,7 @@ use crate::tui::state::RunView;
 use crate::tui::tabs::cells::{estimate_cells, forest, quality_cells};
 use crate::tui::tabs::words::{labelled, ratio, se, theta};
 use crate::tui::widgets::{
-    Cell, Column, Forest, Plot, Scale, Screen, Table, Text, gauge, muted, plain, sparkline,
+    Cell, Forest, Plot, Scale, Screen, ScreenColumn, Table, Text, gauge, muted, plain, sparkline,
 };
 
 const fn table(
@@ -93,13 +93,13 @@ fn draw_folds(view: &View, screen: &mut Screen, area: Rect) {
     let first = (view.state.fold + 1).saturating_sub(inside.height.saturating_sub(1).into());
     let window = view.window(screen, area, fold_count(run), first);
     let columns = [
-        Column::right("#"),
-        Column::right("epochs").optional(2).only_if(has_networks),
-        Column::right("R²y"),
-        Column::right("R²d"),
-        Column::right("corr"),
-        Column::left("history").between(7, 14).optional(1).only_if(has_networks),
-        Column::right("effect"),
+        ScreenColumn::right("#"),
+        ScreenColumn::right("epochs").optional(2).only_if(has_networks),
+        ScreenColumn::right("R²y"),
+        ScreenColumn::right("R²d"),
+        ScreenColumn::right("corr"),
+        ScreenColumn::left("history").between(7, 14).optional(1).only_if(has_networks),
+        ScreenColumn::right("effect"),
         forest.column().optional(3),
     ];
     let row = |index: usize| {
@@ -154,9 +154,9 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
             vec![name.as_str().into(), bar, muted(report::progress(done)).into()]
         });
         let columns = [
-            Column::left("learner"),
-            Column::left("").between(4, u16::MAX),
-            Column::right("done").between(4, 4),
+            ScreenColumn::left("learner"),
+            ScreenColumn::left("").between(4, u16::MAX),
+            ScreenColumn::right("done").between(4, 4),
         ];
         return drop(Table::new(columns, rows).draw(screen, inside));
     };
@@ -164,14 +164,17 @@ fn draw_learners(view: &View, screen: &mut Screen, area: Rect) {
     let forest = forest(view.run, fit.members.iter().filter_map(|member| member.alone));
     let names = infer::wording(fit.model).symbols(fit.nuisances.len());
     let rank = |place: usize| if place < 2 { 0 } else { 1 };
-    let weights =
-        names.iter().enumerate().map(|(place, name)| Column::right(name).optional(rank(place)));
-    let errors = names.iter().map(|name| Column::right(&format!("R²{name}")).optional(2));
-    let columns = [Column::left("learner").between(if inside.width < 40 { 10 } else { 13 }, 13)]
-        .into_iter()
-        .chain(weights)
-        .chain(errors);
-    let columns = columns.chain([Column::right("alone"), forest.column().optional(3)]);
+    let weights = names
+        .iter()
+        .enumerate()
+        .map(|(place, name)| ScreenColumn::right(name).optional(rank(place)));
+    let errors = names.iter().map(|name| ScreenColumn::right(&format!("R²{name}")).optional(2));
+    let columns =
+        [ScreenColumn::left("learner").between(if inside.width < 40 { 10 } else { 13 }, 13)]
+            .into_iter()
+            .chain(weights)
+            .chain(errors);
+    let columns = columns.chain([ScreenColumn::right("alone"), forest.column().optional(3)]);
     let row = |member: &MemberFit| {
         let weight = |&weight: &f64| {
             if weight < 0.005 { muted("·") } else { plain(format!("{:.0}%", 100.0 * weight)) }
@@ -202,10 +205,10 @@ fn draw_groups(view: &View, screen: &mut Screen, area: Rect) {
     let labels =
         groups.effects.iter().map(|group| screen.width(&plain(&group.label))).max().unwrap_or(0);
     let columns = [
-        Column::left("group").between(labels.clamp(5, 12), labels),
-        Column::right("rows").optional(2),
-        Column::right("effect"),
-        Column::right("se").optional(1),
+        ScreenColumn::left("group").between(labels.clamp(5, 12), labels),
+        ScreenColumn::right("rows").optional(2),
+        ScreenColumn::right("effect"),
+        ScreenColumn::right("se").optional(1),
         forest.column(),
     ];
     screen.caption(area, notes);
@@ -243,8 +246,11 @@ fn draw_repeats(view: &View, screen: &mut Screen, area: Rect) {
         let cells = estimate_cells(run, forest, repeats.get(&repeat).copied(), Ink::Accent);
         [muted((repeat + 1).to_string()).into()].into_iter().chain(cells).collect()
     };
-    Table::new([Column::right("split"), Column::right("effect"), forest.column()], window.map(row))
-        .draw(screen, inside);
+    Table::new(
+        [ScreenColumn::right("split"), ScreenColumn::right("effect"), forest.column()],
+        window.map(row),
+    )
+    .draw(screen, inside);
 }
 
 fn draw_gammas(view: &View, screen: &mut Screen, area: Rect) {
@@ -270,13 +276,13 @@ pub fn gamma_table(run: &RunView, points: &[&GammaPoint], window: Range<usize>) 
     let forest = Forest::new(points.iter().map(|point| run.interval(point.networks)), reference);
     let has_stack = points.iter().any(|point| point.stack.is_some());
     let columns = [
-        Column::right("γ"),
-        Column::right("networks"),
+        ScreenColumn::right("γ"),
+        ScreenColumn::right("networks"),
         forest.column(),
-        Column::right("stack").optional(1).only_if(has_stack),
-        Column::right("R²y").optional(2),
-        Column::right("R²d").optional(2),
-        Column::right("score").optional(3),
+        ScreenColumn::right("stack").optional(1).only_if(has_stack),
+        ScreenColumn::right("R²y").optional(2),
+        ScreenColumn::right("R²d").optional(2),
+        ScreenColumn::right("score").optional(3),
     ];
     let row = |point: &&GammaPoint| {
         let is_chosen = run.chosen_gamma(point.penalty) == Some(point.gamma);

@@ -11,7 +11,9 @@ use crate::spec::{SIMULATE, Section, Setting, Spec, Study};
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, Group, Load};
-use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
+use crate::tui::widgets::{
+    Cell, Cursor, Screen, ScreenColumn, Table, Text, muted, plain, split, strong,
+};
 use settings::{choices, range};
 
 pub static TAB: Tab = Tab {
@@ -211,7 +213,7 @@ fn draw_about(app: &App, screen: &mut Screen, area: Rect) {
         vec![Ink::Accent.of(choice).into(), plain(meaning).into()]
     };
     Table::new(
-        [Column::left(""), Column::left("").between(1, u16::MAX)],
+        [ScreenColumn::left(""), ScreenColumn::left("").between(1, u16::MAX)],
         choices.into_iter().map(row),
     )
     .draw(screen, rest);
@@ -249,12 +251,12 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
         rows.push((Some(index), cells.map(Cell::from).into()));
     }
     let columns = [
-        Column::left("").between(8, 8).optional(1),
-        Column::left("setting").between(12, 12),
-        Column::left("value").between(13, 16),
-        Column::left("default").between(10, 10).optional(3),
-        Column::left("range").between(35, 36).optional(2),
-        Column::left("").between(70, u16::MAX).optional(4),
+        ScreenColumn::left("").between(8, 8).optional(1),
+        ScreenColumn::left("setting").between(12, 12),
+        ScreenColumn::left("value").between(13, 16),
+        ScreenColumn::left("default").between(10, 10).optional(3),
+        ScreenColumn::left("range").between(35, 36).optional(2),
+        ScreenColumn::left("").between(70, u16::MAX).optional(4),
     ];
     let (indexes, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
     let table = Table::new(columns, rows)

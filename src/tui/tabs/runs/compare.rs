@@ -10,7 +10,7 @@ use crate::spec::{Section, Setting};
 use crate::tui::look::Ink;
 use crate::tui::state::RunCard;
 use crate::tui::tabs::model::{chosen_settings, default_of};
-use crate::tui::widgets::{Cell, Column, Forest, Screen, Table, Text, below, muted, plain};
+use crate::tui::widgets::{Cell, Forest, Screen, ScreenColumn, Table, Text, below, muted, plain};
 
 const LEVEL: f64 = 0.95;
 
@@ -73,8 +73,8 @@ fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
         let cells = [muted(name)].into_iter().chain(values().zip(cards).map(cell));
         values().any(|value| !value.is_empty()).then(|| cells.map(Cell::from).collect())
     };
-    let column = |card: &&RunCard| Column::left(&label(card)).between(12, 80).optional(1);
-    let columns = [Column::left("")].into_iter().chain(cards.iter().map(column));
+    let column = |card: &&RunCard| ScreenColumn::left(&label(card)).between(12, 80).optional(1);
+    let columns = [ScreenColumn::left("")].into_iter().chain(cards.iter().map(column));
     Table::new(columns, places.into_iter().filter_map(row)).draw(screen, inside);
 }
 
@@ -90,11 +90,11 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
     let widest = differences.iter().map(|text| screen.width(text)).max().unwrap_or(0);
     let names = cards.iter().map(|card| screen.width(&label(card).into())).max().unwrap_or(0);
     let columns = [
-        Column::left("").between(names.min(12), names),
-        Column::right("effect"),
-        Column::right("interval").optional(if inside.width < 100 { 2 } else { 1 }),
+        ScreenColumn::left("").between(names.min(12), names),
+        ScreenColumn::right("effect"),
+        ScreenColumn::right("interval").optional(if inside.width < 100 { 2 } else { 1 }),
         forest.column().between(20, u16::MAX),
-        Column::left("differs in")
+        ScreenColumn::left("differs in")
             .only_if(widest > 0)
             .between(widest.clamp(10, (inside.width / 3).max(10)), widest),
     ];

@@ -17,7 +17,9 @@ use crate::tui::overlays::Overlay;
 use crate::tui::state::{
     Action, App, CONTROLS, Control, Group, Load, RunCard, Work, ask_to_export,
 };
-use crate::tui::widgets::{Cell, Column, Cursor, Screen, Table, Text, muted, plain, split, strong};
+use crate::tui::widgets::{
+    Cell, Cursor, Screen, ScreenColumn, Table, Text, muted, plain, split, strong,
+};
 
 pub static TAB: Tab = Tab {
     name: "Runs",
@@ -193,16 +195,16 @@ fn draw_list(app: &App, screen: &mut Screen, area: Rect) {
         .max()
         .unwrap_or(0);
     let columns = [
-        Column::left("  run"),
-        Column::left("name").between(names.clamp(4, 10), names).only_if(names > 0),
-        Column::left("state"),
-        Column::left("question").between(15, 40),
-        Column::right("effect"),
-        Column::right("se").optional(1),
-        Column::left("method").optional(3),
-        Column::left("table").between(10, 30).optional(5),
-        Column::left("started").optional(4),
-        Column::right("size").optional(2),
+        ScreenColumn::left("  run"),
+        ScreenColumn::left("name").between(names.clamp(4, 10), names).only_if(names > 0),
+        ScreenColumn::left("state"),
+        ScreenColumn::left("question").between(15, 40),
+        ScreenColumn::right("effect"),
+        ScreenColumn::right("se").optional(1),
+        ScreenColumn::left("method").optional(3),
+        ScreenColumn::left("table").between(10, 30).optional(5),
+        ScreenColumn::left("started").optional(4),
+        ScreenColumn::right("size").optional(2),
     ];
     let rows = shown.iter().map(|card| row(card, state.marked.contains(&card.id)));
     let table = Table::new(columns, rows).cursor(state.cursor.at.checked_sub(window.start));

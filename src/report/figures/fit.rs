@@ -1,0 +1,309 @@
+//! The figures of a fit, and of its parts: effects, groups, folds, learners, γs and benchmarks.
+
+use serde_json::json;
+
+use super::{Record, estimate, span};
+use crate::event::{FitResult, GammaPoint};
+use crate::finding::{Finding, Severity, Topic};
+use crate::infer::{self, ConfidenceSet, Estimate, FirstStage, JointEstimate, Quality};
+use crate::report::grid::Cell;
+use crate::report::numbers::{
+    aligned_percent, confidence_set, fixed, interval, number, number_like, percent, score,
+};
+use crate::report::words::{capitalised, contrast, gamma_phrase, listed};
+use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, is_coordinated, worded};
+use crate::words::count;
+
+/// What is shown of it is a column of a journal's table.
+pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
+    let (about, data, analysis) = (report.description, &report.spec.data, &fit.analysis);
+    let (own, level) = (analysis.estimate, percent(fit.level));
+    let (levels, stage) = (about.treatment_levels.as_ref(), analysis.first_stage.as_ref());
+    let weak_set = stage.and_then(|stage| Some(confidence_set(stage.anderson_rubin?, own.se)));
+    let overlap = analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model));
+    let (gammas, instruments) = (&report.state.gammas, &about.instruments);
+    let caveat = gammas.iter().any(|point| point.gamma > 0.0).then(|| GAMMA_CAVEAT.into());
+    let what_ifs = gammas.iter().filter(|point| !fit.gamma_path.contains(point));
+    let checks = report.checks();
+    let failed =
+        checks.iter().filter(|(_, own)| own.is_fault()).map(|(_, own)| worded(own).statement);
+    let repeats = analysis.repeats.iter().map(|&repeat| beside(fit, repeat));
+    let mut record = Record::default()
+        .value("table", &about.table)
+        .figure("outcome", "Outcome", &about.outcome, String::clone)
+        .value("treatment", &about.treatment)
+        .value("treated", levels.map(|levels| &levels.one))
+        .value("control", levels.map(|levels| &levels.zero))
+        .rule()
+        .and(beside(fit, own).unshown())
+        .text(&contrast(data, about), starred(own, own.se))
+        .text(&format!("{level} interval"), [interval(own, fit.level)])
+        .text(&format!("{level} Anderson-Rubin set"), weak_set)
+        .detail("effects", effects(report, fit))
+        .rule();
+    for Rival { key, label, estimate, is_shown } in rivals(fit) {
+        let cells = estimate.filter(|_| is_shown).into_iter().flat_map(|e| starred(e, own.se));
+        let figures = estimate.map(|estimate| beside(fit, estimate));
+        record = record.value(key, figures).shown(&capitalised(label), cells);
+    }
+    record
+        .rule()
+        .text("Model", [fit.model.to_string().to_uppercase()])
+        .text("Learner", [fit.learner.to_string()])
+        .optional("gamma", "γ", fit.gamma.map(|gamma| gamma.value), number)
+        .detail("gamma_tuned", fit.gamma.map(|gamma| gamma.tuned))
+        .value("penalty", fit.gamma.map(|gamma| gamma.penalty))
+        .detail("gamma_path", gamma_points(fit, &fit.gamma_path))
+        .detail("what_ifs", gamma_points(fit, what_ifs))
+        .value("instruments", instruments)
+        .shown("Instruments", (!instruments.is_empty()).then(|| listed(instruments, 3)))
+        .value("first_stage", stage.map(first_stage))
+        .shown("First-stage F", stage.map(f_statistic))
+        .value("sensitivity", sensitivity(report, fit))
+        .shown(
+            "Robustness value",
+            analysis.sensitivity.map(|s| aligned_percent(s.robustness_value)),
+        )
+        .value("groups", by_group(report, fit))
+        .and(quality(analysis.quality).unshown())
+        .detail("members", members(fit).map(|(_, member)| member).collect::<Vec<_>>())
+        .value("clipped", overlap.map(|overlap| overlap.clipped))
+        .figure("features", "Features", &about.features, |all| count(all.len()))
+        .detail("folds", Vec::from_iter(folds(fit)))
+        .shown("Folds", [count(analysis.folds.len())])
+        .detail("repeats", Vec::from_iter(repeats))
+        .shown("Repeats", [count(analysis.repeats.len())])
+        .optional("weights", "Weights", data.weights.as_ref(), String::clone)
+        .optional("cluster", "Clustered by", data.cluster.as_ref(), String::clone)
+        .optional("clusters", "Clusters", analysis.clusters, count)
+        .optional("where", "Sample", data.filter.as_ref(), String::clone)
+        .figure("n", "Observations", analysis.rows, count)
+        .detail("dropped_rows", about.dropped_rows)
+        .value("gamma_caveat", gamma_caveat(fit).or(caveat))
+        .detail("checks", Vec::from_iter(checks.iter().map(check)))
+        .value("failed_checks", Vec::from_iter(failed))
+}
+
+fn check(&(topic, finding): &(Topic, &Finding)) -> Record {
+    let words = worded(finding);
+    Record::default()
+        .value("topic", topic)
+        .value("passed", !finding.is_fault())
+        .value("skipped", finding.severity == Severity::Skipped)
+        .value("verdict", words.statement)
+        .value("advice", words.advice)
+}
+
+/// An estimate with the decimals and the level of the fit's own.
+fn beside(fit: &FitResult, other: Estimate) -> Record {
+    estimate(other, fit.analysis.estimate.se, fit.level)
+}
+
+/// An estimate with its stars, over its standard error.
+fn starred(estimate: Estimate, like: f64) -> [Cell; 2] {
+    let stars = [0.1, 0.05, 0.01].iter().filter(|&&p| estimate.p_value() < p).count();
+    let error = format!("({})", number_like(estimate.se, like));
+    [Cell { text: number_like(estimate.theta, like), stars }, error.into()]
+}
+
+/// A simpler estimate that stands beside the fit's.
+struct Rival {
+    key: &'static str,
+    label: &'static str,
+    estimate: Option<Estimate>,
+    is_shown: bool,
+}
+
+fn rivals(fit: &FitResult) -> [Rival; 3] {
+    let rival = |key, label, estimate, is_shown| Rival { key, label, estimate, is_shown };
+    [
+        rival("plain", "plain DML, γ = 0", Some(fit.plain), is_coordinated(fit)),
+        rival("ols", "OLS on the features", fit.ols, true),
+        rival("raw_gap", "raw gap", Some(fit.raw_gap), true),
+    ]
+}
+
+/// The estimate, then its rivals.
+pub fn alternatives(fit: &FitResult) -> Vec<(String, Estimate)> {
+    let method = if is_coordinated(fit) { "C-DML" } else { "plain DML" };
+    let label = fit.gamma.map_or(method.into(), |gamma| {
+        let how = if gamma.tuned { "tuned" } else { "fixed" };
+        format!("{method}, {} ({how})", gamma_phrase(gamma.value))
+    });
+    let shown = rivals(fit).into_iter().filter(|rival| rival.is_shown);
+    let rivals = shown.filter_map(|rival| Some((rival.label.into(), rival.estimate?)));
+    [(label, fit.analysis.estimate)].into_iter().chain(rivals).collect()
+}
+
+pub fn comparison(fit: &FitResult) -> impl Iterator<Item = Record> {
+    let row = |(label, estimate)| Record::default().text("", [label]).and(beside(fit, estimate));
+    alternatives(fit).into_iter().map(row)
+}
+
+fn joint(effect: &JointEstimate, like: f64, level: f64) -> Record {
+    estimate(effect.estimate, like, level)
+        .figure("joint_ci", "joint band", effect.joint_band, |band| span(band, like))
+        .value("p_adjusted", effect.p_adjusted)
+}
+
+fn effects(report: &Report, fit: &FitResult) -> Vec<Record> {
+    let about = report.description;
+    let effect = |effect: &JointEstimate| {
+        Record::default()
+            .value("outcome", &about.outcome)
+            .value("treatment", &about.treatment)
+            .value("label", if effect.label.is_empty() { &about.treatment } else { &effect.label })
+            .and(joint(effect, effect.estimate.se, fit.level))
+    };
+    fit.analysis.effects(fit.level).iter().map(effect).collect()
+}
+
+pub fn groups(fit: &FitResult) -> impl Iterator<Item = Record> {
+    let effects = || fit.analysis.groups.iter().flat_map(|groups| &groups.effects);
+    let like = effects().map(|effect| effect.estimate.se).fold(f64::INFINITY, f64::min);
+    effects().map(move |effect| {
+        Record::default()
+            .figure("group", "", &effect.label, String::clone)
+            .figure("n", "rows", effect.rows, count)
+            .and(joint(effect, like.max(fit.analysis.estimate.se / 10.0), fit.level))
+    })
+}
+
+fn by_group(report: &Report, fit: &FitResult) -> Option<Record> {
+    let record = Record::default()
+        .value("column", &report.spec.data.groups)
+        .value("effects", Vec::from_iter(groups(fit)))
+        .value("equality_p_value", fit.analysis.groups.as_ref()?.equality_p_value);
+    Some(record)
+}
+
+pub fn quality(quality: Quality) -> Record {
+    Record::default()
+        .figure("r2_outcome", "R² y", quality.r2_outcome, |r2| fixed(r2, 3))
+        .figure("r2_treatment", "R² d", quality.r2_treatment, |r2| fixed(r2, 3))
+        .value("residual_correlation", quality.correlation)
+}
+
+pub fn folds(fit: &FitResult) -> impl Iterator<Item = Record> {
+    let show = |x: Option<f64>| number_like(x.unwrap_or(f64::NAN), fit.analysis.estimate.se);
+    fit.analysis.folds.iter().zip(1..).map(move |(fold, number)| {
+        Record::default()
+            .figure("fold", "fold", number, count)
+            .figure("n", "rows", fold.rows, count)
+            .figure("theta", "estimate", fold.estimate.map(|own| own.theta), show)
+            .figure("se", "se", fold.estimate.map(|own| own.se), show)
+            .and(quality(fold.quality))
+            .shown("corr(u, v)", [fixed(fold.quality.correlation, 3)])
+    })
+}
+
+/// Each with its name.
+pub fn members(fit: &FitResult) -> impl Iterator<Item = (String, Record)> {
+    fit.members.iter().map(|member| {
+        let (mut record, mut weights, mut r2s) = <(Record, Record, Record)>::default();
+        for ((name, &weight), &r2) in fit.nuisances.iter().zip(&member.weights).zip(&member.r2) {
+            (weights, r2s) = (weights.value(name, weight), r2s.value(name, r2));
+            record = record.text(&format!("{name}: weight"), [percent(weight)]);
+            record = record.text(&format!("{name}: R²"), [fixed(r2, 3)]);
+        }
+        let alone = member.alone.map_or(f64::NAN, |alone| alone.theta);
+        let record = record
+            .value("name", &member.name)
+            .value("weights", weights)
+            .value("r2", r2s)
+            .value("alone", member.alone.map(|alone| beside(fit, alone)))
+            .shown("estimate alone", [number_like(alone, fit.analysis.estimate.se)]);
+        (member.name.clone(), record)
+    })
+}
+
+/// Such as `0.3 tuned`, with the penalty where it is not the fit's.
+pub fn gamma_label(fit: &FitResult, point: &GammaPoint) -> String {
+    let value = number(point.gamma);
+    match fit.gamma {
+        Some(chosen) if chosen.penalty != point.penalty => format!("{value} {}", point.penalty),
+        Some(chosen) if chosen.value == point.gamma => {
+            format!("{value} {}", if chosen.tuned { "tuned" } else { "fixed" })
+        }
+        _ => value,
+    }
+}
+
+pub fn gamma_points<'a>(
+    fit: &FitResult,
+    points: impl IntoIterator<Item = &'a GammaPoint>,
+) -> Vec<Record> {
+    let like = fit.analysis.estimate.se;
+    let record = |point| gamma_point(point, gamma_label(fit, point), like, fit.level);
+    points.into_iter().map(record).collect()
+}
+
+fn gamma_point(point: &GammaPoint, label: String, like: f64, level: f64) -> Record {
+    Record::default()
+        .figure("gamma", "γ", point.gamma, |_| label.clone())
+        .value("penalty", point.penalty)
+        .and(estimate(point.networks, like, level))
+        .and(quality(point.quality))
+        .figure("score", "score", point.score, score)
+        .value("stack", point.stack.map(|stack| estimate(stack, like, level)))
+        .shown("stack", point.stack.map(|stack| number_like(stack.theta, like)))
+}
+
+/// One more γ. Its estimate is that of the run's own learner: the stack's, or else the networks'.
+pub fn what_if(report: &Report, point: &GammaPoint) -> Record {
+    let (like, level) = (point.networks.se, report.level());
+    gamma_point(point, String::new(), like, level)
+        .and(estimate(point.stack.unwrap_or(point.networks), like, level))
+        .value("run", report.run)
+        .value("level", level)
+        .value("networks", estimate(point.networks, like, level))
+        .value("gamma_caveat", (point.gamma > 0.0).then_some(GAMMA_CAVEAT))
+        .value("warnings", gamma_warnings(report.state, point))
+}
+
+pub fn f_statistic(stage: &FirstStage) -> String {
+    match stage.f {
+        f if f > 1e6 => "over 1,000,000".into(),
+        f => fixed(f, if f < 100.0 { 2 } else { 0 }),
+    }
+}
+
+fn first_stage(stage: &FirstStage) -> Record {
+    // A list of intervals, in which null is an infinite end.
+    let pieces = |set| match set {
+        ConfidenceSet::Between(low, high) => json!([[low, high]]),
+        ConfidenceSet::Outside(low, high) => json!([[null, low], [high, null]]),
+        ConfidenceSet::Everything => json!([[null, null]]),
+    };
+    let set = stage.is_weak().then(|| stage.anderson_rubin.map_or(json!([]), pieces));
+    Record::default()
+        .value("f", stage.f)
+        .value("weak", stage.is_weak())
+        .value("anderson_rubin", set)
+}
+
+fn sensitivity(report: &Report, fit: &FitResult) -> Option<Record> {
+    let sensitivity = fit.analysis.sensitivity?;
+    let record = Record::default()
+        .value("robustness_value", sensitivity.robustness_value)
+        .value("sigma2", sensitivity.sigma2)
+        .value("nu2", sensitivity.nu2)
+        .value("benchmarks", benchmarks(report, fit));
+    Some(record)
+}
+
+pub fn benchmarks(report: &Report, fit: &FitResult) -> Vec<Record> {
+    let Some(sensitivity) = fit.analysis.sensitivity else { return Vec::new() };
+    let Estimate { theta, se, .. } = fit.analysis.estimate;
+    let record = |benchmark: &infer::Benchmark| {
+        let reach = sensitivity.bias_bound(benchmark.c_y, benchmark.c_d, 1.0);
+        Record::default()
+            .figure("feature", "benchmark", &benchmark.feature, String::clone)
+            .figure("c_y", "outcome", benchmark.c_y, aligned_percent)
+            .figure("c_d", "treatment", benchmark.c_d, aligned_percent)
+            .value("without", beside(fit, benchmark.without))
+            .shown("without it", [number_like(benchmark.without.theta, se)])
+            .figure("bounds", "bounds", [theta - reach, theta + reach], |ends| span(ends, se))
+    };
+    report.state.benchmarks.iter().map(record).collect()
+}
