@@ -1,18 +1,18 @@
-//! The library's interface: one fit, in this process, with nothing written to disk.
+//! The library's ways in: a table from memory or a file, fitted in this process or as a run.
 
 use std::fmt;
+use std::io::Write;
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Deref};
 
 use crate::data::{self, DataFrame};
-use crate::error::Result;
-use crate::event::RunState;
+use crate::error::{Result, refuse};
 use crate::fit::InMemory;
 use crate::infer::Estimate;
 use crate::job::{self, Job, Rows};
-use crate::report::{self, Report};
-use crate::runs::{self, Record};
+use crate::runs::{self, Placement, Progress, Record, Results, Run, Store};
 use crate::spec::{DataSpec, Method, Spec};
+use crate::{report, simulate};
 
 /// The rows to fit. Each kind gets the checks and the encoding that `cdml fit` gives a file.
 pub enum Table<'a> {
@@ -36,23 +36,25 @@ pub struct Estimator {
     pub threads: Option<NonZeroUsize>,
 }
 
-/// How far a fit has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// From 0 to 1.
-    pub done: f64,
-    /// The provisional estimate, once there is one.
-    pub estimate: Option<Estimate>,
-}
-
-/// A finished fit. It prints as the summary of `cdml fit`.
+/// A finished fit, with all that its [`Results`] hold. It prints as the summary of `cdml fit`.
 #[derive(Clone, Debug)]
 pub struct Effect {
     /// θ̂ and its standard error.
     pub estimate: Estimate,
-    record: Record,
-    state: RunState,
+    results: Results,
+}
+
+impl Table<'_> {
+    fn job(self, spec: &Spec, cores: Option<usize>) -> Result<Job> {
+        let mut spec = spec.clone();
+        spec.data.file = if let Self::File(path) = self { path.into() } else { Default::default() };
+        let open = match self {
+            Self::Columns(columns) => Some(data::from_columns("columns", columns)?),
+            Self::Frame(frame) => Some(data::from_frame("frame", frame)?),
+            Self::File(_) => None,
+        };
+        Job::new(&spec, open.as_ref().map_or(Rows::Named, Rows::Open), cores)
+    }
 }
 
 impl Estimator {
@@ -78,58 +80,58 @@ impl Estimator {
         table: Table,
         mut watch: impl FnMut(Progress) -> ControlFlow<()> + Send,
     ) -> Result<Effect> {
-        let mut spec = Spec::new(self.data.clone(), self.method.clone(), None);
-        let open = match table {
-            Table::Columns(columns) => Some(data::from_columns("columns", columns)?),
-            Table::Frame(frame) => Some(data::from_frame("frame", frame)?),
-            Table::File(path) => {
-                spec.data.file = path.into();
-                None
-            }
-        };
         let threads = self.threads.map_or_else(runs::cores, NonZeroUsize::get);
-        let job = Job::new(&spec, open.as_ref().map_or(Rows::Named, Rows::Open), Some(threads))?;
-        let mut state = RunState::new(&job.plan);
+        let job = table.job(&self.spec(), Some(threads))?;
+        let mut results = Results::new("in memory", Record::new(&job));
         {
             let host = InMemory::new(|event| {
-                state.apply(event);
-                watch(Progress { done: state.progress(), estimate: state.estimate() })
+                results.state.apply(event);
+                watch(results.progress())
             });
             let work = job.on(&host, threads);
             work.run(&job::units(&job.plan))?;
             work.finish()?;
         }
-        let estimate = state.estimate().expect("a finished fit has an estimate");
-        Ok(Effect { estimate, record: Record::new(&job), state })
+        Ok(Effect {
+            estimate: results.estimate().expect("a finished fit has an estimate"),
+            results,
+        })
+    }
+
+    /// These settings, for a [`Store`] to start.
+    pub fn spec(&self) -> Spec {
+        Spec::new(self.data.clone(), self.method.clone(), None)
     }
 }
 
-impl Effect {
-    /// What to look into before trusting the estimate.
-    pub fn warnings(&self) -> Vec<String> {
-        self.report().warnings()
+impl Store {
+    /// As [`Store::start`], on this table in place of the spec's file.
+    pub fn start_on(&self, spec: &Spec, table: Table, placement: &Placement) -> Result<Run> {
+        self.create(table.job(spec, placement.cores_here())?, None)?.launched(placement)
     }
+}
 
-    /// Everything that `cdml fit --json` prints.
-    pub fn json(&self) -> serde_json::Value {
-        report::json(&self.report())
+impl Spec {
+    /// Writes as CSV the first table that a study would simulate.
+    pub fn write_simulated(&self, threads: Option<usize>, out: &mut dyn Write) -> Result<()> {
+        let Job { plan, design, .. } = Job::new(self, Rows::Named, None)?;
+        let Some(study) = &plan.study else { refuse!("only a study simulates tables") };
+        data::check_study_table(&design, study)?;
+        let threads = threads.unwrap_or_else(runs::cores);
+        report::write_table(out, &simulate::table(study, &design, &plan, threads)?)
     }
+}
 
-    fn report(&self) -> Report<'_> {
-        Report {
-            run: "in memory",
-            name: None,
-            spec: &self.record.spec,
-            plan: &self.record.plan,
-            versions: std::slice::from_ref(&self.record.version),
-            description: &self.record.description,
-            state: &self.state,
-        }
+impl Deref for Effect {
+    type Target = Results;
+
+    fn deref(&self) -> &Results {
+        &self.results
     }
 }
 
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&report::summary(&self.report()))
+        self.results.fmt(f)
     }
 }

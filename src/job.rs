@@ -1,11 +1,13 @@
 //! From a spec to a checked fit or study, and its units of work that any process can take up.
 
-use crate::data::{self, Prepared, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::data::{self, Contents, Prepared, Table};
 use crate::design::{Description, Design};
 use crate::error::{Result, refuse};
-use crate::event::{Event, GammaPoint, Stage};
+use crate::event::{Event, Stage};
 use crate::fit::{Fitter, Host, Recorder};
-use crate::infer::{self, Benchmark, HeldOut};
+use crate::infer::{self, HeldOut};
 use crate::simulate::{self, Lab};
 use crate::spec::{Penalty, Plan, Spec, StudyDesign};
 
@@ -15,6 +17,8 @@ pub struct Job {
     pub plan: Plan,
     pub design: Design,
     pub description: Description,
+    /// What came through the pipe, if the table was read from one.
+    pub piped: Option<Contents>,
 }
 
 /// Where a job's rows come from.
@@ -34,6 +38,11 @@ impl Job {
         let plan = spec.check()?;
         let study = plan.study.as_ref();
         let has_rows = study.is_none_or(|study| study.design.needs_rows());
+        let mut piped = None;
+        let mut prepare = |mut table: Table| {
+            piped = table.piped.take();
+            data::prepare(table, &spec.data, &plan)
+        };
         let Prepared { design, description } = match (rows, study.map(|study| study.design)) {
             _ if !has_rows => Prepared { design: Design::default(), description: <_>::default() },
             (Rows::Prepared(prepared), _) => prepared,
@@ -41,16 +50,16 @@ impl Job {
                 let sample = data::SAMPLES.iter().find(|sample| sample.name == design.to_string());
                 data::load(&sample.expect("a design is named after its sample").spec().data, &plan)?
             }
-            (Rows::Open(table), _) => data::prepare(table, &spec.data, &plan)?,
-            (Rows::Named, _) => data::load(&spec.data, &plan)?,
+            (Rows::Open(table), _) => prepare(table.clone())?,
+            (Rows::Named, _) => prepare(data::open(&spec.data)?)?,
         };
         if has_rows {
             infer::validate(&design, &plan)?;
         }
         study.map_or(Ok(()), |study| simulate::check(study, &design))?;
         design.features_named(&plan.benchmark)?;
-        cores.map_or(Ok(()), |_| data::check_fit_memory(&design, &plan))?;
-        Ok(Self { spec: spec.clone(), plan, design, description })
+        cores.map_or(Ok(()), |cores| data::check_fit_memory(&design, &plan, cores))?;
+        Ok(Self { spec: spec.clone(), plan, design, description, piped })
     }
 
     pub fn on<'a>(&'a self, host: &'a dyn Host, threads: usize) -> Work<'a> {
@@ -66,6 +75,38 @@ pub fn units(plan: &Plan) -> Vec<usize> {
 pub fn is_done(host: &dyn Host, plan: &Plan, unit: usize) -> Result<bool> {
     let is_done = if plan.study.is_some() { Lab::is_done } else { Fitter::is_done };
     is_done(Recorder::new(host), unit)
+}
+
+/// A finished repeat's predictions, unless they are damaged or lost. It trains nothing.
+pub fn stored_predictions(host: &dyn Host, repeat: usize) -> Result<Option<HeldOut>> {
+    Recorder::new(host).load(&Fitter::predictions_key(repeat))
+}
+
+/// What can be asked of a finished fit that takes more training.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FollowUp {
+    WhatIf {
+        gamma: f64,
+        penalty: Penalty,
+    },
+    Benchmark(String),
+    /// Those that are no longer stored.
+    Predictions,
+}
+
+impl FollowUp {
+    pub fn check(&self, plan: &Plan) -> Result<()> {
+        match self {
+            Self::WhatIf { .. } if plan.gammas.is_empty() => {
+                refuse!("this run has no γ: that takes --model plr with --learner stack or net")
+            }
+            Self::Benchmark(_) if plan.model.is_instrumented() => {
+                refuse!("benchmarks work with --model plr, ate and att")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// A job in the place where it runs.
@@ -110,32 +151,29 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
-        let point = self.finished_fit()?.what_if(gamma, penalty)?;
-        self.host.emit(Event::Gamma(point.clone()));
-        Ok(point)
-    }
-
-    pub fn benchmark(&self, feature: &str) -> Result<Benchmark> {
-        let fitter = self.finished_fit()?;
-        let benchmark = fitter.benchmark(feature, &fitter.result()?)?;
-        self.host.emit(Event::Benchmark(benchmark.clone()));
-        Ok(benchmark)
-    }
-
-    pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
-        self.finished_fit()?.predictions(repeat)
+    /// Emits the answer to a question about a finished fit, or saves the predictions.
+    pub fn answer(&self, question: &FollowUp) -> Result<()> {
+        let recorder = Recorder::new(self.host);
+        let fitter = self.fitter(recorder.read_only());
+        match *question {
+            FollowUp::WhatIf { gamma, penalty } => {
+                recorder.emit(Event::Gamma(fitter.what_if(gamma, penalty)?));
+            }
+            FollowUp::Benchmark(ref feature) => {
+                recorder.emit(Event::Benchmark(fitter.benchmark(feature, &fitter.result()?)?));
+            }
+            FollowUp::Predictions => {
+                for repeat in 0..self.plan.repeats {
+                    let key = Fitter::predictions_key(repeat);
+                    recorder.remember(&key, || fitter.predictions(repeat))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn fitter(&self, recorder: Recorder<'a>) -> Fitter<'_> {
         Fitter::new(self.design, self.plan, recorder, self.threads)
-    }
-
-    fn finished_fit(&self) -> Result<Fitter<'_>> {
-        if self.plan.study.is_some() {
-            refuse!("this run is a study of many simulated tables: choose a run of `cdml fit`");
-        }
-        Ok(self.fitter(Recorder::new(self.host).read_only()))
     }
 
     fn lab(&self) -> Option<Result<Lab<'_>>> {

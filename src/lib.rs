@@ -28,10 +28,15 @@ pub use cli::main;
 
 pub use data::DataFrame;
 pub use error::{Error, Result};
-pub use estimator::{Effect, Estimator, Progress, Table};
-pub use infer::Estimate;
+pub use estimator::{Effect, Estimator, Table};
+pub use infer::{Benchmark, Estimate};
+pub use report::Format;
+pub use runs::{
+    Follower, Placement, Progress, Results, Run, SlurmOptions, Status, Store, Summary, WhatIf,
+};
 pub use spec::{
-    Activation, DataSpec, HiddenRows, Learner, Method, Model, NetSettings, Penalty, Preset,
+    Activation, DataSpec, HiddenRows, Learner, Method, Model, NetSettings, Penalty, Preset, Spec,
+    Study, StudyDesign,
 };
 
 #[doc(hidden)]

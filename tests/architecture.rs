@@ -22,9 +22,9 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("job", &["simulate", "fit", "data", "infer", "event"]),
     ("report", &["infer", "event"]),
     ("runs", &["job", "fit", "data", "report", "infer", "event"]),
-    ("estimator", &["runs", "job", "fit", "data", "report", "infer", "event"]),
+    ("estimator", &["runs", "job", "simulate", "fit", "data", "report", "infer", "event"]),
     ("tui", &["runs", "job", "report", "data", "infer", "event"]),
-    ("cli", &["tui", "runs", "job", "report", "simulate", "data", "infer", "event"]),
+    ("cli", &["tui", "runs", "job", "report", "data", "infer", "event"]),
 ];
 
 const SOLE_USERS: &[(&str, &str)] = &[

@@ -159,7 +159,7 @@ Examples:
     },
 
     #[command(hide = true)]
-    Worker { home: PathBuf, run: String, launch: u64 },
+    Worker { home: PathBuf, run: String, launch: String, key: Option<String> },
 }
 
 pub fn grammar() -> clap::Command {

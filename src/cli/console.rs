@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use crate::error::{Context, Result};
-use crate::spec::Spec;
-use crate::{report, runs};
+use crate::report;
+use crate::runs::Output;
 
 /// Writes a result, which ends in one newline.
 pub fn print(text: &str) -> Result<()> {
@@ -27,19 +27,9 @@ pub fn warn(warning: &str) {
     tell(&format!("warning: {warning}"));
 }
 
-/// Refuses a destination that [`write_to`] would, before the work that fills it.
-pub fn check_destination(path: &Path, force: bool, spec: &Spec) -> Result<()> {
-    if is_stdout(path) { Ok(()) } else { runs::check_new(path, force, std::slice::from_ref(spec)) }
-}
-
 /// Writes a new file, or for `-` standard output.
-pub fn write_to(
-    path: &Path,
-    force: bool,
-    specs: &[Spec],
-    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    if is_stdout(path) { to_stdout(fill) } else { runs::write_new(path, force, specs, fill) }
+pub fn write_to(output: Output, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    if is_stdout(output.path) { to_stdout(fill) } else { output.write(fill) }
 }
 
 pub fn is_stdout(path: &Path) -> bool {

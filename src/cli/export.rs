@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::console;
 use crate::error::{Result, refuse};
 use crate::report::Format;
-use crate::runs::{Run, Store};
+use crate::runs::{Output, Run};
 
 #[derive(Args)]
 pub struct Export {
@@ -30,10 +30,10 @@ pub struct Export {
 pub fn export(flags: Export) -> Result<()> {
     let path = flags.output.unwrap_or_else(|| "-".into());
     let format = flags.format.map_or_else(|| format_of(&path), Ok)?;
-    let store = Store::open()?;
+    let store = super::store()?;
     let runs = flags.runs.iter().map(|name| store.run(name)).collect::<Result<Vec<_>>>()?;
-    let specs = Run::specs(&runs)?;
-    console::write_to(&path, flags.force, &specs, |out| Run::export(&runs, format, out))
+    let output = Output { path: &path, overwrite: flags.force, inputs: &[], runs: &runs };
+    console::write_to(output, |out| Run::export(&runs, format, out))
 }
 
 /// Takes a format's name or its extension.

@@ -1,8 +1,5 @@
 //! `cdml runs`.
 
-use chrono::{DateTime, Local};
-use serde_json::{Value, json};
-
 use super::console;
 use crate::error::Result;
 use crate::report;
@@ -16,7 +13,7 @@ pub fn print(as_json: bool) -> Result<()> {
     let store = Store::open()?;
     let runs = store.list()?;
     if as_json {
-        return console::print_json(&runs.iter().map(to_json).collect());
+        return console::print_json(&runs.iter().map(Summary::json).collect());
     }
     let home = store.root().to_string_lossy();
     let home = report::printable(&home);
@@ -44,26 +41,6 @@ pub fn print(as_json: bool) -> Result<()> {
     Ok(())
 }
 
-fn to_json(run: &Summary) -> Value {
-    let record = run.record.as_ref();
-    json!({
-        "run": run.id,
-        "state": run.status.to_string(),
-        "error": if let Status::Failed(error) = &run.status { Some(error.to_string()) } else { None },
-        "warnings": run.troubles,
-        "progress": run.progress,
-        "theta": run.estimate.map(|estimate| estimate.theta),
-        "se": run.estimate.map(|estimate| estimate.se),
-        "bytes": run.bytes,
-        "name": record.map(|record| &record.name),
-        "created": record.and_then(created).map(|time| time.to_rfc3339()),
-        "version": record.map(|record| &record.version),
-        "fingerprint": record.map(|record| &record.rows),
-        "plan": record.map(|record| &record.plan),
-        "spec": record.map(|record| &record.spec),
-    })
-}
-
 fn cells(run: &Summary) -> [String; 8] {
     let record = run.record.as_ref();
     let state = match run.status {
@@ -87,10 +64,6 @@ fn cells(run: &Summary) -> [String; 8] {
         record.map(subject),
     ];
     cells.map(|cell| report::printable(&cell.unwrap_or_default()).into_owned())
-}
-
-fn created(record: &Record) -> Option<DateTime<Local>> {
-    DateTime::from_timestamp(record.created, 0).map(Into::into)
 }
 
 fn subject(Record { spec, description, .. }: &Record) -> String {

@@ -4,11 +4,11 @@ use std::io::{IsTerminal, stdin, stdout};
 
 use clap::Args;
 
-use super::console;
 use super::flags::PlacementFlags;
 use super::result::OutputFlags;
 use super::wait::{self, Interrupt};
 use super::workbench::LookFlags;
+use super::{console, store};
 use crate::error::{Result, refuse};
 use crate::runs::{Placement, Run, Status, Store};
 use crate::tui;
@@ -40,12 +40,12 @@ pub struct Resume {
 }
 
 pub fn attach(flags: Attach) -> Result<()> {
-    let store = Store::open()?;
+    let store = store()?;
     let run = flags.run.map_or_else(|| newest(&store), |name| store.run(&name))?;
-    flags.output.check(&run.record()?.spec)?;
+    flags.output.check_for(&run)?;
     let wants_text = flags.plain || flags.output.json || flags.output.predictions.is_some();
     if stdin().is_terminal() && stdout().is_terminal() && !wants_text {
-        return tui::run(tui::Start::Run(run.id().into()), flags.look.into());
+        return tui::run(tui::Start::Run(run.id().into()), flags.look.into(), store);
     }
     flags.output.print(&run, &wait::for_result(&run, None)?)
 }
@@ -61,30 +61,24 @@ fn newest(store: &Store) -> Result<Run> {
 }
 
 pub fn resume(flags: Resume) -> Result<()> {
-    let run = Store::open()?.run(&flags.run)?;
-    flags.output.check(&run.record()?.spec)?;
+    let run = store()?.run(&flags.run)?;
+    flags.output.check_for(&run)?;
     run.data_change().inspect(|change| console::warn(change));
     let interrupt = Interrupt::catch()?;
     if run.status() != Status::Done {
         let earlier = if flags.local { Placement::default() } else { run.placement() };
-        run.launch(&flags.placement.over(earlier)?)?;
+        run.resume_on(&flags.placement.over(earlier)?)?;
     }
-    if flags.placement.detach {
+    if flags.placement.detach && !interrupt.has_come() {
         return flags.output.print_id(&run);
     }
-    let finished = wait::for_result(&run, Some(&interrupt))?;
-    drop(interrupt);
-    flags.output.print(&run, &finished)
+    flags.output.print(&run, &wait::for_result(&run, Some(interrupt))?)
 }
 
 pub fn pause(name: &str) -> Result<()> {
-    let run = Store::open()?.run(name)?;
-    run.record()?;
-    let (id, status) = (run.id(), run.status());
-    if !status.is_live() {
-        refuse!("run {id} is {status}, so there is nothing to pause");
-    }
+    let run = store()?.run(name)?;
     run.pause()?;
+    let id = run.id();
     console::tell(&format!("Run {id} is paused. `cdml resume {id}` carries on with it."));
     Ok(())
 }
@@ -92,12 +86,7 @@ pub fn pause(name: &str) -> Result<()> {
 pub fn stop(names: &[String]) -> Result<()> {
     let runs = find_all(names)?;
     // All are asked first, or stopping one would start the next in the queue.
-    for run in &runs {
-        run.record()?;
-        if run.status() != Status::Done {
-            run.stop()?;
-        }
-    }
+    runs.iter().try_for_each(Run::request_stop)?;
     for run in &runs {
         run.await_stop()?;
         let id = run.id();
@@ -119,7 +108,7 @@ pub fn remove(names: &[String], force: bool) -> Result<()> {
 
 /// One wrong name refuses them all, before anything is done to the others.
 fn find_all(names: &[String]) -> Result<Vec<Run>> {
-    let store = Store::open()?;
+    let store = store()?;
     let mut runs = names.iter().map(|name| store.run(name)).collect::<Result<Vec<_>>>()?;
     runs.sort_by(|a, b| a.id().cmp(b.id()));
     runs.dedup_by(|a, b| a.id() == b.id());

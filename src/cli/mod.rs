@@ -19,7 +19,7 @@ use std::sync::Arc;
 use clap::FromArgMatches;
 
 use self::commands::{Cli, Command};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::runs::{self, Store};
 
 /// Runs the `cdml` program on this process's arguments.
@@ -40,6 +40,16 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// The user's runs, with this program as their worker.
+fn store() -> Result<Store> {
+    with_workers(Store::open()?)
+}
+
+fn with_workers(store: Store) -> Result<Store> {
+    let program = std::env::current_exe().or_failure(|| "cannot find the cdml program".into())?;
+    Ok(store.with_program(program))
+}
+
 fn dispatch(cli: Cli) -> Result<()> {
     let Some(command) = cli.command else { return workbench::open(cli.workbench) };
     match command {
@@ -50,12 +60,14 @@ fn dispatch(cli: Cli) -> Result<()> {
         Command::Pause { run } => manage::pause(&run),
         Command::Stop { runs } => manage::stop(&runs),
         Command::Resume(resume) => manage::resume(resume),
-        Command::Rename { run, name } => Store::open()?.run(&run)?.rename(&name),
+        Command::Rename { run, name } => store()?.run(&run)?.rename(&name),
         Command::Remove { runs, force } => manage::remove(&runs, force),
         Command::Gamma(gamma) => result::gamma(gamma),
         Command::Export(export) => export::export(export),
         Command::Completions { shell } => manual::completions(shell),
         Command::Manual { folder } => manual::write_pages(&folder),
-        Command::Worker { home, run, launch } => runs::work(&Store::at(&home)?.run(&run)?, launch),
+        Command::Worker { home, run, launch, key } => {
+            runs::work(&with_workers(Store::at(&home)?)?.run(&run)?, &launch, key.as_deref())
+        }
     }
 }

@@ -37,16 +37,20 @@ impl Progress {
     }
 
     pub fn show(&mut self, seen: &Follower) {
-        self.report_troubles(seen);
+        self.report(&seen.troubles);
+        if !seen.status.is_live() {
+            return;
+        }
+        let done = seen.progress().done;
         if !self.bar.is_hidden() {
             if self.began.elapsed() > BAR_DELAY {
                 self.bar.set_prefix(self.label.clone());
-                self.bar.set_position((seen.state.progress() * STEPS) as u64);
+                self.bar.set_position((done * STEPS) as u64);
                 self.bar.set_message(describe(seen));
             }
             return;
         }
-        let tenth = (seen.state.progress() * 10.0) as u32;
+        let tenth = (done * 10.0) as u32;
         let is_due = self.last_line.as_ref().is_none_or(|(at, status, last_tenth)| {
             at.elapsed() > LINE_GAP && (*status != seen.status || *last_tenth != tenth)
         });
@@ -56,24 +60,25 @@ impl Progress {
         }
     }
 
-    pub fn end(mut self, seen: &Follower) {
-        self.bar.finish_and_clear();
-        self.report_troubles(seen);
-    }
-
-    fn report_troubles(&mut self, seen: &Follower) {
-        for trouble in seen.troubles.iter().filter(|&trouble| self.reported.insert(trouble.clone()))
-        {
+    /// Warns of each trouble once.
+    pub fn report(&mut self, troubles: &[String]) {
+        for trouble in troubles.iter().filter(|&trouble| self.reported.insert(trouble.clone())) {
             self.bar.suspend(|| console::warn(trouble));
         }
     }
 }
 
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
 fn describe(seen: &Follower) -> String {
-    let state = &seen.state;
+    let state = &seen.results.state;
     let mut parts = vec![format!("{} {}", seen.status, report::progress(state.progress()))];
     parts.extend(seen.seconds_left.map(|left| format!("{} left", report::duration(left))));
-    if seen.record.spec.study.is_some() {
+    if seen.results.record.plan.study.is_some() {
         let (done, planned) = (report::count(state.trials.len()), report::count(state.planned));
         parts.push(format!("{done} of {planned} trials"));
     } else if let Some(so_far) = state.estimate() {

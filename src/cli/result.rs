@@ -1,16 +1,16 @@
 //! Prints a finished run, or one more γ on it.
 
-use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 
 use super::console;
 use super::flags::choice;
+use super::progress::Progress;
+use super::wait::Interrupt;
 use crate::error::{Result, refuse};
-use crate::report;
-use crate::runs::{Follower, Run, Store};
-use crate::spec::{Penalty, Spec, check_gamma};
+use crate::runs::{Output, Placement, Results, Run};
+use crate::spec::{Penalty, Spec};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -28,15 +28,22 @@ pub struct OutputFlags {
 
 impl OutputFlags {
     /// Refuses now what would otherwise fail after the fit.
-    pub fn check(&self, spec: &Spec) -> Result<()> {
+    pub fn check(&self, spec: &Spec, inputs: &[&Path], runs: &[Run]) -> Result<()> {
         let Some(path) = &self.predictions else { return Ok(()) };
         if spec.study.is_some() {
             refuse!("a study has no one set of predictions: drop --predictions");
         }
-        if self.json && console::is_stdout(path) {
-            refuse!("--json and --predictions cannot share standard output: name a file");
+        match console::is_stdout(path) {
+            true if self.json => {
+                refuse!("--json and --predictions cannot share standard output: name a file")
+            }
+            true => Ok(()),
+            false => Output { path, overwrite: self.force, inputs, runs }.check(),
         }
-        console::check_destination(path, self.force, spec)
+    }
+
+    pub fn check_for(&self, run: &Run) -> Result<()> {
+        self.check(&run.record()?.spec, &[], std::slice::from_ref(run))
     }
 
     /// For a run that is left to itself.
@@ -50,17 +57,17 @@ impl OutputFlags {
         }
     }
 
-    pub fn print(&self, run: &Run, finished: &Follower) -> Result<()> {
-        let report = finished.report(run);
+    pub fn print(&self, run: &Run, results: &Results) -> Result<()> {
         match &self.predictions {
             Some(path) if console::is_stdout(path) => {}
-            _ if self.json => console::print_json(&report::json(&report))?,
-            _ => console::print(&report::summary(&report))?,
+            _ if self.json => console::print_json(&results.json())?,
+            _ => console::print(&results.to_string())?,
         }
-        report.warnings().iter().for_each(|warning| console::warn(warning));
+        results.warnings().iter().for_each(|warning| console::warn(warning));
         let Some(path) = &self.predictions else { return Ok(()) };
-        let specs = std::slice::from_ref(report.spec);
-        console::write_to(path, self.force, specs, |out| run.write_predictions(out))
+        let runs = std::slice::from_ref(run);
+        let output = Output { path, overwrite: self.force, inputs: &[], runs };
+        console::write_to(output, |out| run.write_predictions(out))
     }
 }
 
@@ -74,28 +81,28 @@ pub struct Gamma {
     /// What γ multiplies [default: as in the run]
     #[arg(long, value_parser = choice::<Penalty>())]
     penalty: Option<Penalty>,
+    /// Train on this machine, although the run used Slurm
+    #[arg(long)]
+    local: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub fn gamma(flags: Gamma) -> Result<()> {
-    let gamma = check_gamma(flags.gamma)?;
-    let run = Store::open()?.run(&flags.run)?;
-    let finished = run.follow()?;
-    let penalty = flags.penalty.unwrap_or(finished.record.plan.penalty);
-    run.require_done()?;
+    let run = super::store()?.run(&flags.run)?;
+    let placement = if flags.local { Placement::default() } else { run.placement_for_questions() };
+    let (interrupt, mut progress) = (Interrupt::catch()?, Progress::new(run.id()));
+    let what_if = run.what_if_watched(flags.gamma, flags.penalty, &placement, move |troubles| {
+        progress.report(troubles);
+        interrupt.flow()
+    })?;
     run.data_change().inspect(|change| console::warn(change));
-    let point = match finished.state.gamma(gamma, penalty) {
-        Some(known) => known.clone(),
-        None => run.what_if(gamma, penalty, &AtomicBool::new(false))?,
-    };
-    let report = finished.report(&run);
     if flags.json {
-        console::print_json(&report::gamma_json(&report, &point))?;
+        console::print_json(&what_if.json())?;
     } else {
-        console::print(&report::gamma_summary(&report, &point))?;
+        console::print(&what_if.to_string())?;
     }
-    report::gamma_warnings(report.state, &point).iter().for_each(|warning| console::warn(warning));
+    what_if.warnings().iter().for_each(|warning| console::warn(warning));
     Ok(())
 }

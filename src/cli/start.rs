@@ -10,9 +10,8 @@ use super::result::OutputFlags;
 use super::wait::{self, Interrupt};
 use crate::error::{Error, Result, refuse};
 use crate::job::{Job, Rows};
-use crate::runs::{self, Placement, Run, Store};
+use crate::runs::{Output, Placement, Run};
 use crate::spec::{DataSpec, Spec, Study, StudyDesign};
-use crate::{report, simulate};
 
 #[derive(Args)]
 pub struct Fit {
@@ -112,43 +111,41 @@ fn require_table(spec: &Spec) -> Result<()> {
 }
 
 pub fn fit(fit: Box<Fit>) -> Result<()> {
-    start(&fit.spec()?, &fit.run)
+    start(&fit.spec()?, &fit.settings, &fit.run)
 }
 
 pub fn simulate(flags: Box<Simulate>) -> Result<()> {
     let spec = flags.spec()?;
-    let (Some(path), Some(study)) = (&flags.write, &spec.study) else {
-        return start(&spec, &flags.run);
-    };
-    let force = flags.run.output.force;
-    console::check_destination(path, force, &spec)?;
-    let threads = flags.run.placement.threads.unwrap_or_else(runs::cores);
-    let Job { plan, design, .. } = Job::new(&spec, Rows::Named, None)?;
-    let table = simulate::table(plan.study.as_ref().unwrap_or(study), &design, &plan, threads)?;
-    console::write_to(path, force, &[spec], |out| report::write_table(out, &table))
+    let Some(path) = &flags.write else { return start(&spec, &flags.settings, &flags.run) };
+    let (inputs, overwrite) = (&inputs(&spec, &flags.settings), flags.run.output.force);
+    console::write_to(Output { path, overwrite, inputs, runs: &[] }, |out| {
+        spec.write_simulated(flags.run.placement.threads, out)
+    })
 }
 
-fn start(spec: &Spec, flags: &RunFlags) -> Result<()> {
+/// The files that the command reads.
+fn inputs<'a>(spec: &'a Spec, settings: &'a SpecFlags) -> Vec<&'a Path> {
+    [&spec.data.file].into_iter().chain(&settings.spec).map(PathBuf::as_path).collect()
+}
+
+fn start(spec: &Spec, settings: &SpecFlags, flags: &RunFlags) -> Result<()> {
     // Whatever can be refused without the table is refused before reading it.
-    spec.check()?;
-    flags.output.check(spec)?;
+    flags.output.check(spec, &inputs(spec, settings), &[])?;
     let name = flags.name.as_deref().map(Run::check_name).transpose()?;
-    let placement = flags.placement.over(Placement::default())?;
-    let store = Store::open()?;
+    let (store, placement) = (super::store()?, flags.placement.over(Placement::default())?);
     let job = Job::new(spec, Rows::Named, placement.cores_here())?;
 
     let interrupt = Interrupt::catch()?;
-    let run = store.create(job)?;
+    let run = store.create(job, None)?;
     name.map_or(Ok(()), |name| run.rename(name))?;
-    run.launch(&placement)?;
-    if flags.placement.detach {
+    let run = run.launched(&placement)?;
+    if flags.placement.detach && !interrupt.has_come() {
         return flags.output.print_id(&run);
     }
-    let finished = wait::for_result(&run, Some(&interrupt));
-    drop(interrupt);
-    if let Err(Error::Input(_)) = finished {
+    let results = wait::for_result(&run, Some(interrupt));
+    if let Err(Error::Input(_)) = results {
         // Some faults of the input show only in the fit, and resuming would never mend them.
         run.remove()?;
     }
-    flags.output.print(&run, &finished?)
+    flags.output.print(&run, &results?)
 }

@@ -48,7 +48,7 @@ pub fn open(flags: Workbench) -> Result<()> {
     let spec = flags.settings.into_spec(flags.file)?;
     let has_table = !spec.data.file.as_os_str().is_empty();
     let start = if has_table { tui::Start::Table(Box::new(spec)) } else { tui::Start::Picker };
-    tui::run(start, flags.look.into())
+    tui::run(start, flags.look.into(), super::store()?)
 }
 
 fn advice_on(word: &Path) -> String {

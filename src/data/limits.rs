@@ -8,7 +8,7 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::design::Design;
 use crate::error::{Context, Result, refuse};
-use crate::spec::{Learner, Plan};
+use crate::spec::{Learner, Plan, Study};
 
 const COLUMNS: usize = 100_000;
 const ROWS: usize = 200_000_000;
@@ -54,30 +54,92 @@ pub fn check_memory(work: &str, bytes: u64, advice: &str) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a fit that this machine cannot hold. A cluster's nodes may be larger, so it is asked only
-/// of fits that will run here.
-pub fn check_fit_memory(design: &Design, plan: &Plan) -> Result<()> {
-    let advice = "choose fewer features with -x or fewer rows with --where, or use --slurm";
-    check_memory("the fit", fit_bytes(design, plan), advice)
+/// Refuses a fit or a study that this machine cannot hold. A cluster's nodes may be larger, so it is
+/// asked only of work that will be done here.
+pub fn check_fit_memory(design: &Design, plan: &Plan, cores: usize) -> Result<()> {
+    let Some(study) = &plan.study else {
+        let (rows, networks) = parts_of_fit(design, design.rows(), plan, cores);
+        let advice = if networks > rows {
+            "choose narrower --layers, a smaller --batch-size or fewer --folds, or use --slurm"
+        } else {
+            "choose fewer features with -x or fewer rows with --where, or use --slurm"
+        };
+        return check_memory("the fit", rows + networks, advice);
+    };
+    // Each core fits a table of its own.
+    let (rows, networks) = parts_of_fit(design, study.rows.unwrap_or(design.rows()), plan, 1);
+    let bytes =
+        (rows + networks + study_table_bytes(design, study)) * cores.min(study.trials) as u64;
+    let smaller = if networks > rows { "narrower --layers" } else { "fewer --rows" };
+    check_memory(
+        "the study",
+        bytes,
+        &format!("choose {smaller} or fewer --threads, or use --slurm"),
+    )
 }
 
-/// About the most that a fit holds at once.
+pub fn check_study_table(design: &Design, study: &Study) -> Result<()> {
+    check_memory("the table", study_table_bytes(design, study), "choose fewer --rows")
+}
+
+/// Its features, and nine numbers a row.
+fn study_table_bytes(design: &Design, study: &Study) -> u64 {
+    (study.rows.unwrap_or(design.rows()) * (4 * dense_features(design) + 72)) as u64
+}
+
+/// A study with no rows of its own draws the paper's ten.
+fn dense_features(design: &Design) -> usize {
+    if design.rows() == 0 { 10 } else { design.features.columns() }
+}
+
+/// About the most that a fit holds at once on this machine's cores.
 pub fn fit_bytes(design: &Design, plan: &Plan) -> u64 {
+    let (rows, networks) = parts_of_fit(design, design.rows(), plan, rayon::current_num_threads());
+    rows + networks
+}
+
+/// The bytes that grow with the table, and those that grow with the networks.
+fn parts_of_fit(design: &Design, rows: usize, plan: &Plan, cores: usize) -> (u64, u64) {
     let large = design.categories.iter().map(|category| category.count);
     let (levels, largest) = (large.clone().sum::<usize>(), large.clone().max().unwrap_or(0));
-    let (rows, width) = (design.rows(), design.features.columns() + levels);
+    let width = dense_features(design) + levels;
     let dense = if plan.paper { width } else { width - levels };
+    let own_folds = design.folds.iter().flatten().max().map(|&last| last as usize + 1);
+    let folds = own_folds.unwrap_or(plan.folds);
+    // Repeats run side by side where there are cores to spare.
+    let abreast = (cores / plan.folds).clamp(1, plan.repeats);
     // The matrix and the trees' bins, and a row's targets and predictions in every fold.
     let row =
-        8 * dense + 200 + 16 * (plan.folds + plan.gammas.len()) + 24 * plan.folds * large.len();
+        8 * dense + abreast * (200 + 16 * (folds + plan.gammas.len()) + 24 * folds * large.len());
     // Least squares holds its normal equations thrice, and the lasso a part of them nine times.
-    let cores = rayon::current_num_threads().min(2 * plan.folds * plan.repeats);
+    let cores = cores.min(2 * folds * plan.repeats);
     let exact = 24 * (width - largest) * width;
     let lasso = 72 * dense * dense.min(rows / 4).min(1000);
     let baseline = if dense < rows { exact } else { 0 };
     let equations =
         if plan.learner == Learner::Linear { exact * cores } else { baseline.max(lasso * cores) };
-    (rows * row + equations) as u64
+    let networks = if plan.learner.has_networks() {
+        // A treatment and an outcome, each perhaps by arm, and the instruments.
+        let instruments = design.instruments.len();
+        let count = if plan.gammas.is_empty() { 3 + instruments + instruments.min(1) } else { 2 };
+        let folds = if plan.paper { 1 } else { folds };
+        count * network_bytes(plan, rows, dense, folds * abreast, cores)
+    } else {
+        0
+    };
+    ((rows * row + equations) as u64, networks as u64)
+}
+
+/// One network of every fold. The folds train in turns, so all are in memory at once.
+fn network_bytes(plan: &Plan, rows: usize, features: usize, folds: usize, cores: usize) -> usize {
+    let widths = [vec![features], plan.net.hidden(features), vec![1]].concat();
+    let weights: usize =
+        widths.array_windows().map(|[inputs, outputs]| (inputs + 1) * outputs).sum();
+    let batch = plan.net.batch_size.unwrap_or(if plan.paper { rows } else { 256 }).min(rows);
+    let units = widths.iter().sum::<usize>() + widths.iter().max().unwrap_or(&0);
+    // Training keeps seven copies of the weights, and a finished γ one. Saving takes ten more.
+    let copies = folds * (8 + plan.gammas.len() / 2) + 10 * cores.min(folds);
+    4 * (weights * copies + batch * units * folds)
 }
 
 /// Checks that a table fits, given the bytes of text that it holds besides its cells.

@@ -1,6 +1,7 @@
 //! From a user's file to the numbers of a fit: read, profile, check and encode.
 
 mod cells;
+mod contents;
 mod expression;
 mod limits;
 mod prepare;
@@ -10,21 +11,17 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use contents::{Contents, fingerprint};
 pub use expression::derived_name;
-pub use limits::check_fit_memory;
+pub use limits::{check_fit_memory, check_memory, check_study_table};
 pub use polars::prelude::DataFrame;
-pub use prepare::Prepared;
+pub use prepare::{Prepared, prepare};
 pub use read::{from_columns, from_frame, is_table, open};
 pub use samples::{SAMPLES, Sample};
 pub use table::{Profile, Table, select};
 
 use crate::error::Result;
 use crate::spec::{DataSpec, Method, Plan};
-
-/// Applies the spec's new columns, filter and roles to a table, which stays as it is.
-pub fn prepare(table: &Table, spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
-    prepare::prepare(table.clone(), spec, plan)
-}
 
 /// The profiles of the columns that `--derive` makes, or none if it is refused.
 pub fn derived_profiles(table: &Table, entries: &[String]) -> Vec<Profile> {
@@ -35,7 +32,7 @@ pub fn derived_profiles(table: &Table, entries: &[String]) -> Vec<Profile> {
 
 /// Opens and prepares a table, freeing each of its columns as soon as it is encoded.
 pub fn load(spec: &DataSpec, plan: &Plan) -> Result<Prepared> {
-    prepare::prepare(open(spec)?, spec, plan)
+    prepare(open(spec)?, spec, plan)
 }
 
 /// For the reading benchmark: loads a file with the columns `y` and `d`, and counts the cells of

@@ -8,11 +8,11 @@ use super::pool::run_each;
 use super::result::{self, RepeatResult};
 use super::{Recorder, Repeat};
 use crate::design::Design;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result};
 use crate::event::{Event, FitResult, GammaPoint};
 use crate::infer::{self, Benchmark, HeldOut, Question};
 use crate::learn::{self, Features, Levels, Member};
-use crate::spec::{Learner, Penalty, Plan, check_gamma};
+use crate::spec::{Learner, Penalty, Plan};
 
 pub struct Fitter<'a> {
     pub question: Question<'a>,
@@ -82,6 +82,10 @@ impl<'a> Fitter<'a> {
         Ok(result::combine(&self.question, repeats, self.baselines()?))
     }
 
+    pub fn predictions_key(repeat: usize) -> String {
+        key(repeat, "predictions")
+    }
+
     pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
         self.recorder.remember(&key(repeat, "predictions"), || {
             Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out)
@@ -89,10 +93,6 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
-        if self.question.plan.gammas.is_empty() {
-            refuse!("this run has no γ: that takes --model plr with --learner stack or net");
-        }
-        let gamma = check_gamma(gamma)?;
         let what_if = |index, threads| Repeat::new(self, index, threads)?.what_if(gamma, penalty);
         Ok(result::median_point(
             &self.each_repeat(&self.all_repeats(), what_if)?.iter().collect::<Vec<_>>(),

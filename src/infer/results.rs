@@ -205,8 +205,11 @@ impl Sensitivity {
 /// How strong a confounder an observed feature would be, had it been left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Benchmark {
+    /// The table's column.
     pub feature: String,
+    /// Its strength as a cause of the outcome.
     pub c_y: f64,
+    /// Its strength as a cause of the treatment.
     pub c_d: f64,
     /// The estimate without the feature.
     pub without: Estimate,

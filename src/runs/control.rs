@@ -2,128 +2,165 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::files::{self, Writing, private_file, private_folder};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::files::{self, Writing, private_file};
 use super::launch::Launch;
-use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS};
+use super::run::{CHECKPOINTS, LOCK};
 use super::status::Request;
-use super::{Placement, Run, lock, slurm};
-use crate::error::{Context, Error, Result};
+use super::{Placement, Run, lock, slurm, worker};
+use crate::error::{Context, Error, Result, refuse};
 
 /// Longer than the 30 seconds that Slurm gives a cancelled job by default.
 const LONGEST_STOP: Duration = Duration::from_secs(60);
 
 impl Run {
-    /// Starts a detached worker on this machine, which queues behind other runs.
-    pub fn start(&self, threads: Option<usize>) -> Result<()> {
-        self.launch(&Placement { threads, ..Placement::default() })
-    }
-
-    /// Ends a pause, or starts workers where the last ones ran.
-    pub fn resume(&self) -> Result<()> {
-        self.launch(&Placement { urgent: false, ..self.placement() })
-    }
-
     /// Where the run's last workers ran.
     pub fn placement(&self) -> Placement {
         Launch::all(self).pop().map(|launch| launch.placement).unwrap_or_default()
     }
 
-    /// Sees to it that all unfinished work has a worker, and none has two. A new run that cannot
-    /// start is removed.
-    pub fn launch(&self, placement: &Placement) -> Result<()> {
-        let claim = self.claim.lock().unwrap().take();
-        let is_new = claim.is_some();
-        let launched = self.launch_with(claim, placement);
-        if is_new && launched.is_err() {
+    /// Starts a new run, or removes it if it cannot start. A stop or a pause that came since it
+    /// was made stands.
+    pub(crate) fn launched(self, placement: &Placement) -> Result<Self> {
+        let claim = self.claim.lock().unwrap().take().expect("a new run holds its lock");
+        if let Err(error) = self.launch(claim, placement) {
             self.remove().ok();
+            return Err(error);
         }
-        launched
+        Ok(self)
     }
 
-    fn launch_with(&self, claim: Option<File>, placement: &Placement) -> Result<()> {
-        let record = self.record()?;
-        self.await_stop()?;
+    /// Ends a pause, or starts workers where the last ones ran.
+    pub fn resume(&self) -> Result<()> {
+        self.resume_on(&Placement { urgent: false, ..self.placement() })
+    }
+
+    /// Sees to it that all unfinished work has a worker, and none has two.
+    pub fn resume_on(&self, placement: &Placement) -> Result<()> {
+        self.record()?;
+        if self.result().is_some() {
+            return Ok(());
+        }
+        // Only a stop that came before this is taken back, and before the run looks alive again.
+        if self.await_stop()? {
+            self.withdraw(Request::Stop)?;
+        }
         self.withdraw(Request::Pause)?;
-        let claim =
-            claim.map_or_else(|| lock::try_take(&self.path(LOCK)), |claim| Ok(Some(claim)))?;
-        let Some(claim) = claim.filter(|_| self.result().is_none()) else { return Ok(()) };
-        // Archives and version control drop empty folders.
-        for folder in [LOGS, CHECKPOINTS, LAUNCHES].map(|name| self.path(name)) {
-            private_folder().recursive(true).create(&folder).writing(&folder)?;
+        let claim = lock::try_take(&self.path(LOCK))?.filter(|_| self.result().is_none());
+        claim.map_or(Ok(()), |claim| self.launch(claim, placement))
+    }
+
+    fn launch(&self, claim: File, placement: &Placement) -> Result<()> {
+        let (id, record) = (self.id(), self.record()?);
+        if let Some(options) = &placement.slurm {
+            let Some(units) = slurm::missing_units(self, &record.plan)? else { return Ok(()) };
+            self.upgrade(&record)?;
+            slurm::submit(self, &mut Launch::create(self, placement, None)?, options, &units)?;
+            // A stop that came meanwhile found no jobs to cancel.
+            return if self.requests().stop { slurm::cancel(&Launch::all(self)) } else { Ok(()) };
+        }
+        if slurm::has_jobs(self)? {
+            refuse!("run {id} has Slurm jobs: `cdml stop {id}` first");
         }
         self.upgrade(&record)?;
-        self.withdraw(Request::Stop)?;
-        match &placement.slurm {
-            Some(options) => slurm::submit(self, &record.plan, placement, options),
-            None => self.spawn(placement, claim),
-        }
+        files::clear_unfinished(&self.path(CHECKPOINTS));
+        let worker = self.spawn(&Launch::create(self, placement, None)?, Some(claim))?;
+        *self.reaper.lock().unwrap() = Some(worker);
+        Ok(())
     }
 
-    fn spawn(&self, placement: &Placement, claim: File) -> Result<()> {
-        if slurm::has_jobs(self)? {
-            let id = self.id();
-            return Err(Error::Input(format!("run {id} has Slurm jobs: `cdml stop {id}` first")));
-        }
-        files::clear_unfinished(&self.path(CHECKPOINTS));
-        let launch = Launch::create(self, placement, None)?;
-        let output = launch.output(0);
+    /// Starts a worker on this machine, which holds the claim. Returns a thread that ends with it.
+    pub(super) fn spawn(&self, launch: &Launch, claim: Option<File>) -> Result<JoinHandle<()>> {
+        // Whoever waits parks between looks, and need not sleep past the end.
+        let starter = thread::current();
+        let Some(mut command) = launch.command(self) else {
+            let (run, name) = (Self::new(&self.store, self.id().into()), launch.name.clone());
+            let key = self.key.clone();
+            return Ok(thread::spawn(move || {
+                worker::work(&run, &name, Some(&key)).ok();
+                drop(claim);
+                starter.unpark();
+            }));
+        };
+        let (output, program) = (launch.output(0), command.get_program().display().to_string());
+        let unstarted = || format!("cannot start {program} as a worker");
         let errors = private_file().create(true).open(&output).writing(&output)?;
         // The lock goes along as standard input, so there is no moment at which it is free.
-        let mut worker = (launch.command(self)?.current_dir("/"))
-            .stdin(claim)
-            .stdout(Stdio::piped())
-            .stderr(errors)
-            .spawn()
-            .or_failure(|| "cannot start a worker".into())?;
-        // Until its first line, a hang-up would still take the worker with it.
-        let answer = worker.stdout.take().and_then(|out| BufReader::new(out).lines().next()?.ok());
-        // A command that waits for the result parks between looks, and need not sleep past the end.
-        let starter = thread::current();
-        *self.reaper.lock().unwrap() = Some(thread::spawn(move || {
-            worker.wait().ok();
-            starter.unpark();
-        }));
-        match answer {
-            Some(complaint) if complaint.is_empty() => Ok(()),
-            Some(complaint) => Err(Error::Failure(complaint)),
-            None => Err(Error::Failure(format!("the worker died: see {}", output.display()))),
+        command.stdin(claim.map_or_else(Stdio::null, Stdio::from));
+        command.current_dir("/").stdout(Stdio::piped()).stderr(errors);
+        loop {
+            let mut worker = command.spawn().or_failure(unstarted)?;
+            let line = |out| BufReader::new(out).lines().next()?.ok();
+            if let Some(complaint) = worker.stdout.take().and_then(line) {
+                let reaper = thread::spawn(move || {
+                    worker.wait().ok();
+                    starter.unpark();
+                });
+                return if complaint.is_empty() {
+                    Ok(reaper)
+                } else {
+                    Err(Error::Failure(complaint))
+                };
+            }
+            // Until its first line, a worker shares the signals that are meant for this command.
+            if !matches!(worker.wait().or_failure(unstarted)?.signal(), Some(SIGINT | SIGTERM)) {
+                return Err(Error::Failure(format!("the worker died: see {}", output.display())));
+            }
         }
     }
 
     /// Waits for the end of the worker that this handle started, if it started one.
-    pub fn await_worker(&self) {
+    pub(super) fn await_worker(&self) {
         if let Some(reaper) = self.reaper.lock().unwrap().take() {
             reaper.join().ok();
         }
     }
 
+    /// Holds the run's work in memory, and gives its cores to the next run.
     pub fn pause(&self) -> Result<()> {
         self.record()?;
+        let status = self.status();
+        if !status.is_live() {
+            refuse!("run {} is {status}, so there is nothing to pause", self.id());
+        }
         self.request(Request::Pause)
     }
 
-    /// Asks the workers to save their work and end, without waiting for them.
+    /// Ends the run's workers and cancels its Slurm jobs. The work is kept.
     pub fn stop(&self) -> Result<()> {
-        self.record()?;
-        self.claim.lock().unwrap().take();
-        self.request(Request::Stop)?;
-        slurm::cancel(self)
+        self.request_stop()?;
+        self.await_stop().map(drop)
     }
 
-    /// Waits for the workers that were asked to stop, unless someone resumes the run first.
-    pub fn await_stop(&self) -> Result<()> {
+    /// The same, without waiting for the workers to save their work.
+    pub fn request_stop(&self) -> Result<()> {
+        self.record()?;
+        Launch::questions(self).iter().for_each(Launch::withdraw);
+        if self.result().is_some() {
+            return Ok(());
+        }
+        self.request(Request::Stop)?;
+        slurm::cancel(&Launch::all(self))
+    }
+
+    /// Whether the run has stopped, once the workers that were asked to have ended. False if nobody
+    /// asked, or someone resumed it first.
+    pub(crate) fn await_stop(&self) -> Result<bool> {
         let began = Instant::now();
         while self.requests().stop {
+            self.confirm()?;
             let pause = if lock::is_held(&self.path(LOCK)) {
                 Duration::from_millis(5)
             } else if slurm::has_jobs(self)? {
                 Duration::from_secs(1)
             } else {
-                break;
+                return Ok(true);
             };
             if began.elapsed() > LONGEST_STOP {
                 let id = self.id();
@@ -131,7 +168,7 @@ impl Run {
             }
             thread::sleep(pause);
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Stops the run and deletes it. A damaged run can be removed, but not one of a newer format.
@@ -139,10 +176,11 @@ impl Run {
         if let Err(newer @ Error::Input(_)) = self.record() {
             return Err(newer);
         }
-        self.claim.lock().unwrap().take();
+        self.confirm()?;
+        Launch::questions(self).iter().for_each(Launch::withdraw);
         // Removing is the cure for a full disk, so nothing here may depend on a write. Workers
         // that miss the request end when they find their folder gone.
-        if self.status().is_live() && self.stop().is_ok() {
+        if self.status().is_live() && self.request_stop().is_ok() {
             self.await_stop()?;
         }
         self.store.delete(self, lock::try_take(&self.path(LOCK)).ok().flatten())

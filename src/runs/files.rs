@@ -1,10 +1,12 @@
 //! Private folders and files that appear whole or not at all.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{AtFlags, CWD, linkat};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -47,14 +49,40 @@ pub fn private_file() -> OpenOptions {
 /// Writes a file in place of any other at the path.
 pub fn replace(path: &Path, parts: &[&[u8]]) -> Result<()> {
     let write = || {
-        let folder = path.parent().unwrap_or(path);
         let mut file = tempfile::Builder::new()
             .prefix(UNFINISHED)
-            .make_in(folder, |path| private_file().create_new(true).open(path))?;
+            .make_in(folder_of(path), |path| private_file().create_new(true).open(path))?;
         parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().writing(path)
+}
+
+/// Names a whole file from [`tempfile::tempfile_in`]. Until then, no signal can leave it behind.
+pub fn place(
+    mut file: &File,
+    path: &Path,
+    permissions: Permissions,
+    overwrite: bool,
+) -> io::Result<()> {
+    let name = |draft: &Path| {
+        let open = format!("/proc/self/fd/{}", file.as_raw_fd());
+        // Only Linux's local file systems can link such a file. Others get a copy.
+        linkat(CWD, open, CWD, draft, AtFlags::SYMLINK_FOLLOW).or_else(|_| {
+            let mut copy = private_file().create_new(true).open(draft)?;
+            let copied = file.rewind().and_then(|()| io::copy(&mut file, &mut copy));
+            copied.and_then(|_| copy.sync_data()).inspect_err(|_| drop(fs::remove_file(draft)))
+        })
+    };
+    let draft = tempfile::Builder::new().prefix(UNFINISHED).make_in(folder_of(path), name)?;
+    // Some file systems have no permissions to set.
+    fs::set_permissions(draft.path(), permissions).ok();
+    let placed = if overwrite { draft.persist(path) } else { draft.persist_noclobber(path) };
+    placed.map_err(|failure| failure.error)
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
 }
 
 /// Deletes what killed writers left of [`replace`].

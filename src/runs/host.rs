@@ -1,7 +1,7 @@
 //! A run folder as the place where a job logs, saves and asks whether to go on.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::checkpoints::Checkpoints;
@@ -12,9 +12,10 @@ use crate::event::Event;
 use crate::fit::Host;
 
 pub struct FolderHost<'a> {
+    run: &'a Run,
     pub log: log::Writer,
     pub checkpoints: Checkpoints,
-    pub cancel: &'a AtomicBool,
+    pub cancel: Arc<AtomicBool>,
     /// Set while the run is paused or waits for cores.
     pub held: AtomicBool,
     /// Kept out of the log: a result has a file of its own.
@@ -23,11 +24,12 @@ pub struct FolderHost<'a> {
 
 impl<'a> FolderHost<'a> {
     /// Touches no file until it is used.
-    pub fn new(run: &Run, cancel: &'a AtomicBool) -> Self {
+    pub fn new(run: &'a Run) -> Self {
         Self {
             log: log::Writer::new(run.path(LOGS)),
             checkpoints: Checkpoints::new(run.path(CHECKPOINTS)),
-            cancel,
+            run,
+            cancel: Arc::default(),
             held: AtomicBool::new(false),
             result: Mutex::default(),
         }
@@ -56,6 +58,7 @@ impl Host for FolderHost<'_> {
     }
 
     fn save(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        self.run.confirm()?;
         // Saved work is never done again, so its events would have no second chance.
         self.log.flush()?;
         self.checkpoints.save(key, bytes)
@@ -66,6 +69,8 @@ impl Host for FolderHost<'_> {
     }
 
     fn discard(&self, key: &str) {
-        self.checkpoints.discard(key);
+        if self.run.confirm().is_ok() {
+            self.checkpoints.discard(key);
+        }
     }
 }

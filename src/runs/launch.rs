@@ -1,18 +1,22 @@
-//! One start or resumption of a run: where its workers go, and a note from each on how it fares.
+//! One start or resumption of a run, or one question to it: where its workers go, and a note from
+//! each on how it fares.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Writing, private_file, private_folder};
-use super::run::LAUNCHES;
-use super::slurm::Array;
+use super::run::{CHECKPOINTS, LAUNCHES, LOGS};
+use super::slurm::{self, Array};
 use super::{Run, SlurmOptions};
 use crate::error::{Error, Result};
+use crate::job::FollowUp;
 
 const FILE: &str = "launch.json";
+/// Starts the name of a launch that asks a question. Others are numbered.
+const QUESTION: &str = "question-";
 
 /// A note keeps this size from its first write, so that a full disk can still be reported in it.
 const NOTE_BYTES: usize = 4096;
@@ -25,12 +29,13 @@ pub struct Placement {
     pub threads: Option<usize>,
     /// Starts at once instead of queueing, because a command is waiting for the result.
     pub urgent: bool,
+    /// Sends the work to a cluster.
     pub slurm: Option<SlurmOptions>,
 }
 
 impl Placement {
     /// The cores that it takes on this machine, unless it goes to a cluster.
-    pub fn cores_here(&self) -> Option<usize> {
+    pub(crate) fn cores_here(&self) -> Option<usize> {
         self.slurm.is_none().then(|| self.threads.unwrap_or_else(super::cores))
     }
 }
@@ -38,12 +43,13 @@ impl Placement {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     #[serde(skip)]
-    pub number: u64,
+    pub name: String,
     #[serde(skip)]
     pub folder: PathBuf,
     pub placement: Placement,
     /// Absent for the single worker of a local launch, which is element zero.
     pub array: Option<Array>,
+    pub question: Option<FollowUp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,13 +93,21 @@ impl WorkerState {
 }
 
 impl Launch {
-    /// The caller holds the run's lock.
-    pub fn create(run: &Run, placement: &Placement, array: Option<Array>) -> Result<Self> {
+    /// Unless it is a question, the caller holds the run's lock.
+    pub fn create(run: &Run, placement: &Placement, question: Option<FollowUp>) -> Result<Self> {
+        // A new run has none of these, and archives drop empty folders.
+        for folder in [LOGS, CHECKPOINTS, LAUNCHES].map(|name| run.path(name)) {
+            private_folder().recursive(true).create(&folder).writing(&folder)?;
+        }
         let launches = run.path(LAUNCHES);
-        let last = files::numbers(&launches).pop().unwrap_or(0);
-        let make = |path: &Path| private_folder().create(path);
-        let (number, folder) = files::take_number(&launches, last, make)?;
-        let launch = Self { number, folder, placement: placement.clone(), array };
+        let name = match question {
+            // Questions are deleted, and a late worker must not take another's for its own.
+            Some(_) => format!("{QUESTION}{:016x}", rand::random::<u64>()),
+            None => (files::numbers(&launches).pop().unwrap_or(0) + 1).to_string(),
+        };
+        let folder = launches.join(&name);
+        private_folder().create(&folder).writing(&folder)?;
+        let launch = Self { name, folder, placement: placement.clone(), array: None, question };
         launch.save().map(|()| launch)
     }
 
@@ -101,24 +115,45 @@ impl Launch {
         files::replace(&self.folder.join(FILE), &[&files::to_json(self)?])
     }
 
-    pub fn open(run: &Run, number: u64) -> Option<Self> {
-        let folder = run.path(LAUNCHES).join(number.to_string());
+    pub fn open(run: &Run, name: String) -> Option<Self> {
+        let folder = run.path(LAUNCHES).join(&name);
         let stored = files::read_json(&folder.join(FILE))?;
-        Some(Self { number, folder, ..stored })
+        Some(Self { name, folder, ..stored })
     }
 
-    /// Oldest first.
+    /// The run's starts and resumptions, oldest first.
     pub fn all(run: &Run) -> Vec<Self> {
-        files::numbers(&run.path(LAUNCHES)).into_iter().filter_map(|n| Self::open(run, n)).collect()
+        let numbers = files::numbers(&run.path(LAUNCHES));
+        numbers.iter().filter_map(|number| Self::open(run, number.to_string())).collect()
     }
 
-    /// The command that runs one of this launch's workers.
-    pub fn command(&self, run: &Run) -> Result<std::process::Command> {
-        let program = std::env::current_exe()
-            .map_err(|cause| Error::Failure(format!("cannot find the cdml program: {cause}")))?;
-        let mut command = std::process::Command::new(program);
-        command.arg("worker").arg(run.store.root()).arg(run.id()).arg(self.number.to_string());
-        Ok(command)
+    pub fn questions(run: &Run) -> Vec<Self> {
+        let names = files::names(&run.path(LAUNCHES)).filter(|name| name.starts_with(QUESTION));
+        names.filter_map(|name| Self::open(run, name)).collect()
+    }
+
+    /// Listing the folder makes an NFS client ask its server.
+    pub fn exists(&self) -> bool {
+        files::names(&self.folder).any(|name| name == FILE)
+    }
+
+    /// Its workers end when they find it gone.
+    pub fn delete(&self) {
+        fs::remove_file(self.folder.join(FILE)).ok();
+        fs::remove_dir_all(&self.folder).ok();
+    }
+
+    /// Also takes its jobs out of Slurm's queue.
+    pub fn withdraw(&self) {
+        self.delete();
+        slurm::cancel(std::slice::from_ref(self)).ok();
+    }
+
+    /// The command that runs one of this launch's workers, if the store has a program.
+    pub fn command(&self, run: &Run) -> Option<std::process::Command> {
+        let mut command = std::process::Command::new(run.store.program.as_ref()?);
+        command.arg("worker").arg(run.store.root()).args([run.id(), &self.name, &run.key]);
+        Some(command)
     }
 
     /// Where a worker's standard error goes.

@@ -80,6 +80,11 @@ fn record_1(record: &mut Value) {
         let notes = findings_1(&about["notes"], "note");
         about["findings"] = notes.chain(findings_1(&about["warnings"], "warning")).collect();
     }
+    let path =
+        std::ffi::OsString::from(record["spec"]["data"]["file"].as_str().unwrap_or_default());
+    if let Some(source) = record["source"].as_object_mut() {
+        source.insert("path".into(), json!(path));
+    }
 }
 
 /// Format 1 stored the spec alone. These are the defaults that its runs were computed with.

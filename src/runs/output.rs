@@ -1,104 +1,106 @@
 //! Files that the user asked for, outside the store.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
-use super::{Follower, Run};
+use super::{Run, files, source};
 use crate::error::{Context, Result, refuse};
-use crate::report::{self, Format, Report};
-use crate::spec::Spec;
-
-impl Follower {
-    pub fn report<'a>(&'a self, run: &'a Run) -> Report<'a> {
-        let Self { record, state, versions, .. } = self;
-        let (name, spec, description) = (record.name.as_deref(), &record.spec, &record.description);
-        Report { run: run.id(), name, spec, plan: &record.plan, versions, description, state }
-    }
-}
+use crate::report::{self, Format};
 
 impl Run {
-    /// The specs whose tables an export of these runs must spare.
-    pub fn specs(runs: &[Self]) -> Result<Vec<Spec>> {
-        runs.iter().map(|run| Ok(run.record()?.spec)).collect()
-    }
-
-    /// Writes runs side by side.
+    /// Writes finished runs side by side. A spec, or predictions, take one run.
     pub fn export(runs: &[Self], format: Format, out: &mut dyn Write) -> Result<()> {
         if let ([only], Format::Predictions) = (runs, format) {
             return only.write_predictions(out);
         }
-        if format != Format::Spec {
-            runs.iter().try_for_each(Self::require_done)?;
-        }
-        let seen = runs.iter().map(Self::follow).collect::<Result<Vec<_>>>()?;
-        let reports: Vec<_> = seen.iter().zip(runs).map(|(seen, run)| seen.report(run)).collect();
+        let look = if format == Format::Spec { Self::follow } else { Self::finished };
+        let seen = runs.iter().map(look).collect::<Result<Vec<_>>>()?;
+        let reports: Vec<_> = seen.iter().map(|seen| seen.results.report()).collect();
         out.write_all(report::export(&reports, format)?.as_bytes())
             .or_failure(|| "cannot write the export".into())
     }
-}
 
-/// Refuses what [`write_new`] would, so that a command can say so before it does its work.
-pub fn check_new(path: &Path, overwrite: bool, specs: &[Spec]) -> Result<()> {
-    draft(path, overwrite, specs).map(drop)
-}
-
-/// Writes a file whole or not at all: over another only if `overwrite` is set, and never over the
-/// table of one of the specs.
-pub fn write_new(
-    path: &Path,
-    overwrite: bool,
-    specs: &[Spec],
-    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let failed = || format!("cannot write {}", path.display());
-    let fill = |file: &File| {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        fill(&mut out)?;
-        out.flush().or_failure(failed)
-    };
-    let Some(draft) = draft(path, overwrite, specs)? else {
-        return fill(&File::options().write(true).open(path).or_input(failed)?);
-    };
-    fill(draft.as_file())?;
-    let placed = match fs::metadata(path) {
-        Ok(old) if overwrite => {
-            draft.as_file().set_permissions(old.permissions()).or_failure(failed)?;
-            draft.as_file().sync_data().or_failure(failed)?;
-            draft.persist(fs::canonicalize(path).or_failure(failed)?)
-        }
-        _ => draft.persist_noclobber(path),
-    };
-    placed.map(drop).map_err(|failure| failure.error).or_failure(failed)
-}
-
-/// An empty file beside the destination, or `None` for a pipe or a device, which has no contents
-/// to lose.
-fn draft(path: &Path, overwrite: bool, specs: &[Spec]) -> Result<Option<NamedTempFile>> {
-    let shown = path.display();
-    let identity = |file: &Metadata| (file.dev(), file.ino());
-    let mut tables = specs.iter().filter_map(|spec| spec.data.file.metadata().ok());
-    match fs::metadata(path) {
-        Ok(old) if old.is_dir() => refuse!("{shown} is a folder: name a file in it"),
-        Ok(old) if !old.is_file() => return Ok(None),
-        Ok(old) if tables.any(|table| identity(&table) == identity(&old)) => {
-            refuse!("{shown} is the table itself: choose another name")
-        }
-        Ok(_) if !overwrite => refuse!("{shown} exists: choose another name, or add --force"),
-        _ => {}
+    /// The same, to a file that appears whole or not at all. It replaces another only if
+    /// `overwrite` is set, and never the table of one of the runs.
+    pub fn export_to(runs: &[Self], format: Format, path: &Path, overwrite: bool) -> Result<()> {
+        Output { path, overwrite, inputs: &[], runs }.write(|out| Self::export(runs, format, out))
     }
-    let failed = || format!("cannot write {shown}");
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).or_input(failed)?;
-    let folder = target.parent().unwrap_or(&target);
-    if !folder.is_dir() {
-        refuse!("cannot write {shown}: there is no folder {}", folder.display());
+}
+
+/// A file to write, and those that it must spare.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub path: &'a Path,
+    pub overwrite: bool,
+    /// What the command reads, with `-` for standard input.
+    pub inputs: &'a [&'a Path],
+    pub runs: &'a [Run],
+}
+
+impl Output<'_> {
+    /// Refuses what [`Output::write`] would, so that a command can say so before it does its work.
+    pub fn check(&self) -> Result<()> {
+        self.target().map(drop)
     }
-    let draft =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
-    draft.map(Some).map_err(|cause| cause.kind()).or_input(failed)
+
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let failed = || format!("cannot write {}", self.path.display());
+        let fill = |file: &File| {
+            let mut out = BufWriter::with_capacity(1 << 16, file);
+            fill(&mut out)?;
+            out.flush().or_failure(failed)
+        };
+        let Some((target, permissions)) = self.target()? else {
+            return fill(&File::options().write(true).open(self.path).or_input(failed)?);
+        };
+        let draft = tempfile::tempfile_in(files::folder_of(&target)).or_failure(failed)?;
+        fill(&draft)?;
+        if target.exists() {
+            draft.sync_data().or_failure(failed)?;
+        }
+        files::place(&draft, &target, permissions, self.overwrite).or_failure(failed)
+    }
+
+    /// Where the file goes, past any links, and who may read it. `None` for a pipe or a device,
+    /// which has no contents to lose.
+    fn target(&self) -> Result<Option<(PathBuf, Permissions)>> {
+        let (path, shown) = (self.path, self.path.display());
+        let old = fs::metadata(path).ok();
+        match &old {
+            Some(old) if old.is_dir() => refuse!("{shown} is a folder: name a file in it"),
+            Some(old) if !old.is_file() => return Ok(None),
+            Some(_) if self.inputs.iter().any(|input| source::is_same_file(input, path)) => {
+                refuse!("{shown} is the table itself, or another input: choose another name")
+            }
+            Some(_) if self.is_a_runs_table()? => {
+                refuse!("{shown} is the table itself, or a copy: choose another name")
+            }
+            Some(_) if !self.overwrite => {
+                refuse!("{shown} exists: choose another name, or add --force")
+            }
+            _ => {}
+        }
+        let failed = || format!("cannot write {shown}");
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        let target = target.or_input(failed)?;
+        let folder = files::folder_of(&target);
+        if !folder.is_dir() {
+            refuse!("cannot write {shown}: there is no folder {}", folder.display());
+        }
+        // An empty file shows whether the folder can be written, and what the umask allows.
+        let everyone = Permissions::from_mode(0o666);
+        let probe = tempfile::Builder::new().permissions(everyone).tempfile_in(folder);
+        let new = probe.and_then(|probe| probe.as_file().metadata());
+        let new = new.map_err(|cause| cause.kind()).or_input(failed)?;
+        Ok(Some((target, old.unwrap_or(new).permissions())))
+    }
+
+    fn is_a_runs_table(&self) -> Result<bool> {
+        let records = self.runs.iter().map(Run::record).collect::<Result<Vec<_>>>()?;
+        Ok(records.iter().flat_map(|record| &record.source).any(|table| table.is_at(self.path)))
+    }
 }
 
 #[cfg(test)]
@@ -106,27 +108,25 @@ mod tests {
     use super::*;
     use crate::error::Error;
 
-    fn write(path: &Path, overwrite: bool, text: &str) -> Result<()> {
-        write_new(path, overwrite, &[], |out| {
-            out.write_all(text.as_bytes()).or_failure(String::new)
-        })
-    }
-
     #[test]
     fn a_file_is_replaced_only_on_request_and_only_by_a_whole_one() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("table.tex");
+        let [path, link] = ["table.tex", "link.tex"].map(|name| folder.path().join(name));
+        let output = |path, overwrite| Output { path, overwrite, inputs: &[], runs: &[] };
+        let write = |path, overwrite, text: &str| {
+            output(path, overwrite)
+                .write(|out| out.write_all(text.as_bytes()).or_failure(String::new))
+        };
         write(&path, false, "first").unwrap();
         assert!(matches!(write(&path, false, "second"), Err(Error::Input(_))));
-        assert_eq!(write_new(&path, true, &[], |_| Err(Error::Stopped)), Err(Error::Stopped));
+        assert_eq!(output(&path, true).write(|_| Err(Error::Stopped)), Err(Error::Stopped));
         assert_eq!(fs::read_to_string(&path).unwrap(), "first");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 
-        fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
-        let link = folder.path().join("link.tex");
+        fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
         std::os::unix::fs::symlink(&path, &link).unwrap();
         write(&link, true, "third").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "third");
-        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o640);
     }
 }

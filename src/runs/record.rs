@@ -53,11 +53,13 @@ impl Record {
 
 impl Run {
     /// Fails with [`Error::Input`](crate::error::Error::Input) only for a newer format.
-    pub fn record(&self) -> Result<Record> {
+    pub(crate) fn record(&self) -> Result<Record> {
         let id = self.id();
         let damaged =
             || format!("run {id} is damaged: cannot read {}", self.path(RECORD).display());
-        let json = fs::read(self.path(RECORD)).or_failure(damaged)?;
+        let json = fs::read(self.path(RECORD));
+        self.confirm()?;
+        let json = json.or_failure(damaged)?;
         let format = migrate::format_of(&json).or_failure(damaged)?;
         if format > FORMAT {
             refuse!(
@@ -80,11 +82,10 @@ impl Run {
         files::replace(&self.path(RECORD), &[&files::to_json(&record)?])
     }
 
-    /// Says so if the run's file is no longer what it was.
+    /// Says so if the run's table is no longer what it was. It may read the whole file.
     pub fn data_change(&self) -> Option<String> {
-        let Record { spec, source, .. } = self.record().ok()?;
-        let change = source?.change(&spec.data.file)?;
-        let (file, id) = (spec.data.file.display(), self.id());
+        let source = self.record().ok()?.source?;
+        let (file, change, id) = (source.path()?.display(), source.change()?, self.id());
         Some(format!(
             "{file} {change} since run {id} began; the run goes on using its original rows"
         ))

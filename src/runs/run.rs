@@ -23,6 +23,7 @@ pub const CHECKPOINTS: &str = "checkpoints";
 pub const LAUNCHES: &str = "launches";
 /// Held by a local worker, or by a command that is starting workers or removing the run.
 pub const LOCK: &str = "lock";
+pub const KEY: &str = "key";
 const NAME: &str = "name";
 
 /// What `result.json` holds.
@@ -34,11 +35,14 @@ pub struct Computed {
     pub result: Event,
 }
 
+/// A fit or a study in a [`Store`], which any number of programs can watch and steer.
 #[derive(Clone, Debug)]
 pub struct Run {
     pub(super) store: Store,
     id: String,
     pub(super) folder: PathBuf,
+    /// Tells the run from a later one under its id, as after the store is deleted by hand.
+    pub(super) key: String,
     /// A new run's lock, which passes to its first worker so that the run never looks dead.
     pub(super) claim: Arc<Mutex<Option<File>>>,
     /// Ends with the worker that this handle started.
@@ -48,9 +52,19 @@ pub struct Run {
 impl Run {
     pub(super) fn new(store: &Store, id: String) -> Self {
         let (claim, reaper) = Default::default();
-        Self { folder: store.runs().join(&id), store: store.clone(), id, claim, reaper }
+        let folder = store.runs().join(&id);
+        Self { key: key_in(&folder), folder, store: store.clone(), id, claim, reaper }
     }
 
+    /// Fails once the folder is gone, or another run's. What was read before a success was sound.
+    pub(super) fn confirm(&self) -> Result<()> {
+        if key_in(&self.folder) == self.key && self.folder.exists() {
+            return Ok(());
+        }
+        Err(Error::Failure(format!("run {} has been removed", self.id)))
+    }
+
+    /// The number that commands take.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -59,17 +73,18 @@ impl Run {
         self.folder.join(name)
     }
 
-    pub(super) fn name(&self) -> Option<String> {
+    /// The name that commands take in place of the id.
+    pub fn name(&self) -> Option<String> {
         fs::read_to_string(self.path(NAME)).ok().filter(|name| !name.is_empty())
     }
 
-    /// An empty name takes the old one away.
+    /// Names the run. An empty name takes the old one away.
     pub fn rename(&self, name: &str) -> Result<()> {
         self.record()?;
         files::replace(&self.path(NAME), &[Self::check_name(name)?.as_bytes()])
     }
 
-    pub fn check_name(name: &str) -> Result<&str> {
+    pub(crate) fn check_name(name: &str) -> Result<&str> {
         let name = name.trim();
         if name.parse::<u64>().is_ok() {
             refuse!("the name {name} would be taken for a run's id: put a letter in it");
@@ -81,9 +96,15 @@ impl Run {
     }
 
     /// The job as it was checked when the run was made. Later rules do not judge it again.
-    pub fn job(&self) -> Result<Job> {
+    pub(crate) fn job(&self) -> Result<Job> {
         let Record { spec, plan, description, rows, .. } = self.record()?;
-        Ok(Job { design: snapshot::load(&self.path(ROWS), &rows)?, spec, plan, description })
+        Ok(Job {
+            design: snapshot::load(&self.path(ROWS), &rows)?,
+            spec,
+            plan,
+            description,
+            piped: None,
+        })
     }
 
     /// A damaged result counts as none, so that resuming writes it again.
@@ -105,6 +126,11 @@ impl Run {
     pub(super) fn bytes(&self) -> u64 {
         bytes_under(&self.folder)
     }
+}
+
+/// Empty for a run of format 1.
+fn key_in(folder: &Path) -> String {
+    fs::read_to_string(folder.join(KEY)).unwrap_or_default()
 }
 
 fn bytes_under(folder: &Path) -> u64 {

@@ -1,16 +1,17 @@
 //! The copy of the rows that a run keeps, which runs on the same rows share through hard links.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::files::{self, Writing};
 use super::migrate::{self, FORMAT, Part};
-use super::{files, source};
+use crate::data::{self, Contents};
 use crate::design::{Category, Clusters, Design, Groups};
 use crate::error::{Context, Result};
 use crate::numeric::Matrix;
@@ -37,8 +38,17 @@ struct Header {
     groups: Option<Vec<String>>,
 }
 
-/// Puts the rows at `path`, as a link into `shared` if they are there. Returns their fingerprint.
-pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
+/// Rows on the disk that belong to no run yet.
+pub struct Snapshot {
+    pub fingerprint: String,
+    file: File,
+    /// Where runs on these rows share them.
+    common: PathBuf,
+    is_common: bool,
+}
+
+/// Finds the rows in `shared`, or writes them there without a name.
+pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
     let Design {
         features,
         feature_sources,
@@ -78,16 +88,27 @@ pub fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
 
     let mut hash = Xxh3::new();
     parts.iter().for_each(|part| hash.update(part));
-    let fingerprint = source::fingerprint(&hash);
+    let fingerprint = data::fingerprint(&hash);
     let common = shared.join(&fingerprint);
-    let is_sound = || source::fingerprint_file(path).is_ok_and(|found| found == fingerprint);
-    if !(fs::hard_link(&common, path).is_ok() && is_sound()) {
-        files::replace(path, &parts)?;
-        // Sharing only saves space, so a file system without hard links is no fault.
-        fs::remove_file(&common).ok();
-        fs::hard_link(path, &common).ok();
+    let is_sound = |file: &File| Contents::of(file).is_some_and(|of| of.fingerprint == fingerprint);
+    let found = File::open(&common).ok().filter(is_sound);
+    let is_common = found.is_some();
+    let fill =
+        |mut file: File| parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file);
+    let file = found.map_or_else(|| tempfile::tempfile_in(shared).and_then(fill), Ok);
+    Ok(Snapshot { file: file.writing(shared)?, fingerprint, common, is_common })
+}
+
+impl Snapshot {
+    pub fn place(&self, path: &Path) -> Result<()> {
+        if !(self.is_common && fs::hard_link(&self.common, path).is_ok()) {
+            files::place(&self.file, path, Permissions::from_mode(0o600), true).writing(path)?;
+            // Sharing only saves space, so a file system without hard links is no fault.
+            fs::remove_file(&self.common).ok();
+            fs::hard_link(path, &self.common).ok();
+        }
+        Ok(())
     }
-    Ok(fingerprint)
 }
 
 /// Deletes the shared snapshots that no run links to any more.
@@ -100,11 +121,13 @@ pub fn clear_unused(shared: &Path) {
 }
 
 pub fn load(path: &Path, fingerprint: &str) -> Result<Design> {
+    let bytes = fs::metadata(path).map_or(0, |file| file.len());
+    data::check_memory("the run's copy of the rows", bytes, "use a larger machine")?;
     let load = || {
         let file = File::open(path)?;
         let mut arrays = Arrays { left: file.metadata()?.len(), file, hash: Xxh3::new() };
         let design = arrays.design()?;
-        if source::fingerprint(&arrays.hash) == fingerprint { Ok(design) } else { Err(damaged()) }
+        if data::fingerprint(&arrays.hash) == fingerprint { Ok(design) } else { Err(damaged()) }
     };
     load().or_failure(|| format!("cannot read the run's copy of the rows, {}", path.display()))
 }
@@ -167,6 +190,10 @@ impl Arrays {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn store(design: &Design, path: &Path, shared: &Path) -> Result<String> {
+        write(design, shared).and_then(|rows| rows.place(path).map(|()| rows.fingerprint))
+    }
 
     fn design() -> Design {
         let features = Matrix::new(vec![1.0, f32::NAN, 3.0, 4.0, 5.0, 6.0], 3, 2);

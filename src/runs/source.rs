@@ -1,51 +1,80 @@
-//! The fingerprint of the file that a run's rows came from.
+//! The table that a run's rows came from, known by its place and by its contents.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+
+use crate::data::Contents;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
-    bytes: u64,
+    #[serde(flatten)]
+    contents: Contents,
+    /// Exact, where the spec's name is only what Unicode can hold. A pipe has none.
+    path: Option<OsString>,
     /// Unix seconds and nanoseconds. Unlike the modification time, no program can set it back.
     changed: (i64, i64),
-    fingerprint: String,
 }
 
 impl Source {
     /// `None` for what cannot be read twice, such as a pipe.
-    pub fn of(path: &Path) -> Option<Self> {
-        let is_inherited = ["-", "/dev/stdin", "/dev/fd"].iter().any(|name| path.starts_with(name));
-        let file = fs::metadata(path).ok().filter(|file| file.is_file() && !is_inherited)?;
-        let fingerprint = fingerprint_file(path).ok()?;
-        Some(Self { bytes: file.len(), changed: (file.ctime(), file.ctime_nsec()), fingerprint })
+    pub fn of(name: &Path) -> Option<Self> {
+        let file = fs::metadata(place_of(name)).ok().filter(Metadata::is_file)?;
+        let path = if is_inherited(name) {
+            // Linux names the file behind a redirection.
+            fs::canonicalize(place_of(name)).ok().filter(|path| !is_inherited(path))
+        } else {
+            std::path::absolute(name).ok()
+        };
+        let contents = Contents::of(&File::open(place_of(name)).ok()?)?;
+        Some(Self { contents, path: path.map(Into::into), changed: changed(&file) })
+    }
+
+    pub fn piped(contents: Contents) -> Self {
+        Self { contents, path: None, changed: (0, 0) }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_ref().map(Path::new)
+    }
+
+    /// Whether a file is the table under any name, or holds the same bytes.
+    pub fn is_at(&self, path: &Path) -> bool {
+        self.path().is_some_and(|own| is_same_file(own, path)) || self.is_held_by(path)
     }
 
     /// How the file now differs, if it does.
-    pub fn change(&self, path: &Path) -> Option<&'static str> {
-        let Ok(file) = fs::metadata(path) else { return Some("has been moved or deleted") };
-        let same = file.len() == self.bytes
-            && ((file.ctime(), file.ctime_nsec()) == self.changed
-                || Self::of(path).is_some_and(|now| now.fingerprint == self.fingerprint));
-        (!same).then_some("has changed")
+    pub fn change(&self) -> Option<&'static str> {
+        match fs::metadata(self.path()?) {
+            Err(_) => Some("has been moved or deleted"),
+            Ok(file) if (file.len(), changed(&file)) == (self.contents.bytes, self.changed) => None,
+            Ok(_) => (!self.is_held_by(self.path()?)).then_some("has changed"),
+        }
+    }
+
+    fn is_held_by(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|file| file.len() == self.contents.bytes)
+            && Self::of(path).is_some_and(|now| now.contents == self.contents)
     }
 }
 
-pub fn fingerprint(hash: &Xxh3) -> String {
-    format!("{:032x}", hash.digest128())
+fn changed(file: &Metadata) -> (i64, i64) {
+    (file.ctime(), file.ctime_nsec())
 }
 
-pub fn fingerprint_file(path: &Path) -> io::Result<String> {
-    let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
-    let mut hash = Xxh3::new();
-    while let piece @ [_, ..] = file.fill_buf()? {
-        hash.update(piece);
-        let length = piece.len();
-        file.consume(length);
-    }
-    Ok(fingerprint(&hash))
+/// Whether a name means something only to the process that was given it.
+pub fn is_inherited(name: &Path) -> bool {
+    ["-", "/dev/stdin", "/dev/fd", "/proc/self"].iter().any(|start| name.starts_with(start))
+}
+
+fn place_of(name: &Path) -> &Path {
+    if name == "-" { "/dev/stdin".as_ref() } else { name }
+}
+
+pub fn is_same_file(input: &Path, other: &Path) -> bool {
+    let identity = |path| fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
+    identity(place_of(input)).is_some_and(|input| Some(input) == identity(other))
 }

@@ -9,18 +9,23 @@ use super::slurm::{self, Freshness};
 use super::{Run, lock};
 use crate::error::{Error, Result};
 
+/// Where a run stands.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
     /// Waits for cores, or in Slurm's queue.
     Queued,
+    /// A worker is at work.
     Running,
+    /// Its workers hold their work in memory.
     Paused,
     /// Ended on request.
     Stopped,
     /// Its workers died.
     Interrupted,
+    /// Ended with an error.
     Failed(Error),
+    /// Has its result.
     Done,
 }
 
@@ -65,9 +70,11 @@ impl Run {
         Requests { pause: has(Request::Pause.into()), stop: has(Request::Stop.into()) || is_gone }
     }
 
+    /// Where the run stands now.
     pub fn status(&self) -> Status {
         let (status, _) = self.standing(Freshness::Recent);
-        if self.result().is_some() { Status::Done } else { status }
+        let status = if self.result().is_some() { Status::Done } else { status };
+        self.confirm().map_or_else(Status::Failed, |()| status)
     }
 
     /// The status as far as the workers decide it, and what went wrong with any of them.

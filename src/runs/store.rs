@@ -6,40 +6,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::files::{self, Writing, private_folder};
-use super::log::Detail;
-use super::run::{CHECKPOINTS, LAUNCHES, LOCK, LOGS, RECORD, ROWS};
-use super::source::Source;
-use super::{Record, Run, Status, lock, memory, snapshot};
-use crate::error::{Context, Error, Result, refuse};
-use crate::infer::Estimate;
-use crate::job::Job;
-use crate::report;
+use super::run::{KEY, LOCK, RECORD, ROWS};
+use super::snapshot::Snapshot;
+use super::source::{self, Source};
+use super::{Placement, Record, Run, Summary, lock, memory, snapshot};
+use crate::error::{Context, Result, refuse};
+use crate::job::{Job, Rows};
+use crate::spec::Spec;
 
 /// Starts the name of a run's folder until it is complete.
 const DRAFT: &str = ".draft-";
 /// Starts the name of a removed run's empty folder, which keeps its id from being given again.
 const REMOVED: &str = ".removed-";
 
+/// The folder that holds runs.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
-}
-
-/// One line of a list of runs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Summary {
-    pub id: String,
-    pub status: Status,
-    /// Absent when the run is damaged or from a newer release, as its status then says.
-    pub record: Option<Record>,
-    /// As in [`Follower::troubles`](super::Follower::troubles).
-    pub troubles: Vec<String>,
-    pub progress: f64,
-    /// A finished fit's estimate.
-    pub estimate: Option<Estimate>,
-    /// Whether it is a finished fit whose γ is above zero.
-    pub is_coordinated: bool,
-    pub bytes: u64,
+    pub(super) program: Option<PathBuf>,
 }
 
 impl Store {
@@ -52,11 +36,23 @@ impl Store {
         }
     }
 
+    /// The store in another folder.
     pub fn at(root: &Path) -> Result<Self> {
-        let found = std::path::absolute(root);
-        Ok(Self { root: found.or_failure(|| format!("cannot find {}", root.display()))? })
+        let root =
+            std::path::absolute(root).or_failure(|| format!("cannot find {}", root.display()))?;
+        Ok(Self { root, program: None })
     }
 
+    /// Has the `cdml` program do the work, in processes that outlive this one. Without it, workers
+    /// are threads of this process. A bare name is looked for on `PATH`.
+    pub fn with_program(self, program: impl AsRef<Path>) -> Self {
+        let program = program.as_ref();
+        // Workers start in another folder.
+        let whole = std::path::absolute(program).ok().filter(|_| program.components().count() > 1);
+        Self { program: Some(whole.unwrap_or(program.into())), ..self }
+    }
+
+    /// The store's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -71,6 +67,7 @@ impl Store {
 
     /// Every run, newest first.
     pub fn all(&self) -> Result<Vec<Run>> {
+        self.sweep().ok();
         let runs = self.runs();
         match fs::read_dir(&runs) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
@@ -79,11 +76,12 @@ impl Store {
         Ok(files::numbers(&runs).iter().rev().map(|id| Run::new(self, id.to_string())).collect())
     }
 
-    /// Newest first.
+    /// Where each run stands, newest first.
     pub fn list(&self) -> Result<Vec<Summary>> {
-        Ok(self.all()?.iter().filter_map(summarise).collect())
+        Ok(self.all()?.iter().filter_map(Summary::of).collect())
     }
 
+    /// Finds a run.
     pub fn run(&self, id_or_name: &str) -> Result<Run> {
         let mut found = match id_or_name.parse::<u64>() {
             Ok(id) => vec![Run::new(self, id.to_string())],
@@ -105,119 +103,101 @@ impl Store {
         }
     }
 
-    /// Makes a run that is ready to start, or refuses and leaves nothing. Frees the rows, so that
-    /// only the worker will hold them.
-    pub fn create(&self, job: Job) -> Result<Run> {
-        let mut draft = Run::new(self, DRAFT.into());
-        let runs = self.runs();
-        for folder in [&runs, &self.snapshots()] {
-            private_folder().recursive(true).create(folder).writing(folder)?;
-        }
-        let make = |path: &Path| private_folder().create(path);
-        let folder =
-            tempfile::Builder::new().prefix(DRAFT).disable_cleanup(true).make_in(&runs, make);
-        draft.folder = folder.writing(&runs)?.path().into();
-        let run = self.fill(&draft, &job);
-        drop(job);
-        memory::release_freed();
-        if run.is_err() {
-            fs::remove_dir_all(&draft.folder).ok();
-            snapshot::clear_unused(&self.snapshots());
-        }
-        run
+    /// Checks a spec and its table, and starts the fit or the study that it asks for.
+    pub fn start(&self, spec: &Spec, placement: &Placement) -> Result<Run> {
+        self.create(Job::new(spec, Rows::Named, placement.cores_here())?, None)?.launched(placement)
     }
 
-    fn fill(&self, draft: &Run, job: &Job) -> Result<Run> {
-        let claim = lock::take(&draft.path(LOCK))?;
-        for folder in [LOGS, CHECKPOINTS, LAUNCHES].map(|name| draft.path(name)) {
-            private_folder().create(&folder).writing(&folder)?;
+    /// Makes a run that is ready to start, or fails and leaves nothing. Frees the rows, so that
+    /// only the worker will hold them. `origin` is the run whose rows it takes.
+    pub(crate) fn create(&self, job: Job, origin: Option<&Run>) -> Result<Run> {
+        let (runs, shared) = (self.runs(), self.snapshots());
+        for folder in [&runs, &shared] {
+            private_folder().recursive(true).create(folder).writing(folder)?;
         }
-        let mut record = Record::new(job);
+        self.sweep().ok();
+        // The slow work comes before anything has a name, so that a signal leaves nothing.
+        let mut record = Record::new(&job);
         let file = &mut record.spec.data.file;
         let (rows, source) = std::thread::scope(|scope| {
-            let source = scope.spawn(|| Source::of(file));
-            let rows = snapshot::store(&job.design, &draft.path(ROWS), &self.snapshots());
-            (rows, source.join().ok().flatten())
+            let source = scope.spawn(|| match origin {
+                Some(origin) => origin.record().ok()?.source,
+                None => job.piped.clone().map(Source::piped).or_else(|| Source::of(file)),
+            });
+            (snapshot::write(&job.design, &shared), source.join().ok().flatten())
         });
+        drop(job);
+        memory::release_freed();
         // The spec must replay from any folder, and JSON holds only Unicode.
-        let whole = source.as_ref().and_then(|_| std::path::absolute(&file).ok());
-        *file = whole.as_ref().unwrap_or(file).to_string_lossy().into_owned().into();
-        (record.rows, record.source) = (rows?, source);
-        files::replace(&draft.path(RECORD), &[&files::to_json(&record)?])?;
+        let whole = source.as_ref().filter(|_| !source::is_inherited(file)).and_then(Source::path);
+        *file = whole.unwrap_or(file).to_string_lossy().into_owned().into();
+        let rows = rows?;
+        (record.rows, record.source) = (rows.fingerprint.clone(), source);
+
+        let draft = runs.join(format!("{DRAFT}{:016x}", rand::random::<u64>()));
+        self.publish(&draft, &record, rows).inspect_err(|_| {
+            fs::remove_dir_all(&draft).ok();
+            snapshot::clear_unused(&shared);
+        })
+    }
+
+    fn publish(&self, draft: &Path, record: &Record, rows: Snapshot) -> Result<Run> {
+        private_folder().create(draft).writing(draft)?;
+        let claim = lock::take(&draft.join(LOCK))?;
+        files::replace(&draft.join(KEY), &[format!("{:016x}", rand::random::<u64>()).as_bytes()])?;
+        files::replace(&draft.join(RECORD), &[&files::to_json(record)?])?;
+        rows.place(&draft.join(ROWS))?;
 
         let runs = self.runs();
         let names: Vec<String> = files::names(&runs).collect();
         let ids = names.iter().filter_map(|name| name.trim_start_matches(REMOVED).parse().ok());
         // Renaming onto a folder that holds anything fails, which settles a race for an id.
-        let place = |path: &Path| fs::rename(&draft.folder, path);
+        let place = |path: &Path| fs::rename(draft, path);
         let (id, _) = files::take_number(&runs, ids.max().unwrap_or(0), place)?;
-        self.clear_leftovers(&names);
+        for mark in names.iter().filter(|name| name.starts_with(REMOVED)) {
+            fs::remove_dir_all(runs.join(mark)).ok();
+        }
         let run = Run::new(self, id.to_string());
         *run.claim.lock().unwrap() = Some(claim);
         Ok(run)
     }
 
-    /// Deletes the marks of removed runs, and the drafts of commands that were killed.
-    fn clear_leftovers(&self, names: &[String]) {
-        let is_abandoned = |folder: &Path| {
-            let age =
-                fs::metadata(folder).and_then(|found| found.modified()).map(|at| at.elapsed());
-            matches!(age, Ok(Ok(age)) if age > Duration::from_secs(60))
-                && !lock::is_held(&folder.join(LOCK))
+    /// Deletes what removed runs held, the drafts of commands that were killed, and the rows that
+    /// no run uses.
+    fn sweep(&self) -> Result<()> {
+        let is_abandoned = |draft: &Path| {
+            let age = fs::metadata(draft).and_then(|found| found.modified()).map(|at| at.elapsed());
+            // A draft is locked before anything else is put in it.
+            (files::names(draft).any(|name| name != LOCK)
+                || matches!(age, Ok(Ok(age)) if age > Duration::from_secs(60)))
+                && !lock::is_held(&draft.join(LOCK))
         };
-        for (name, folder) in names.iter().map(|name| (name, self.runs().join(name))) {
-            if name.starts_with(REMOVED) || name.starts_with(DRAFT) && is_abandoned(&folder) {
-                fs::remove_dir_all(folder).ok();
-                snapshot::clear_unused(&self.snapshots());
+        let mut leftovers = Vec::new();
+        for (folder, name) in files::names(&self.runs()).map(|name| (self.runs().join(&name), name))
+        {
+            if name.starts_with(REMOVED) {
+                leftovers.extend(files::names(&folder).map(|name| folder.join(name)));
+            } else if name.starts_with(DRAFT) && is_abandoned(&folder) {
+                leftovers.push(folder);
             }
         }
+        let delete =
+            |path: &PathBuf| match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
+                // Another command may be sweeping too.
+                Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+                removed => removed.writing(path),
+            };
+        let swept = leftovers.iter().map(delete).fold(Ok(()), Result::and);
+        snapshot::clear_unused(&self.snapshots());
+        swept
     }
 
     /// Deletes a run whose workers have ended, and its rows unless another run shares them.
     pub(super) fn delete(&self, run: &Run, claim: Option<fs::File>) -> Result<()> {
         let mark = self.runs().join(format!("{REMOVED}{}", run.id()));
-        fs::rename(&run.folder, &mark).writing(&run.folder)?;
+        fs::rename(&run.folder, mark).writing(&run.folder)?;
         // NFS cannot delete a file that is open.
         drop(claim);
-        for path in files::names(&mark).map(|name| mark.join(name)) {
-            match fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)) {
-                // A new run has cleared the mark already.
-                Err(cause) if cause.kind() == ErrorKind::NotFound => {}
-                removed => removed.writing(&path)?,
-            }
-        }
-        snapshot::clear_unused(&self.snapshots());
-        Ok(())
-    }
-}
-
-/// `None` for a run that was removed a moment ago.
-fn summarise(run: &Run) -> Option<Summary> {
-    let (id, bytes) = (run.id().to_owned(), run.bytes());
-    let unreadable = |error: Error| {
-        let (id, status) = (id.clone(), Status::Failed(error));
-        Summary {
-            id,
-            status,
-            record: None,
-            troubles: Vec::new(),
-            progress: 0.0,
-            estimate: None,
-            is_coordinated: false,
-            bytes,
-        }
-    };
-    match run.follow_with(Detail::Progress) {
-        Ok(seen) => Some(Summary {
-            id,
-            progress: seen.state.progress(),
-            estimate: seen.state.estimate(),
-            is_coordinated: seen.state.fit.as_ref().is_some_and(report::is_coordinated),
-            status: seen.status,
-            troubles: seen.troubles,
-            record: Some(seen.record),
-            bytes,
-        }),
-        Err(error) => run.folder.exists().then(|| unreadable(error)),
+        self.sweep()
     }
 }

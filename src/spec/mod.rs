@@ -27,7 +27,9 @@ pub const SPEC_VERSION: u32 = 1;
 #[serde(default, deny_unknown_fields)]
 pub struct Spec {
     version: Version,
+    /// The table and its columns' roles.
     pub data: DataSpec,
+    /// The model, the learner and their settings.
     pub method: Method,
     /// Present when the run is a Monte Carlo study instead of one fit.
     pub study: Option<Study>,
@@ -43,10 +45,24 @@ impl Default for Version {
 }
 
 impl Spec {
+    /// A fit, or with `study` a simulation study.
     pub fn new(data: DataSpec, method: Method, study: Option<Study>) -> Self {
         Self { version: Version::default(), data, method, study }
     }
 
+    /// Reads a spec file. Its table is looked for beside it first, so that they can travel together.
+    pub fn read(path: &std::path::Path) -> Result<Self> {
+        let shown = path.display();
+        let text = std::fs::read_to_string(path).or_input(|| format!("cannot read {shown}"))?;
+        let mut spec = Self::from_toml(&text).or_input(|| shown.to_string())?;
+        let beside = path.with_file_name("").join(&spec.data.file);
+        if beside.is_file() {
+            spec.data.file = beside;
+        }
+        Ok(spec)
+    }
+
+    /// Reads the text of a spec file.
     pub fn from_toml(text: &str) -> Result<Self> {
         // The version is read alone first: a newer spec may hold keys that are unknown here.
         #[derive(Deserialize)]
@@ -64,12 +80,13 @@ impl Spec {
         toml::from_str(text).or_input(invalid)
     }
 
+    /// The text of a spec file.
     pub fn to_toml(&self) -> Result<String> {
         toml::to_string(self).or_input(|| "the spec cannot be written as TOML".into())
     }
 
     /// Refuses settings that are out of range or that contradict each other.
-    pub fn check(&self) -> Result<Plan> {
+    pub(crate) fn check(&self) -> Result<Plan> {
         let mut plan = self.method.check()?;
         Study::SETTINGS.iter().try_for_each(|setting| setting.check(self))?;
         match &self.study {

@@ -30,7 +30,9 @@ impl StudyDesign {
 }
 
 settings! {
+    /// Many fits of simulated tables whose effect is known.
     Study at study {
+        /// Where the tables come from.
         pub design: StudyDesign,
     }
 

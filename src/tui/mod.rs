@@ -42,12 +42,12 @@ pub struct Options {
 }
 
 /// Runs the dashboard until the user leaves it.
-pub fn run(start: Start, options: Options) -> Result<()> {
+pub fn run(start: Start, options: Options, store: Store) -> Result<()> {
     let variable = |name: &str| std::env::var(name).ok();
     let themes = themes(options.theme.or(variable("CDML_THEME")).filter(|name| !name.is_empty()))?;
     require_terminal(&start)?;
     let glyphs = options.glyphs.unwrap_or_else(|| Glyphs::detect(variable));
-    runtime::run(state::App::new(start, themes, glyphs, options.mouse), Store::open()?)
+    runtime::run(state::App::new(start, themes, glyphs, options.mouse), store)
 }
 
 fn themes(choice: Option<String>) -> Result<Themes> {

@@ -32,7 +32,7 @@ fn a_limit_on_file_size_fails_the_run_and_it_resumes_without_the_limit() {
         shell.args(&wide).current_dir(sandbox.path("")).env("CDML_HOME", sandbox.path("home"));
         shell.output().unwrap()
     };
-    assert_fails_with(limited(4096), &["rows", "Free some space"]);
+    assert_fails_with(limited(4096), &["snapshots", "Free some space"]);
     assert!(contents(&sandbox.path("home")).is_empty());
     assert_fails_with(limited(32_768), &["checkpoints", "Free some space", "cdml resume 1"]);
     assert_eq!(listed(&sandbox, "1")["state"], "failed");

@@ -9,8 +9,12 @@ mod terminal;
 
 mod disk;
 mod format;
+mod inputs;
 mod kills;
+mod memory;
+mod questions;
 mod rows;
+mod signals;
 mod slurm;
 mod states;
 mod support;

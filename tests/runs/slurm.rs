@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -49,12 +48,11 @@ fn without_sbatch_cdml_says_so_and_leaves_no_run() {
 
 #[test]
 fn an_array_is_followed_on_its_own_cluster_whatever_a_later_shell_exports() {
-    let mock = r#"#!/bin/sh
+    let mock = r#"
 cluster=${SLURM_CLUSTERS:-home}
 for option; do case $option in --clusters=*) cluster=${option#*=};; esac; done
 jobs=${0%/*}/$cluster.jobs
 case ${0##*/} in
-  scontrol) echo 'MaxArraySize = 10';;
   sbatch) echo '0 PENDING Priority' >>"$jobs"
     if [ $cluster = home ]; then echo 41; else echo "41;$cluster"; fi;;
   squeue) echo "CLUSTER: $cluster"; cat "$jobs" || true;;
@@ -67,11 +65,7 @@ esac
         ("home", "", "", "far"),
     ] {
         let sandbox = sandbox();
-        for program in ["scontrol", "sbatch", "squeue", "scancel"] {
-            sandbox.write(program, mock);
-            fs::set_permissions(sandbox.path(program), fs::Permissions::from_mode(0o755)).unwrap();
-        }
-        let path = format!("{}:{}", sandbox.path("").display(), std::env::var("PATH").unwrap());
+        let path = mock_slurm(&sandbox, mock);
         let run = |command: &str, exported: &str| {
             let mut command = sandbox.command(&words(command, ""));
             let output =
@@ -106,6 +100,19 @@ fn a_fit_and_a_study_give_their_local_results_on_both_nodes() {
         assert_eq!(fields(&array, "%N").len(), 2);
         assert_eq!(fields(&array, "%P,%a,%l,%m,%k"), ["main,lab,7:00,1M,hi".into()].into());
     }
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_what_if_is_a_job_that_gives_the_local_answer() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    let answers = [("1", ""), ("2", "--slurm --sbatch=--comment=asked")].map(|(id, more)| {
+        sandbox.run(&words(FULL, more));
+        numbers(sandbox.json(&["gamma", id, "0.7"]))
+    });
+    assert_eq!(answers[0], answers[1]);
+    let jobs = slurm("squeue --noheader --array --states=all --format=%k");
+    assert_eq!(jobs.matches("asked").count(), 3, "two repeats and the question");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Ways to watch runs and to disturb them.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -57,6 +58,16 @@ pub fn kill(sandbox: &Sandbox, id: &str) -> Value {
     }
     wait_until("the worker's death", || listed(sandbox, id)["state"] != "running");
     listed(sandbox, id)["state"].clone()
+}
+
+/// Makes one script stand for Slurm's commands. Returns the `PATH` on which they come first.
+pub fn mock_slurm(sandbox: &Sandbox, script: &str) -> String {
+    let limit = "[ ${0##*/} != scontrol ] || echo 'MaxArraySize = 10'";
+    for program in ["scontrol", "sbatch", "squeue", "scancel"] {
+        sandbox.write(program, format!("#!/bin/sh\n{limit}\n{script}\n"));
+        fs::set_permissions(sandbox.path(program), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    format!("{}:{}", sandbox.path("").display(), std::env::var("PATH").unwrap())
 }
 
 /// Every file under a folder, with its contents.

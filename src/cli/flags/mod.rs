@@ -5,7 +5,7 @@ mod placement;
 mod settings;
 
 use std::fmt::Debug;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -15,7 +15,7 @@ use strum::VariantArray;
 pub use self::placement::PlacementFlags;
 pub use self::settings::SettingFlags;
 use crate::data;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::spec::Spec;
 
 /// Everything that makes a spec. Each layer overrides the one before: a sample's own spec, the
@@ -32,7 +32,7 @@ pub struct SpecFlags {
 impl SpecFlags {
     pub fn into_spec(self, file: Option<PathBuf>) -> Result<Spec> {
         let before = match &self.spec {
-            Some(path) => read_spec(path)?,
+            Some(path) => Spec::read(path)?,
             None => (data::SAMPLES.iter().map(data::Sample::spec))
                 .find(|sample| Some(&sample.data.file) == file.as_ref())
                 .unwrap_or_default(),
@@ -56,18 +56,6 @@ impl SpecFlags {
         former::leave_out(&before, &mut spec)?;
         Ok(spec)
     }
-}
-
-fn read_spec(path: &Path) -> Result<Spec> {
-    let text =
-        std::fs::read_to_string(path).or_input(|| format!("cannot read {}", path.display()))?;
-    let mut spec = Spec::from_toml(&text).or_input(|| path.display().to_string())?;
-    // A spec and its table can then travel together.
-    let beside = path.with_file_name("").join(&spec.data.file);
-    if beside.is_file() {
-        spec.data.file = beside;
-    }
-    Ok(spec)
 }
 
 /// Parses one of an enum's names, which help and completions then list.

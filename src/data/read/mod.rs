@@ -87,7 +87,11 @@ pub fn open(spec: &DataSpec) -> Result<Table> {
         name => name.unwrap_or(path.as_os_str()).to_string_lossy(),
     };
     let file = source::open(path)?;
-    named(&name, source::unpack(file).and_then(|file| read(file, path, &options)))
+    let unpacked = source::unpack(file);
+    named(
+        &name,
+        unpacked.and_then(|(file, piped)| Ok(Table { piped, ..read(file, path, &options)? })),
+    )
 }
 
 fn read(file: File, path: &Path, options: &Options<'_>) -> Result<Table> {

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::data::limits;
 use crate::data::table::names;
+use crate::data::{Contents, limits};
 use crate::error::{Context, Result, refuse};
 use crate::words::quoted;
 
@@ -45,11 +45,14 @@ fn near_miss(path: &Path) -> Option<String> {
     ))
 }
 
-pub fn unpack(mut file: File) -> Result<File> {
+/// Also returns what came through a pipe.
+pub fn unpack(mut file: File) -> Result<(File, Option<Contents>)> {
     let facts = file.metadata().or_input(|| "its size is unknown".into())?;
     limits::check_expansion(facts.len(), facts.len())?;
+    let mut piped = None;
     if !facts.is_file() {
         file = spool(file, |_| u64::MAX)?;
+        piped = Contents::of(&file);
     }
     if start(&file)?.starts_with(b"\x1f\x8b") {
         let packed = |text: &MultiGzDecoder<BufReader<File>>| {
@@ -57,7 +60,7 @@ pub fn unpack(mut file: File) -> Result<File> {
         };
         file = spool(MultiGzDecoder::new(BufReader::new(file)), packed)?;
     }
-    Ok(file)
+    Ok((file, piped))
 }
 
 /// The copy has no name, so it is gone when the process is, however that ends.

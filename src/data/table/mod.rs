@@ -32,6 +32,8 @@ const MOST_NOTES: usize = 12;
 pub struct Table {
     /// The file's name without its folder.
     pub(super) name: String,
+    /// What came through the pipe, if it was read from one.
+    pub piped: Option<super::Contents>,
     pub(super) columns: Vec<Arc<Column>>,
     /// Columns as they were before `--derive` replaced them, which the checks still look at.
     pub(super) replaced: Vec<Arc<Column>>,

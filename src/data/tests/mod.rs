@@ -126,7 +126,7 @@ pub fn open(name: &str, contents: impl AsRef<[u8]>, settings: &str) -> Result<Ta
 }
 
 fn prepare(table: &Table, settings: &str) -> Result<Prepared> {
-    super::prepare(table, &spec("", settings), &Method::default().check().unwrap())
+    super::prepare(table.clone(), &spec("", settings), &Method::default().check().unwrap())
 }
 
 fn load(contents: impl AsRef<[u8]>, settings: &str) -> Result<Prepared> {

@@ -15,20 +15,29 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use super::{Report, json};
 use crate::error::{Result, refuse};
 
+/// What an export is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Format {
+    /// Every figure, for programs.
     Json,
+    /// A table for a spreadsheet.
     Csv,
+    /// A table for notes.
     Markdown,
+    /// A table for a paper.
     Latex,
+    /// A whole report, with its plots.
     Html,
+    /// The settings, as TOML.
     Spec,
+    /// Each row's held-out predictions, as CSV.
     Predictions,
 }
 
 impl Format {
-    pub fn extension(self) -> &'static str {
+    pub(crate) fn extension(self) -> &'static str {
         match self {
             Self::Markdown => "md",
             Self::Latex => "tex",
@@ -46,6 +55,7 @@ impl Format {
         Self::VARIANTS.iter().copied().find(is_named)
     }
 
+    /// The format that a file's extension names.
     pub fn of_file(path: &Path) -> Option<Self> {
         Self::named(path.extension()?.to_str()?)
     }

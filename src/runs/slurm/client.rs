@@ -1,6 +1,7 @@
 //! Slurm's own commands, and what they print.
 
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -136,7 +137,9 @@ fn selecting(program: &str, array: &Array) -> Command {
 
 fn call(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
+    // In a group of its own, Ctrl-C cannot cut it off with its jobs half submitted.
     let output = command
+        .process_group(0)
         .stdin(Stdio::null())
         .output()
         .or_failure(|| format!("cannot run Slurm's {program}"))?;

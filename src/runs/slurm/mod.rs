@@ -5,20 +5,20 @@ mod listings;
 mod standing;
 
 use std::collections::BTreeSet;
-use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::client::require_slurm;
 pub use self::listings::Freshness;
 pub use self::standing::standing;
+use super::Run;
 use super::host::FolderHost;
 use super::launch::Launch;
-use super::{Placement, Run};
 use crate::error::{Error, Result, refuse};
 use crate::job;
 use crate::spec::Plan;
 
+/// How to submit a job array.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SlurmOptions {
@@ -41,48 +41,53 @@ pub struct Array {
     pub elements: Vec<Vec<usize>>,
 }
 
-/// Submits the work that is neither done nor in a live job. The caller holds the run's lock.
-pub fn submit(run: &Run, plan: &Plan, placement: &Placement, options: &SlurmOptions) -> Result<()> {
-    require_slurm()?;
+/// The units that are neither done nor in a live job, or `None` if the live jobs will finish the run.
+pub fn missing_units(run: &Run, plan: &Plan) -> Result<Option<Vec<usize>>> {
     let live = live_elements(run)?;
     let taken: BTreeSet<&usize> = live.iter().flatten().collect();
-    let never = AtomicBool::new(false);
-    let host = FolderHost::new(run, &never);
-    let mut missing = Vec::new();
+    let (host, mut missing) = (FolderHost::new(run), Vec::new());
     for unit in job::units(plan).into_iter().filter(|unit| !taken.contains(unit)) {
         if !job::is_done(&host, plan, unit)? {
             missing.push(unit);
         }
     }
-    if missing.is_empty() && !live.is_empty() {
-        return Ok(());
-    }
-    let most = client::array_limit()?.min(options.jobs.unwrap_or(usize::MAX));
-    let name = format!("cdml-{}-{:08x}", run.id(), rand::random::<u32>());
-    let mut array = Array { name, id: None, cluster: None, elements: deal(&missing, most) };
-    let mut launch = Launch::create(run, placement, Some(array.clone()))?;
+    Ok((live.is_empty() || !missing.is_empty()).then_some(missing))
+}
 
+/// Submits a launch as an array, or deletes it.
+pub fn submit(
+    run: &Run,
+    launch: &mut Launch,
+    options: &SlurmOptions,
+    units: &[usize],
+) -> Result<()> {
+    // Should sbatch have timed out with the jobs accepted, they end for want of a launch.
+    send(run, launch, options, units).inspect_err(|_| launch.delete())
+}
+
+fn send(run: &Run, launch: &mut Launch, options: &SlurmOptions, units: &[usize]) -> Result<()> {
+    require_slurm()?;
+    let Some(command) = launch.command(run) else {
+        refuse!("Slurm's jobs need the cdml program: name it with Store::with_program");
+    };
+    let elements = deal(units, client::array_limit()?.min(options.jobs.unwrap_or(usize::MAX)));
+    let name = format!("cdml-{}-{:08x}", run.id(), rand::random::<u32>());
     let mut arguments = options.sbatch.clone();
-    arguments.extend(placement.threads.map(|threads| format!("--cpus-per-task={threads}")));
+    arguments.extend(launch.placement.threads.map(|threads| format!("--cpus-per-task={threads}")));
     arguments.extend([
-        format!("--array=0-{}", array.elements.len() - 1),
-        format!("--job-name={}", array.name),
+        format!("--array=0-{}", elements.len() - 1),
+        format!("--job-name={name}"),
         "--nodes=1".into(),
         "--ntasks=1".into(),
     ]);
-    match client::submit(&arguments, &launch.folder, &launch.command(run)?) {
-        Ok((id, cluster)) => {
-            (array.id, array.cluster) = (Some(id), cluster);
-            launch.array = Some(array);
-            // The jobs are on their way, and can still be found by name.
-            launch.save().or(Ok(()))
-        }
-        Err(refusal) => {
-            // Should sbatch have timed out with the jobs accepted, they end for want of a launch.
-            std::fs::remove_dir_all(&launch.folder).ok();
-            Err(Error::Input(refusal.to_string()))
-        }
-    }
+    let array = Array { name, id: None, cluster: None, elements };
+    launch.array = Some(array.clone());
+    launch.save()?;
+    let (id, cluster) = client::submit(&arguments, &launch.folder, &command)
+        .map_err(|refusal| Error::Input(refusal.to_string()))?;
+    launch.array = Some(Array { id: Some(id), cluster, ..array });
+    // The jobs are on their way, and can still be found by name.
+    launch.save().or(Ok(()))
 }
 
 /// One unit an element where the limit allows. With no units, one element gathers the result.
@@ -91,8 +96,7 @@ fn deal(units: &[usize], most: usize) -> Vec<Vec<usize>> {
     (0..count).map(|first| units.iter().skip(first).step_by(count).copied().collect()).collect()
 }
 
-pub fn cancel(run: &Run) -> Result<()> {
-    let launches = Launch::all(run);
+pub fn cancel(launches: &[Launch]) -> Result<()> {
     launches.iter().flat_map(|launch| &launch.array).try_for_each(client::cancel)
 }
 

@@ -1,4 +1,4 @@
-//! The process that does a run's work, on this machine or as one element of a Slurm array.
+//! Does all training: as a process or a thread on this machine, or as an element of a Slurm array.
 
 mod watch;
 
@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use super::host::FolderHost;
 use super::launch::{Launch, WorkerState};
 use super::run::{CHECKPOINTS, RECORD, RESULT, ROWS};
 use super::{Run, files, lock, queue, slurm};
+use crate::data;
 use crate::error::{Context, Error, Result, refuse};
 use crate::fit::Host;
 use crate::job;
@@ -28,23 +29,27 @@ const CLUSTER_TICK: Duration = Duration::from_secs(1);
 const SYNC_INTERVAL: Duration = Duration::from_secs(5);
 const NICENESS: i32 = 10;
 
-/// Does one worker's part of a launch, and leaves the outcome in its note.
-pub fn work(run: &Run, launch: u64) -> Result<()> {
-    let Some(launch) = Launch::open(run, launch) else {
+/// Does one worker's part of a launch, and leaves the outcome in its note. `key` is that of the run
+/// for which the worker was started.
+pub fn work(run: &Run, launch: &str, key: Option<&str>) -> Result<()> {
+    let is_ours = key.is_none_or(|key| key == run.key);
+    let Some(launch) = Launch::open(run, launch.into()).filter(|_| is_ours) else {
         refuse!("run {} has no launch {launch}: use `cdml resume`", run.id());
     };
-    let cancel = Arc::new(AtomicBool::new(false));
-    let host = FolderHost::new(run, &cancel);
+    let host = FolderHost::new(run);
     let worker = Worker::new(run, &launch, &host)?;
     let mut watch = Watch::new(&worker);
-    let ready = worker.settle_in(&cancel).and_then(|()| watch.tick());
-    if launch.array.is_none() {
+    let ready = worker.detach().and_then(|()| watch.tick());
+    if worker.is_process() && launch.array.is_none() {
         let complaint = ready.as_ref().err().map(Error::to_string).unwrap_or_default();
         writeln!(std::io::stdout(), "{complaint}").ok();
     }
     let outcome = ready.and_then(|()| worker.work_under(watch));
+    run.confirm()?;
     host.log.close().ok();
-    launch.write_note(worker.element, WorkerState::after(&outcome)).ok();
+    if launch.exists() {
+        launch.write_note(worker.element, WorkerState::after(&outcome)).ok();
+    }
     outcome
 }
 
@@ -65,8 +70,16 @@ impl<'a> Worker<'a> {
         Ok(Self { run, launch, host, element, threads: launch.placement.threads.unwrap_or(cores) })
     }
 
+    /// A thread of someone's program must leave that program as it is.
+    fn is_process(&self) -> bool {
+        self.run.store.program.is_some()
+    }
+
     /// Leaves the terminal and yields to other users, before there are threads to inherit neither.
-    fn settle_in(&self, cancel: &Arc<AtomicBool>) -> Result<()> {
+    fn detach(&self) -> Result<()> {
+        if !self.is_process() {
+            return Ok(());
+        }
         if self.launch.array.is_none() {
             if rustix::process::setsid().is_ok() {
                 // Linux may weigh whole sessions against each other, and then ignores niceness.
@@ -75,7 +88,7 @@ impl<'a> Worker<'a> {
             rustix::process::nice(NICENESS).ok();
         }
         for signal in [SIGTERM, SIGINT] {
-            signal_hook::flag::register(signal, Arc::clone(cancel))
+            signal_hook::flag::register(signal, Arc::clone(&self.host.cancel))
                 .or_failure(|| "cannot handle signals".into())?;
         }
         Ok(())
@@ -103,6 +116,7 @@ impl<'a> Worker<'a> {
             drop(keep_watching);
             let watched = watcher.join().expect("the watch does not panic");
             let outcome = outcome.or_else(|error| watched.and(Err(error))).and_then(|finishing| {
+                self.run.confirm()?;
                 self.host.log.flush()?;
                 if let Some(result) = self.host.result.lock().unwrap().take() {
                     self.run.store_result(result)?;
@@ -120,7 +134,13 @@ impl<'a> Worker<'a> {
         // A queued run takes no memory.
         self.host.proceed()?;
         let stored = self.run.job()?;
+        if self.launch.array.is_none() {
+            data::check_fit_memory(&stored.design, &stored.plan, self.threads)?;
+        }
         let (job, units) = (stored.on(self.host, self.threads), job::units(&stored.plan));
+        if let Some(question) = &self.launch.question {
+            return job.answer(question).map(|()| None);
+        }
         let Some(array) = &self.launch.array else {
             job.run(&units)?;
             return job.finish().map(|()| None);

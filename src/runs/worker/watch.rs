@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::runs::launch::WorkerState;
 use crate::runs::log::Clock;
 use crate::runs::queue::{self, Ticket};
+use crate::runs::status::Requests;
 
 /// How long a job may take to save and return once it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
@@ -39,13 +40,19 @@ impl<'a> Watch<'a> {
 
     pub fn tick(&mut self) -> Result<()> {
         let Worker { run, launch, host, element, .. } = *self.worker;
-        let requests = run.requests();
-        if host.cancel.fetch_or(requests.stop, Relaxed)
+        let requests = match launch.question {
+            Some(_) => Requests { pause: false, stop: !launch.exists() },
+            None => run.requests(),
+        };
+        let is_there = run.confirm();
+        if host.cancel.fetch_or(requests.stop || is_there.is_err(), Relaxed)
+            && self.worker.is_process()
             && self.cancelled.get_or_insert_with(Instant::now).elapsed() > GRACE
         {
             // Every file is sound at every moment, so this loses only unsaved work.
             std::process::exit(1);
         }
+        is_there?;
         self.count_time();
         if self.clock.seconds - self.logged_seconds >= 0.5 {
             self.log_time();
@@ -89,6 +96,9 @@ impl<'a> Watch<'a> {
     pub fn log_time(&mut self) {
         self.count_time();
         self.logged_seconds = self.clock.seconds;
-        self.worker.host.log.push_clock(self.clock);
+        // The time that a fit took does not grow with the questions to it.
+        if self.worker.launch.question.is_none() {
+            self.worker.host.log.push_clock(self.clock);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Does the work that the dashboard asks for, each kind on a lane of its own.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::mpsc::Sender;
 
@@ -8,8 +9,12 @@ use super::lane::Lane;
 use super::rows::Rows;
 use super::{commands, folders, watch};
 use crate::data;
+use crate::error::Error;
 use crate::runs::Store;
 use crate::tui::state::{Message, Work};
+
+/// A slider comes to rest before it costs a Slurm job.
+const BEFORE_SUBMITTING: Duration = Duration::from_millis(500);
 
 pub struct Background {
     store: Store,
@@ -69,7 +74,7 @@ impl Background {
             }),
             Work::Start(spec, table) => self.command(move || {
                 let job = rows.take(&spec, table.as_deref());
-                Message::Started(job.and_then(|job| commands::start(&store, job)))
+                Message::Started(job.and_then(|job| commands::start(&store, job, None)))
             }),
             Work::Adopt(id, spec) => {
                 self.command(move || Message::Started(commands::adopt(&store, &id, &spec)))
@@ -86,12 +91,18 @@ impl Background {
                 self.command(move || Message::Done(commands::steer(&store, &id, &control)))
             }
             Work::WhatIf { run, gamma, penalty } => self.what_ifs.replace(move |errand| {
-                let answer =
-                    store.run(&run).and_then(|run| run.what_if(gamma, penalty, errand.cancel));
+                let answer = store.run(&run).and_then(|run| {
+                    let placement = run.placement_for_questions();
+                    if placement.slurm.is_some() && !errand.rest(BEFORE_SUBMITTING) {
+                        return Err(Error::Stopped);
+                    }
+                    run.what_if_watched(gamma, Some(penalty), &placement, |_| errand.flow())
+                });
+                let answer = answer.map(|what_if| what_if.point);
                 errand.send(Message::Tried { run, gamma, penalty, answer });
             }),
             Work::Benchmark { run, feature } => self.benchmarks.queue(move |errand| {
-                let answer = store.run(&run).and_then(|run| run.benchmark(&feature, errand.cancel));
+                let answer = store.run(&run).and_then(|run| run.benchmark(&feature));
                 errand.send(Message::Benchmarked { run, feature, answer });
             }),
             Work::Export(export) => self.command(move || {

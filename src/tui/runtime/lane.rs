@@ -1,5 +1,6 @@
 //! A thread that does one job after another, away from the keys.
 
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -22,13 +23,22 @@ pub struct Lane {
 
 /// A job's link to the dashboard.
 pub struct Errand<'a> {
-    pub cancel: &'a AtomicBool,
+    cancel: &'a AtomicBool,
     messages: &'a Sender<Message>,
 }
 
 impl Errand<'_> {
     pub fn send(&self, message: Message) {
         self.messages.blocking_send(message).ok();
+    }
+
+    /// Breaks once a later job has taken this one's place.
+    pub fn flow(&self) -> ControlFlow<()> {
+        if self.cancel.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     /// Sleeps, unless the lane is woken. False once the job should end.

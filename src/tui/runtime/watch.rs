@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::lane::Errand;
 use crate::error::Result;
 use crate::report;
-use crate::runs::{Follower, Status, Store, Summary};
+use crate::runs::{Follower, Results, Status, Store, Summary};
 use crate::tui::state::{Message, RunCard, RunView};
 
 pub fn follow(store: &Store, id: &str, errand: &Errand) {
@@ -43,15 +43,15 @@ fn keep_following(store: &Store, id: &str, errand: &Errand) -> Result<()> {
 }
 
 fn view(id: &str, follower: &Follower, data_change: &Option<String>) -> RunView {
-    let record = &follower.record;
+    let Results { record, state, versions, .. } = follower.results.clone();
     RunView {
         id: id.into(),
         name: record.name.clone(),
         plan: record.plan.clone(),
-        versions: follower.versions.clone(),
+        versions,
         spec: record.spec.pinned_to(&record.plan),
         description: record.description.clone(),
-        state: follower.state.clone(),
+        state,
         status: follower.status.clone(),
         elapsed: follower.elapsed,
         seconds_left: follower.seconds_left,

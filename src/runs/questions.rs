@@ -1,0 +1,145 @@
+//! More questions to a finished fit. A worker answers each, and the run keeps the answer.
+
+use std::io::Write;
+use std::ops::ControlFlow::{self, Continue};
+use std::thread::park_timeout;
+
+use super::follow::BETWEEN_LOOKS;
+use super::host::FolderHost;
+use super::launch::{Launch, WorkerState};
+use super::slurm::{self, Freshness};
+use super::{Follower, Placement, Run, Status, WhatIf};
+use crate::error::{Error, Result, refuse};
+use crate::infer::Benchmark;
+use crate::job::{self, FollowUp};
+use crate::report;
+use crate::spec::{Penalty, check_gamma};
+
+impl Run {
+    /// The estimate at one more γ, with the run's own penalty unless another is given.
+    pub fn what_if(&self, gamma: f64, penalty: Option<Penalty>) -> Result<WhatIf> {
+        self.what_if_watched(gamma, penalty, &self.placement_for_questions(), |_| Continue(()))
+    }
+
+    /// The same, in a chosen place. While it waits, `watch` is given any troubles with its Slurm
+    /// job, and may break to take the question back.
+    pub fn what_if_watched(
+        &self,
+        gamma: f64,
+        penalty: Option<Penalty>,
+        placement: &Placement,
+        watch: impl FnMut(&[String]) -> ControlFlow<()>,
+    ) -> Result<WhatIf> {
+        let (gamma, mut seen) = (check_gamma(gamma)?, self.finished_fit()?);
+        let penalty = penalty.unwrap_or(seen.results.record.plan.penalty);
+        let known = |seen: &Follower| seen.results.state.gamma(gamma, penalty).cloned();
+        let question = FollowUp::WhatIf { gamma, penalty };
+        let point = self.answer(&mut seen, known, question, placement, watch)?;
+        Ok(WhatIf { estimate: point.stack.unwrap_or(point.networks), point, results: seen.results })
+    }
+
+    /// Refits without a feature, to see how strong a confounder it would be.
+    pub fn benchmark(&self, feature: &str) -> Result<Benchmark> {
+        self.benchmark_watched(feature, &self.placement_for_questions(), |_| Continue(()))
+    }
+
+    /// The same, placed and watched as by [`Run::what_if_watched`].
+    pub fn benchmark_watched(
+        &self,
+        feature: &str,
+        placement: &Placement,
+        watch: impl FnMut(&[String]) -> ControlFlow<()>,
+    ) -> Result<Benchmark> {
+        let mut seen = self.finished_fit()?;
+        if !seen.results.record.description.features.iter().any(|name| name == feature) {
+            refuse!("a benchmark must be one of the run's features, and {feature:?} is not");
+        }
+        let known = |seen: &Follower| {
+            seen.results.state.benchmarks.iter().find(|known| known.feature == feature).cloned()
+        };
+        self.answer(&mut seen, known, FollowUp::Benchmark(feature.into()), placement, watch)
+    }
+
+    /// Writes the held-out predictions of every repeat as CSV.
+    pub fn write_predictions(&self, out: &mut dyn Write) -> Result<()> {
+        let mut seen = self.finished_fit()?;
+        let (job, host) = (self.job()?, FolderHost::new(self));
+        let repeats = (0..job.plan.repeats).map(|repeat| {
+            let known = |_: &Follower| job::stored_predictions(&host, repeat).transpose();
+            let placement = self.placement_for_questions();
+            self.answer(&mut seen, known, FollowUp::Predictions, &placement, |_| Continue(()))?
+        });
+        report::write_predictions(out, &job.design, &job.plan, repeats)
+    }
+
+    /// As the run was placed, unless it has been copied to a machine without Slurm.
+    pub(crate) fn placement_for_questions(&self) -> Placement {
+        let mut placement = self.placement();
+        placement.slurm.take_if(|_| slurm::require_slurm().is_err());
+        placement
+    }
+
+    fn finished_fit(&self) -> Result<Follower> {
+        if self.record()?.plan.study.is_some() {
+            refuse!("run {} is a simulation study, and this needs a single fit", self.id());
+        }
+        self.finished()
+    }
+
+    /// What the run holds, after asking a worker for it if need be.
+    fn answer<T>(
+        &self,
+        seen: &mut Follower,
+        known: impl Fn(&Follower) -> Option<T>,
+        question: FollowUp,
+        placement: &Placement,
+        watch: impl FnMut(&[String]) -> ControlFlow<()>,
+    ) -> Result<T> {
+        if let Some(answer) = known(seen) {
+            return Ok(answer);
+        }
+        question.check(&seen.results.record.plan)?;
+        self.ask(question, placement, watch)?;
+        seen.poll()?;
+        known(seen).ok_or_else(|| Error::Failure("the answer is not a finite number".into()))
+    }
+
+    fn ask(
+        &self,
+        question: FollowUp,
+        placement: &Placement,
+        mut watch: impl FnMut(&[String]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let placement = Placement { urgent: true, ..placement.clone() };
+        let mut launch = Launch::create(self, &placement, Some(question))?;
+        let worker = match &placement.slurm {
+            Some(options) => slurm::submit(self, &mut launch, options, &[]).map(|()| None)?,
+            None => Some(self.spawn(&launch, None).inspect_err(|_| launch.withdraw())?),
+        };
+        let outcome = loop {
+            let (status, troubles) = match &worker {
+                Some(worker) if worker.is_finished() => (Status::Interrupted, Vec::new()),
+                Some(_) => (Status::Running, Vec::new()),
+                None => slurm::standing(std::slice::from_ref(&launch), Freshness::Recent),
+            };
+            let noted = launch.note(0).map(|note| note.state);
+            if noted == Some(WorkerState::Finished) {
+                launch.delete();
+                return Ok(());
+            }
+            match (noted.and_then(WorkerState::into_error), status) {
+                // The launch stays, since the message may point to the worker's output.
+                (Some(failure @ Error::Failure(_)), _) => return Err(failure),
+                (Some(error), _) | (_, Status::Failed(error)) => break error,
+                _ if watch(&troubles).is_break() => break Error::Stopped,
+                (_, status) if status.is_live() && launch.exists() => park_timeout(BETWEEN_LOOKS),
+                _ => {
+                    let cause = "its worker was stopped or killed, or ran out of memory or time";
+                    break Error::Failure(format!("run {} gave no answer: {cause}", self.id()));
+                }
+            }
+        };
+        launch.withdraw();
+        Err(outcome)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a run found, as the library hands it out.
+
+use std::fmt;
+
+use super::Record;
+use crate::event::{GammaPoint, RunState};
+use crate::infer::Estimate;
+use crate::report::{self, Report};
+use crate::spec::Spec;
+
+/// A finished fit or study. It prints as the summary of `cdml fit` or `cdml simulate`.
+#[derive(Clone, Debug)]
+pub struct Results {
+    pub(crate) run: String,
+    pub(crate) record: Record,
+    pub(crate) state: RunState,
+    /// As in [`Report::versions`].
+    pub(crate) versions: Vec<String>,
+}
+
+/// How far a fit or a study has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// From 0 to 1.
+    pub done: f64,
+    /// A fit's provisional estimate, once there is one.
+    pub estimate: Option<Estimate>,
+}
+
+/// A fit at one more γ. It prints as `cdml gamma` does.
+#[derive(Clone, Debug)]
+pub struct WhatIf {
+    /// The estimate of the run's own learner.
+    pub estimate: Estimate,
+    pub(crate) point: GammaPoint,
+    pub(super) results: Results,
+}
+
+impl Results {
+    /// Before any event.
+    pub(crate) fn new(run: &str, record: Record) -> Self {
+        let (state, versions) = (RunState::new(&record.plan), vec![record.version.clone()]);
+        Self { run: run.into(), record, state, versions }
+    }
+
+    /// θ̂ and its standard error. A study has none.
+    pub fn estimate(&self) -> Option<Estimate> {
+        self.state.estimate()
+    }
+
+    /// What to look into before trusting the result.
+    pub fn warnings(&self) -> Vec<String> {
+        self.report().warnings()
+    }
+
+    /// Everything that `--json` prints.
+    pub fn json(&self) -> serde_json::Value {
+        report::json(&self.report())
+    }
+
+    /// The spec that gives these results again.
+    pub fn spec(&self) -> Spec {
+        self.report().replay()
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        Progress { done: self.state.progress(), estimate: self.estimate() }
+    }
+
+    pub(crate) fn report(&self) -> Report<'_> {
+        let Self { run, record: Record { name, spec, plan, description, .. }, state, versions } =
+            self;
+        Report { run, name: name.as_deref(), spec, plan, versions, description, state }
+    }
+}
+
+impl WhatIf {
+    /// Says so if this γ moved the estimate far.
+    pub fn warnings(&self) -> Vec<String> {
+        report::gamma_warnings(&self.results.state, &self.point)
+    }
+
+    /// Everything that `cdml gamma --json` prints.
+    pub fn json(&self) -> serde_json::Value {
+        report::gamma_json(&self.results.report(), &self.point)
+    }
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&report::summary(&self.report()))
+    }
+}
+
+impl fmt::Display for WhatIf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&report::gamma_summary(&self.results.report(), &self.point))
+    }
+}
