@@ -12,6 +12,8 @@ pub const MOST_INDICATORS: usize = 50;
 pub const FEWEST_ROWS: usize = 20;
 /// Fewer rows than this cannot stand for one side of a comparison.
 pub const FEWEST_ARM_ROWS: usize = 10;
+/// The fewest rows that a fold may learn from.
+pub const FEWEST_TRAINING_ROWS: usize = 10;
 pub const MOST_FOLDS: usize = 100;
 pub const MOST_GROUPS: usize = 100;
 
@@ -31,7 +33,8 @@ pub struct Design {
     pub instruments: Vec<Vec<f64>>,
     /// Positive sampling weights with a mean of one.
     pub weights: Option<Vec<f64>>,
-    pub clusters: Option<Clusters>,
+    /// None, one way of clustering the rows, or two.
+    pub clusters: Vec<Clusters>,
     /// The user's own folds, numbered from zero without gaps.
     pub folds: Option<Vec<u32>>,
     pub groups: Option<Groups>,
@@ -57,6 +60,15 @@ pub struct Clusters {
     /// Set when a categorical feature is nested in the clusters. Folds of whole clusters would
     /// then leave every held-out level unseen, so folds split each cluster instead.
     pub split_within: bool,
+}
+
+impl Clusters {
+    /// How many of them some rows fall in.
+    pub fn count_among(&self, rows: impl Iterator<Item = u32>) -> usize {
+        let mut seen = vec![false; self.count];
+        rows.filter(|&row| !std::mem::replace(&mut seen[self.ids[row as usize] as usize], true))
+            .count()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +99,11 @@ impl Design {
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// Both ways of clustering, if folds are to keep the clusters of both whole.
+    pub fn crossed(&self) -> Option<&[Clusters; 2]> {
+        self.clusters.as_array().filter(|ways| ways.iter().all(|way| !way.split_within))
     }
 
     /// An encoded feature's value, in the table's units.
@@ -149,15 +166,7 @@ impl Design {
         fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
             rows.iter().map(|&row| values[row as usize]).collect()
         }
-        let renumber = |ids: &[u32]| {
-            let (ids, mut known) = (pick(ids, rows), pick(ids, rows));
-            known.sort_unstable();
-            known.dedup();
-            (
-                ids.iter().map(|id| known.partition_point(|other| other < id) as u32).collect(),
-                known.len(),
-            )
-        };
+        let renumber = |ids: &[u32]| renumbered(pick(ids, rows));
         Self {
             features: self.features.select(rows),
             feature_sources: self.feature_sources.clone(),
@@ -173,15 +182,23 @@ impl Design {
             treatment: pick(&self.treatment, rows),
             instruments: self.instruments.iter().map(|values| pick(values, rows)).collect(),
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
-            clusters: self.clusters.as_ref().map(|clusters| {
-                let (ids, count) = renumber(&clusters.ids);
-                Clusters { ids, count, ..*clusters }
-            }),
+            clusters: Vec::from_iter(self.clusters.iter().map(|way| {
+                let (ids, count) = renumber(&way.ids);
+                Clusters { ids, count, ..*way }
+            })),
             folds: self.folds.as_ref().map(|folds| renumber(folds).0),
             groups: None,
             file_rows: pick(&self.file_rows, rows),
         }
     }
+}
+
+/// Ids numbered from zero without gaps, in the same order, and how many there are.
+pub fn renumbered(ids: Vec<u32>) -> (Vec<u32>, usize) {
+    let mut known = ids.clone();
+    known.sort_unstable();
+    known.dedup();
+    (ids.iter().map(|id| known.partition_point(|other| other < id) as u32).collect(), known.len())
 }
 
 pub fn is_binary(values: &[f64]) -> bool {

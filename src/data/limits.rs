@@ -105,7 +105,7 @@ fn parts_of_fit(design: &Design, rows: usize, plan: &Plan, cores: usize) -> (u64
     let width = dense_features(design) + levels;
     let dense = if plan.paper { width } else { width - levels };
     let own_folds = design.folds.iter().flatten().max().map(|&last| last as usize + 1);
-    let folds = own_folds.unwrap_or(plan.folds);
+    let folds = own_folds.unwrap_or(design.crossed().map_or(plan.folds, |_| plan.folds.pow(2)));
     // Repeats run side by side where there are cores to spare.
     let abreast = (cores / plan.folds).clamp(1, plan.repeats);
     // The matrix and the trees' bins, and a row's targets and predictions in every fold.

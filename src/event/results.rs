@@ -119,7 +119,7 @@ impl StudyResult {
         let average = |of: &dyn Fn(&Trial) -> f64| {
             let values: Vec<f64> = trials.iter().map(|trial| of(trial)).collect();
             let se = (crate::numeric::variance(&values) / (values.len() - 1) as f64).sqrt();
-            Estimate { theta: crate::numeric::mean(&values), se }
+            Estimate::new(crate::numeric::mean(&values), se)
         };
         let accuracy = |fit: fn(&Trial) -> &TrialFit| {
             let error = |trial: &Trial| fit(trial).estimate.theta - truth;
@@ -128,10 +128,7 @@ impl StudyResult {
             let term = |of: fn(BiasTerms) -> f64| average(&|t| fit(t).terms.map_or(0.0, of)).theta;
             Accuracy {
                 bias: average(&error),
-                rmse: Estimate {
-                    theta: rmse,
-                    se: squared.se / (2.0 * rmse).max(f64::MIN_POSITIVE),
-                },
+                rmse: Estimate::new(rmse, squared.se / (2.0 * rmse).max(f64::MIN_POSITIVE)),
                 coverage: average(&|trial| {
                     let [low, high] = fit(trial).estimate.interval(level);
                     f64::from((low..=high).contains(&truth))

@@ -43,7 +43,8 @@ impl Folds {
         let assignment: Vec<u32> = fitter.recorder.remember(&key(repeat, "folds"), assign)?;
         let last = if question.plan.paper { 0 } else { *assignment.iter().max().unwrap_or(&0) };
         let each = run_each(threads, &(0..=last).collect::<Vec<_>>(), |&fold| {
-            Ok(Fold::new(question, Split::new(&assignment, fold), stream.numbered(fold as usize)))
+            let split = Split::new(question, &assignment, fold)?;
+            Ok(Fold::new(question, split, stream.numbered(fold as usize)))
         })?;
         let (rows, folds) = (0..).zip(assignment).filter(|&(_, fold)| fold <= last).unzip();
         Ok(Self { repeat, each, held_out: HeldOut { rows, folds, values: Vec::new() }, stream })

@@ -46,7 +46,11 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         estimate,
         effects,
         rows: held_out.rows.len(),
-        clusters: design.clusters.as_ref().map(|clusters| clusters.count),
+        clusters: design.clusters.iter().map(|way| way.count).min(),
+        two_way_clusters: design
+            .clusters
+            .as_array()
+            .map(|both| both.each_ref().map(|way| way.count)),
         quality: solved.sums.quality(),
         repeats: vec![estimate],
         folds,
@@ -100,11 +104,11 @@ mod tests {
         let gaps: Vec<f64> =
             (0..100).map(|row| design.outcome[100 + row] - design.outcome[row]).collect();
         let ids = |of: fn(u32) -> u32| (0..200).map(of).collect();
-        design.clusters = Some(Clusters { ids: ids(|r| r % 100), count: 100, split_within: false });
+        design.clusters = vec![Clusters { ids: ids(|r| r % 100), count: 100, split_within: false }];
         design.groups =
             Some(Groups { ids: ids(|r| r / 100), labels: vec!["a".into(), "b".into()] });
         let se = (crate::numeric::variance(&gaps) / 100.0).sqrt();
-        let paired = Estimate { theta: crate::numeric::mean(&gaps), se };
+        let paired = Estimate::new(crate::numeric::mean(&gaps), se);
         assert_close(truth.analysis().groups.unwrap().equality_p_value, paired.p_value(), 1e-8);
     }
 }

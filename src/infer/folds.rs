@@ -3,8 +3,10 @@
 use rand::seq::SliceRandom;
 
 use super::Question;
-use crate::design::is_binary;
+use crate::design::{Clusters, FEWEST_TRAINING_ROWS, is_binary, renumbered};
+use crate::error::{Result, refuse};
 use crate::numeric::Stream;
+use crate::words::counted;
 
 /// The rows that one fold's learners learn from, and those that they predict.
 pub struct Split {
@@ -13,33 +15,73 @@ pub struct Split {
 }
 
 impl Split {
-    pub fn new(assignment: &[u32], fold: u32) -> Self {
-        let (test, train) =
+    /// With crossed clusters, a row that shares one with a test row is in neither set (Chiang, Kato,
+    /// Ma and Sasaki 2022).
+    pub fn new(question: &Question, assignment: &[u32], fold: u32) -> Result<Self> {
+        let (test, mut train): (Vec<u32>, Vec<u32>) =
             (0..assignment.len() as u32).partition(|&row| assignment[row as usize] == fold);
-        Self { train, test }
+        let Some(ways) = question.design.crossed() else { return Ok(Self { train, test }) };
+        for Clusters { ids, count, .. } in ways {
+            let mut tested = vec![false; *count];
+            test.iter().for_each(|&row| tested[ids[row as usize] as usize] = true);
+            train.retain(|&row| !tested[ids[row as usize] as usize]);
+        }
+        for nuisance in &question.nuisances {
+            let usable = train.iter().filter(|&&row| nuisance.learns_from(row));
+            let (count, key) = (usable.take(FEWEST_TRAINING_ROWS).count(), &nuisance.key);
+            if count < FEWEST_TRAINING_ROWS {
+                refuse!(
+                    "fold {} has {} to learn the {key} from, as it can use only those that share \
+                     neither cluster with its own: use more folds, each of whole clusters in both \
+                     columns, or cluster by one column",
+                    fold + 1,
+                    counted(count, "row")
+                );
+            }
+        }
+        Ok(Self { train, test })
     }
 }
 
-/// The fold of every row: the user's own, or else a fresh [`deal`].
+/// The fold of every row: the user's own, or else a fresh deal. Crossed clusters are dealt each
+/// way, and every pair of parts that has rows is a fold.
 pub fn assign_folds(question: &Question, stream: Stream) -> Vec<u32> {
-    question.design.folds.clone().unwrap_or_else(|| {
-        let rows: Vec<u32> = (0..question.design.rows() as u32).collect();
-        deal(question, &rows, question.plan.folds, stream)
-    })
+    let (design, parts) = (question.design, question.plan.folds);
+    let rows: Vec<u32> = (0..design.rows() as u32).collect();
+    match (&design.folds, design.crossed()) {
+        (Some(own), _) => own.clone(),
+        (None, None) => deal(question, &rows, parts, stream),
+        (None, Some(ways)) => {
+            let dealt = |at| deal_by(question, Some(&ways[at]), &rows, parts, stream.numbered(at));
+            let pairs = dealt(0).into_iter().zip(dealt(1));
+            renumbered(pairs.map(|(first, second)| first * parts as u32 + second).collect()).0
+        }
+    }
 }
 
 /// A part for each of `rows`. Parts get equal shares, to within one, of the rows or the whole
 /// clusters in each arm of a binary treatment or instrument. With fewer clusters than parts, the
-/// last parts stay empty.
+/// last parts stay empty. Of two ways it follows one that stays whole, or else the finer.
 pub fn deal(question: &Question, rows: &[u32], parts: usize, stream: Stream) -> Vec<u32> {
-    let (design, strata) = (question.design, strata(question, rows));
+    let way = question.design.clusters.iter().max_by_key(|way| (!way.split_within, way.count));
+    deal_by(question, way, rows, parts, stream)
+}
+
+fn deal_by(
+    question: &Question,
+    clusters: Option<&Clusters>,
+    rows: &[u32],
+    parts: usize,
+    stream: Stream,
+) -> Vec<u32> {
+    let strata = strata(question, rows);
     let mut random = stream.random();
     let mut shuffled = |count: usize| {
         let mut order: Vec<u32> = (0..count as u32).collect();
         order.shuffle(&mut random);
         order
     };
-    let Some(clusters) = &design.clusters else {
+    let Some(clusters) = clusters else {
         return in_turn(shuffled(rows.len()), rows.len(), parts, |i| strata[i]);
     };
     let cluster_of = |i: usize| clusters.ids[rows[i] as usize] as usize;
@@ -92,7 +134,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::design::{Clusters, Design};
+    use crate::design::Design;
     use crate::infer::fixtures::{Truth, plan};
     use crate::spec::Model;
 
@@ -108,7 +150,7 @@ mod tests {
 
     fn clustered(split_within: bool) -> Design {
         let ids = (0..203).map(|row| row % 23).collect();
-        let clusters = Some(Clusters { ids, count: 23, split_within });
+        let clusters = vec![Clusters { ids, count: 23, split_within }];
         Design { clusters, ..Truth::draw(Model::Ate, 203, 0).design }
     }
 
@@ -145,6 +187,25 @@ mod tests {
         let dealt = folds(&clustered(true), Model::Ate, 0);
         for cluster in 0..23 {
             assert!(is_even(dealt[cluster..].iter().copied().step_by(23)));
+        }
+    }
+
+    #[test]
+    fn crossed_clusters_learn_only_from_rows_that_share_neither() {
+        let way = |of: fn(u32) -> u32, count| Clusters {
+            ids: (0..200).map(of).collect(),
+            count,
+            split_within: false,
+        };
+        let mut truth = Truth::draw(Model::Plr, 200, 0);
+        truth.design.clusters = vec![way(|row| row / 10, 20), way(|row| row % 10, 10)];
+        let dealt = assign_folds(&truth.question(), Stream::new(0));
+        for fold in 0..25 {
+            let Split { train, test } = Split::new(&truth.question(), &dealt, fold).unwrap();
+            assert_eq!((train.len(), test.len()), (16 * 8, 4 * 2));
+            assert!(
+                train.iter().all(|a| test.iter().all(|b| a / 10 != b / 10 && a % 10 != b % 10))
+            );
         }
     }
 

@@ -4,6 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par, Side};
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::effects::Effects;
 use super::wald::Wald;
@@ -42,7 +43,7 @@ impl Joint<'_> {
             label: effect.label.clone(),
             rows: effect.rows.len(),
             estimate: *estimate,
-            joint_band: estimate.band(critical),
+            joint_band: estimate.band(estimate.critical(critical)),
             p_adjusted: Some(p),
         });
         Ok(joint.collect())
@@ -56,7 +57,8 @@ impl Joint<'_> {
         let with_gap = |g: usize, h: usize| covariance(g, h + 1) - covariance(g, 0);
         let of_gaps =
             Mat::from_fn(gaps.len(), gaps.len(), |g, h| with_gap(g + 1, h) - with_gap(0, h));
-        Wald::new(&gaps, &of_gaps).p_value()
+        let freedom = all.iter().filter_map(|each| each.freedom).reduce(f64::min);
+        Wald::new(&gaps, &of_gaps).p_value_with(freedom)
     }
 }
 
@@ -88,7 +90,7 @@ fn step_down(
     let (mut largest, mut adjusted) = (vec![0.0_f64; DRAWS], vec![0.0; count]);
     for (weaker, &g) in weakest_first.iter().enumerate() {
         largest.iter_mut().zip(draws.row(g).iter()).for_each(|(most, t)| *most = most.max(t.abs()));
-        let t = (estimates[g].theta / estimates[g].se).abs();
+        let t = -Normal::standard().inverse_cdf(own[g] / 2.0);
         let beyond = 1 + largest.iter().filter(|&&most| most >= t).count();
         // Bonferroni's bound holds where the draws are too few to tell.
         adjusted[g] =
@@ -99,7 +101,7 @@ fn step_down(
         adjusted[g]
     });
     largest.sort_by(f64::total_cmp);
-    let pointwise = Estimate { theta: 0.0, se: 1.0 }.interval(level)[1];
+    let pointwise = Estimate::new(0.0, 1.0).interval(level)[1];
     Ok((quantile(&largest, level).max(pointwise), adjusted))
 }
 
@@ -110,10 +112,10 @@ mod tests {
 
     #[test]
     fn bands_and_p_values_run_from_sidak_when_independent_to_pointwise_when_identical() {
-        let estimates = [0.5, 2.2, -1.0, 9.0, 1.7].map(|theta| Estimate { theta, se: 1.0 });
+        let estimates = [0.5, 2.2, -1.0, 9.0, 1.7].map(|theta| Estimate::new(theta, 1.0));
         let joint = |matrix| step_down(&estimates, &matrix, 0.95, Stream::new(0)).unwrap();
         let (independent, identical) = (joint(Mat::identity(5, 5)), joint(Mat::ones(5, 5)));
-        let sidak = Estimate { theta: 0.0, se: 1.0 }.interval(0.95_f64.powf(0.2))[1];
+        let sidak = Estimate::new(0.0, 1.0).interval(0.95_f64.powf(0.2))[1];
         assert_close(independent.0, sidak, 0.02);
         assert_close(identical.0, 1.96, 0.03);
         for (g, rivals) in [(1, 4), (4, 3), (2, 2)] {

@@ -1,5 +1,6 @@
 //! An estimand put to a design: the nuisances that it asks for, and the estimates that they give.
 
+use super::clustering::Clustering;
 use super::effects::{Effects, Positions};
 use super::estimands::{self, Answer, Estimand};
 use super::sample::{HeldOut, Sample, Terms};
@@ -14,6 +15,7 @@ pub struct Question<'a> {
     /// In the order of a [`HeldOut`]'s values.
     pub nuisances: Vec<Nuisance<'a>>,
     pub(super) estimand: &'static dyn Estimand,
+    pub(super) clustering: Clustering<'a>,
 }
 
 impl<'a> Question<'a> {
@@ -22,7 +24,8 @@ impl<'a> Question<'a> {
     }
 
     pub(super) fn of(estimand: &'static dyn Estimand, design: &'a Design, plan: &'a Plan) -> Self {
-        Self { design, plan, nuisances: estimand.nuisances(design), estimand }
+        let clustering = Clustering::new(&design.clusters);
+        Self { design, plan, nuisances: estimand.nuisances(design), estimand, clustering }
     }
 
     /// See [`Estimand::recentring`].
@@ -161,9 +164,9 @@ mod tests {
         let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
         assert_eq!(found.theta, 1.0);
         assert_close(found.se, 2f64.sqrt() / 6.0, 1e-15);
-        design.clusters = Some(Clusters { ids: vec![0, 0, 1], count: 2, split_within: false });
+        design.clusters = vec![Clusters { ids: vec![0, 0, 1], count: 2, split_within: false }];
         let question = Question::new(&design, &plan);
-        assert_eq!(question.slope(&v, &u), Some(Estimate { theta: 1.0, se: 0.0 }));
+        assert_eq!(question.slope(&v, &u), Some(Estimate::new(1.0, 0.0)));
         assert_eq!(question.slope(&[0.0; 3], &u), None);
     }
 
@@ -207,10 +210,10 @@ mod tests {
             let copy = |of: &Vec<f64>| picks.iter().map(|&row| of[row as usize]).collect();
             let values: Vec<Vec<f64>> = truth.held_out.values.iter().map(copy).collect();
             truth.design.clusters =
-                Some(Clusters { ids: (0..200).collect(), count: 200, split_within: false });
+                vec![Clusters { ids: (0..200).collect(), count: 200, split_within: false }];
             let copied = truth.question().sums(&picks, &values).estimate().unwrap();
 
-            truth.design.clusters = None;
+            truth.design.clusters = Vec::new();
             truth.design.weights = Some((0..200).map(|row| 0.37 * copies(row) as f64).collect());
             let weighted = truth.estimate().unwrap();
             assert_close(weighted.theta, copied.theta, 1e-10);

@@ -15,7 +15,8 @@ pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
     }
     let theta = median(repeats.iter().map(|repeat| repeat.theta));
     let variances = repeats.iter().map(|repeat| repeat.se.powi(2) + (repeat.theta - theta).powi(2));
-    Estimate { theta, se: median(variances).sqrt() }
+    let freedom: Option<Vec<f64>> = repeats.iter().map(|repeat| repeat.freedom).collect();
+    Estimate { theta, se: median(variances).sqrt(), freedom: freedom.map(median) }
 }
 
 /// Needs at least one repeat.
@@ -104,10 +105,10 @@ mod tests {
     #[test]
     fn the_spread_over_splits_widens_the_median_standard_error() {
         let repeats =
-            [(1.0, 3.0), (5.0, 1.0), (9.0, 4.0)].map(|(theta, se)| Estimate { theta, se });
+            [(1.0, 3.0), (5.0, 1.0), (9.0, 4.0)].map(|(theta, se)| Estimate::new(theta, se));
         // The variances are 9 + 16, 1 + 0 and 16 + 16.
         let combined = median_estimate(&repeats);
-        assert_eq!(combined, Estimate { theta: 5.0, se: 5.0 });
+        assert_eq!(combined, Estimate::new(5.0, 5.0));
         assert_eq!(
             spread_warning(&repeats, combined).unwrap().kind,
             Kind::SplitMatters { widening: 5.0 / 3.0 - 1.0 }

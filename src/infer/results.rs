@@ -1,7 +1,7 @@
 //! What inference finds, as plain data that runs store and reports read.
 
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::finding::Finding;
 use crate::numeric::Histogram;
@@ -13,12 +13,28 @@ pub struct Estimate {
     pub theta: f64,
     /// Its robust standard error.
     pub se: f64,
+    /// The degrees of freedom of (θ̂ − θ)/se, where it follows Student's t and not a normal law.
+    pub freedom: Option<f64>,
 }
 
 impl Estimate {
-    /// The normal confidence interval at a level such as 0.95.
+    /// One that follows a normal law.
+    pub const fn new(theta: f64, se: f64) -> Self {
+        Self { theta, se, freedom: None }
+    }
+
+    /// The confidence interval at a level such as 0.95.
     pub fn interval(&self, level: f64) -> [f64; 2] {
-        self.band(Normal::standard().inverse_cdf(0.5 + level / 2.0))
+        self.band(self.critical(Normal::standard().inverse_cdf(0.5 + level / 2.0)))
+    }
+
+    fn student(&self) -> Option<StudentsT> {
+        StudentsT::new(0.0, 1.0, self.freedom?).ok()
+    }
+
+    /// The t that is as rare under this estimate's law as `z` is under the normal.
+    pub(super) fn critical(&self, z: f64) -> f64 {
+        self.student().map_or(z, |law| law.inverse_cdf(Normal::standard().cdf(z)))
     }
 
     /// Reaches `critical` standard errors to each side.
@@ -38,11 +54,8 @@ impl Estimate {
 
     /// The two-sided p-value against no effect.
     pub fn p_value(&self) -> f64 {
-        if self.theta == 0.0 {
-            1.0
-        } else {
-            2.0 * Normal::standard().sf((self.theta / self.se).abs())
-        }
+        let t = if self.theta == 0.0 { 0.0 } else { (self.theta / self.se).abs() };
+        2.0 * self.student().map_or_else(|| Normal::standard().sf(t), |law| law.sf(t))
     }
 }
 
@@ -65,7 +78,7 @@ impl FoldSums {
     /// `None` until the sums determine one.
     pub fn estimate(&self) -> Option<Estimate> {
         let (theta, se) = (-self.b / self.a, self.squares.sqrt() / self.a.abs());
-        (theta.is_finite() && se.is_finite()).then_some(Estimate { theta, se })
+        (theta.is_finite() && se.is_finite()).then_some(Estimate::new(theta, se))
     }
 
     pub fn quality(&self) -> Quality {
@@ -113,7 +126,10 @@ pub struct Analysis {
     pub effects: Vec<JointEstimate>,
     /// Rows that the estimate is computed on.
     pub rows: usize,
+    /// With two ways, the smaller of their counts.
     pub clusters: Option<usize>,
+    /// The count of each way, where there are two.
+    pub two_way_clusters: Option<[usize; 2]>,
     pub quality: Quality,
     /// One for each repeat.
     pub repeats: Vec<Estimate>,

@@ -135,27 +135,30 @@ impl<'a> Sample<'a> {
         sums
     }
 
-    /// Σs and Σssᵀ, where s is the weighted sum over a cluster (or a lone row) of the vectors that
-    /// `fill` writes.
+    /// Σs and its clustered covariance, for the weighted vectors s that `fill` writes.
     pub fn vector_sums(
         &self,
         width: usize,
         fill: impl Fn(usize, &mut [f64]),
     ) -> (Vec<f64>, Mat<f64>) {
-        let mut order: Vec<usize> = self.all().collect();
-        let unit = |i| self.design.clusters.as_ref().map_or(i, |c| self.of(&c.ids, i) as usize);
-        order.sort_by_key(|&i| unit(i));
         let (mut totals, mut row) = (vec![0.0; width], vec![0.0; width]);
-        let mut products = OuterProducts::new(width);
-        for members in order.chunk_by(|&i, &j| unit(i) == unit(j)) {
-            let sum = products.next();
-            for &i in members {
-                fill(i, &mut row);
-                sum.iter_mut().zip(&row).for_each(|(sum, x)| *sum += self.weight(i) * x);
+        let products = self.question.clustering.covariance(|clusters| {
+            let mut order: Vec<usize> = self.all().collect();
+            let unit = |i| clusters.map_or(i, |all| self.of(&all.ids, i) as usize);
+            order.sort_by_key(|&i| unit(i));
+            let mut products = OuterProducts::new(width);
+            totals.fill(0.0);
+            for members in order.chunk_by(|&i, &j| unit(i) == unit(j)) {
+                let sum = products.next();
+                for &i in members {
+                    fill(i, &mut row);
+                    sum.iter_mut().zip(&row).for_each(|(sum, x)| *sum += self.weight(i) * x);
+                }
+                totals.iter_mut().zip(sum).for_each(|(total, sum)| *total += *sum);
             }
-            totals.iter_mut().zip(sum).for_each(|(total, sum)| *total += *sum);
-        }
-        (totals, products.finish())
+            products.finish()
+        });
+        (totals, products)
     }
 }
 

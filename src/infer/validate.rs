@@ -1,11 +1,13 @@
 //! Refuses a design that the plan cannot give an honest estimate for, before any work is done.
 
 use super::estimands::{self, Arm};
-use crate::design::{Clusters, Design, FEWEST_ARM_ROWS, FEWEST_ROWS, Groups, is_binary};
+use super::{Question, Split};
+use crate::design::{
+    Clusters, Design, FEWEST_ARM_ROWS, FEWEST_ROWS, FEWEST_TRAINING_ROWS, Groups, MOST_FOLDS,
+    is_binary,
+};
 use crate::error::{Result, refuse};
 use crate::spec::Plan;
-
-const FEWEST_TRAINING_ROWS: usize = 10;
 
 pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     let rows = design.rows();
@@ -24,20 +26,25 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     }
     let estimand = estimands::of(plan.model);
     estimand.check(design)?;
-    match (&design.folds, &design.clusters) {
-        (Some(folds), _) => check_own_folds(design, folds)?,
-        (None, Some(clusters)) if !clusters.split_within && clusters.count < plan.folds => refuse!(
-            "there are fewer clusters ({}) than folds ({}), and each fold needs whole clusters: \
-             cluster on a finer column, or lower --folds",
-            clusters.count,
+    let whole = design.clusters.iter().filter(|way| !way.split_within);
+    match (&design.folds, whole.map(|way| way.count).min()) {
+        (Some(folds), _) => check_own_folds(&Question::new(design, plan), folds)?,
+        (None, Some(count)) if count < plan.folds => refuse!(
+            "there are fewer clusters ({count}) than folds ({}), and each fold needs whole \
+             clusters: cluster on a finer column, or lower --folds",
             plan.folds
+        ),
+        _ if design.crossed().is_some() && plan.folds.pow(2) > MOST_FOLDS => refuse!(
+            "two-way clusters make a fold of each pair of --folds, and there can be {MOST_FOLDS}: \
+             lower --folds to {} or less",
+            MOST_FOLDS.isqrt()
         ),
         _ if rows < plan.folds => {
             refuse!("too few rows: {rows} cannot fill {} folds, so lower --folds", plan.folds)
         }
         _ => {}
     }
-    if design.clusters.as_ref().is_some_and(|clusters| clusters.count < 2) {
+    if design.clusters.iter().any(|way| way.count < 2) {
         refuse!("every row is in one cluster: cluster on a finer column, or drop --cluster");
     }
     if let Some((arm, names)) = estimand.arm(design).zip(estimand.wording().arms) {
@@ -50,7 +57,8 @@ fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
     values.next().is_some_and(|first| values.any(|value| value != first))
 }
 
-fn check_own_folds(design: &Design, folds: &[u32]) -> Result<()> {
+fn check_own_folds(question: &Question, folds: &[u32]) -> Result<()> {
+    let design = question.design;
     let mut sizes = vec![0; folds.iter().max().map_or(0, |&last| last as usize + 1)];
     folds.iter().for_each(|&fold| sizes[fold as usize] += 1);
     let left = folds.len() - sizes.iter().max().unwrap_or(&0);
@@ -60,7 +68,15 @@ fn check_own_folds(design: &Design, folds: &[u32]) -> Result<()> {
              {FEWEST_TRAINING_ROWS} are needed: use folds of similar sizes"
         );
     }
-    let Some(Clusters { ids, count, split_within }) = &design.clusters else { return Ok(()) };
+    if design.crossed().is_some() {
+        return (0..sizes.len() as u32)
+            .try_for_each(|at| Split::new(question, folds, at).map(drop));
+    }
+    design.clusters.iter().try_for_each(|way| check_split_of(way, design, folds))
+}
+
+fn check_split_of(clusters: &Clusters, design: &Design, folds: &[u32]) -> Result<()> {
+    let Clusters { ids, count, split_within } = clusters;
     let mut first_rows = vec![None; *count];
     let split = (0..folds.len())
         .map(|row| (*first_rows[ids[row] as usize].get_or_insert(row), row))
@@ -98,7 +114,7 @@ fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
                  when that fold is held out: spread them over the folds, or drop --fold-column"
             );
         }
-        if design.clusters.as_ref().is_some_and(|clusters| !spread_over(&clusters.ids)) {
+        if design.clusters.iter().any(|way| !spread_over(&way.ids)) {
             refuse!(
                 "every {name} row is in one cluster, whose own shock cannot be told from the \
                  effect: cluster on a finer column, or add {name} clusters"
@@ -124,8 +140,7 @@ fn check_groups(design: &Design, groups: &Groups) -> Result<()> {
             };
             refuse!("group {label:?} has {lack}, so it has no effect of its own: {remedy}");
         }
-        let clusters = design.clusters.as_ref();
-        if clusters.is_some_and(|clusters| !varies(rows.iter().map(|&row| clusters.ids[row]))) {
+        if design.clusters.iter().any(|way| !varies(rows.iter().map(|&row| way.ids[row]))) {
             refuse!(
                 "group {label:?} lies within one cluster, so it has no clustered standard error: \
                  {remedy}"
@@ -145,8 +160,8 @@ mod tests {
         (0..100).map(of).collect()
     }
 
-    fn clusters(count: u32, split_within: bool) -> Option<Clusters> {
-        Some(Clusters { ids: ids(|row| row % count), count: count as usize, split_within })
+    fn clusters(count: u32, split_within: bool) -> Vec<Clusters> {
+        vec![Clusters { ids: ids(|row| row % count), count: count as usize, split_within }]
     }
 
     fn groups(ids: Vec<u32>) -> Option<Groups> {
@@ -183,6 +198,10 @@ mod tests {
         });
         assert_refused(Model::Plr, "nested", |design| {
             (design.clusters, design.folds) = (clusters(10, true), Some(ids(|row| row % 2)));
+        });
+        assert_refused(Model::Plr, "share neither cluster", |design| {
+            design.clusters = [clusters(10, false), clusters(9, false)].concat();
+            design.folds = Some(ids(|row| row % 2));
         });
         assert_refused(Model::Plr, "leaves 0 rows", |design| design.folds = Some(ids(|_| 0)));
         assert_refused(Model::Ate, "in one fold", |design| {

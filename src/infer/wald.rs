@@ -1,7 +1,7 @@
 //! χ² tests that a vector of estimates is zero.
 
 use faer::Mat;
-use statrs::distribution::{ChiSquared, ContinuousCDF};
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 use crate::numeric::Gram;
 
@@ -21,5 +21,12 @@ impl Wald {
     /// One when there is nothing to test.
     pub fn p_value(&self) -> f64 {
         ChiSquared::new(self.freedom as f64).map_or(1.0, |law| law.sf(self.statistic))
+    }
+
+    /// By the F law, if the covariance has limited degrees of freedom.
+    pub fn p_value_with(&self, of_covariance: Option<f64>) -> f64 {
+        let own = self.freedom as f64;
+        let law = of_covariance.and_then(|freedom| FisherSnedecor::new(own, freedom).ok());
+        law.map_or_else(|| self.p_value(), |law| law.sf(self.statistic / own))
     }
 }

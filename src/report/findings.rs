@@ -280,6 +280,11 @@ pub fn worded(finding: &Finding) -> Words {
             "one split, no folds to compare";
             "Only part of the rows is held out. Use {first} to see how much the split matters."
         ),
+        Kind::FoldsShareClusters => say!(
+            "the folds share clusters";
+            "With two-way clusters the folds are not independent, so they cannot be compared. Use \
+             {first} to see how much the split matters."
+        ),
         Kind::FoldAgreement { .. } if failed => say!(
             "folds disagree";
             "The folds' estimates differ by more than their standard errors allow. Use {first} to \

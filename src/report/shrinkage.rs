@@ -43,9 +43,9 @@ mod tests {
     fn the_caveat_gives_the_size_of_the_pull_and_only_above_zero() {
         let caveat = |value, theta| {
             let gamma = Some(ChosenGamma { value, penalty: Default::default(), tuned: true });
-            let plain = Estimate { theta: 8.0, se: 2.0 };
+            let plain = Estimate::new(8.0, 2.0);
             let mut fit = FitResult { gamma, plain, ..FitResult::default() };
-            fit.analysis.estimate = Estimate { theta, se: 2.0 };
+            fit.analysis.estimate = Estimate::new(theta, 2.0);
             gamma_caveat(&fit)
         };
         assert_eq!(caveat(0.0, 8.0), None);

@@ -123,13 +123,13 @@ mod tests {
         let mut description =
             Description { treatment: "dose".into(), outcome: "cure".into(), ..Default::default() };
         assert_eq!(
-            sentence(&description, Model::Plr, Estimate { theta: 8.524, se: 1.32 }),
+            sentence(&description, Model::Plr, Estimate::new(8.524, 1.32)),
             "One more unit of dose raises cure by about 8.5, if the features cover all confounding."
         );
         description.treatment_levels = levels("low", "high");
         description.outcome_levels = levels("no", "yes");
         assert_eq!(
-            sentence(&description, Model::Att, Estimate { theta: -0.042, se: 0.03 }),
+            sentence(&description, Model::Att, Estimate::new(-0.042, 0.03)),
             "Setting dose from low to high lowers the chance that cure is yes by about 4.2 \
              percentage points on average among the treated, if the features cover all confounding. \
              Chance alone could give an estimate this size."

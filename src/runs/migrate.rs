@@ -32,7 +32,7 @@ pub fn read<T: DeserializeOwned>(part: Part, format: u32, json: &[u8]) -> serde_
         Part::Record => record_1(&mut value),
         Part::Result => value = json!({ "format": FORMAT, "result": event_1(value) }),
         Part::Event => value = event_1(value),
-        Part::Rows => {}
+        Part::Rows => rows_1(&mut value),
     }
     serde_json::from_value(value)
 }
@@ -72,6 +72,12 @@ fn finding_1(topic: &Value, statement: &Value, advice: &Value, severity: &str) -
 fn findings_1(texts: &Value, severity: &str) -> impl Iterator<Item = Value> {
     let finding = move |text| finding_1(&Value::Null, text, &"".into(), severity);
     texts.as_array().into_iter().flatten().map(finding)
+}
+
+/// Format 1 had at most one way of clustering.
+fn rows_1(header: &mut Value) {
+    let way = |count| json!([count, header["split_within_clusters"]]);
+    header["clusters"] = header["clusters"].as_u64().map(way).into_iter().collect();
 }
 
 fn record_1(record: &mut Value) {

@@ -32,8 +32,8 @@ struct Header {
     categories: Vec<(String, usize)>,
     instruments: usize,
     weights: bool,
-    clusters: Option<usize>,
-    split_within_clusters: bool,
+    /// For each way, how many there are and whether folds split them.
+    clusters: Vec<(usize, bool)>,
     folds: bool,
     groups: Option<Vec<String>>,
 }
@@ -72,8 +72,7 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         categories: categories.iter().map(|c| (c.source.clone(), c.count)).collect(),
         instruments: instruments.len(),
         weights: weights.is_some(),
-        clusters: clusters.as_ref().map(|clusters| clusters.count),
-        split_within_clusters: clusters.as_ref().is_some_and(|clusters| clusters.split_within),
+        clusters: clusters.iter().map(|way| (way.count, way.split_within)).collect(),
         folds: folds.is_some(),
         groups: groups.as_ref().map(|groups| groups.labels.clone()),
     })?;
@@ -82,8 +81,8 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         vec![&length[..], &header, cast_slice(features.values()), cast_slice(file_rows)];
     let numbers = [outcome, treatment].into_iter().chain(instruments).chain(weights);
     parts.extend(numbers.map(|values| cast_slice(values)));
-    let ids = [clusters.as_ref().map(|c| &c.ids), folds.as_ref(), groups.as_ref().map(|g| &g.ids)];
-    let ids = ids.into_iter().flatten().chain(categories.iter().map(|category| &category.ids));
+    let ids = clusters.iter().map(|way| &way.ids).chain(folds).chain(groups.iter().map(|g| &g.ids));
+    let ids = ids.chain(categories.iter().map(|category| &category.ids));
     parts.extend(ids.map(|ids| cast_slice(ids)));
 
     let mut hash = Xxh3::new();
@@ -149,7 +148,7 @@ impl Arrays {
         let json = self.next(length)?;
         let header = migrate::format_of(&json).and_then(|of| migrate::read(Part::Rows, of, &json));
         let header: Header = header.map_err(|_| damaged())?;
-        let Header { rows, columns, split_within_clusters: split_within, .. } = header;
+        let Header { rows, columns, .. } = header;
         Ok(Design {
             feature_sources: header.feature_sources,
             feature_units: header.feature_units,
@@ -161,9 +160,11 @@ impl Arrays {
                 .map(|_| self.next(rows))
                 .collect::<Result<_, _>>()?,
             weights: header.weights.then(|| self.next(rows)).transpose()?,
-            clusters: (header.clusters)
-                .map(|count| self.next(rows).map(|ids| Clusters { ids, count, split_within }))
-                .transpose()?,
+            clusters: (header.clusters.into_iter())
+                .map(|(count, split_within)| {
+                    self.next(rows).map(|ids| Clusters { ids, count, split_within })
+                })
+                .collect::<Result<_, _>>()?,
             folds: header.folds.then(|| self.next(rows)).transpose()?,
             groups: (header.groups)
                 .map(|labels| self.next(rows).map(|ids| Groups { ids, labels }))
@@ -201,7 +202,9 @@ mod tests {
             instruments: vec![vec![7.0, 8.0, 9.0], vec![0.0, 1.0, 0.0]],
             feature_units: vec![[0.1, 1.0], [-1e12, 4.0]],
             weights: Some(vec![0.5, 1.0, 1.5]),
-            clusters: Some(Clusters { ids: vec![0, 0, 1], count: 2, split_within: true }),
+            clusters: [([0, 0, 1], true), ([1, 0, 1], false)]
+                .map(|(ids, split_within)| Clusters { ids: ids.into(), count: 2, split_within })
+                .into(),
             categories: vec![Category { source: "firm".into(), ids: vec![60, 0, 7], count: 61 }],
             folds: Some(vec![1, 0, 1]),
             groups: Some(Groups { ids: vec![1, 1, 0], labels: vec!["a".into(), "b".into()] }),

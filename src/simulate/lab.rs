@@ -46,7 +46,7 @@ impl<'a> Lab<'a> {
     }
 
     pub fn is_done(recorder: Recorder, batch: usize) -> Result<bool> {
-        Ok(recorder.load::<Vec<Trial>>(&format!("batch{batch}"))?.is_some())
+        Ok(recorder.load::<Vec<Trial>>(&format!("trials{batch}"))?.is_some())
     }
 
     fn trials_of(&self, batch: usize) -> Range<usize> {
@@ -58,9 +58,9 @@ impl<'a> Lab<'a> {
         // Several batches at once keep many cores busy.
         let abreast = (self.threads / 4).clamp(1, batches.len().max(1));
         let done = run_each(abreast, batches, |&batch| {
-            let key = |index: &usize| format!("trial{index}");
+            let key = |index: &usize| format!("one-trial{index}");
             let indexes: Vec<usize> = self.trials_of(batch).collect();
-            let trials: Vec<Trial> = self.recorder.remember(&format!("batch{batch}"), || {
+            let trials: Vec<Trial> = self.recorder.remember(&format!("trials{batch}"), || {
                 run_each(self.threads / abreast, &indexes, |index| {
                     self.recorder.remember(&key(index), || self.trial(*index))
                 })

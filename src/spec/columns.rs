@@ -52,8 +52,8 @@ settings! {
     keep: Vec<String> => role("kept");
     /// Categorical: its numbers are codes
     categorical: Vec<String> => role("categorical");
-    /// Cluster: rows that share a value are dependent; none vouches that no rows are
-    cluster: Option<String> => role("cluster");
+    /// Cluster: rows that share a value are dependent; two columns are two-way, and none vouches that no rows are
+    cluster: Option<String> => role("cluster").or_two();
     /// Weights: each row's sampling weight
     weights: Option<String> => role("weights").apart();
     /// Folds: your own split of the rows

@@ -26,6 +26,8 @@ pub struct Setting {
     pub tag: &'static str,
     /// For a role, whether its columns are never features, nor become ones by losing it.
     pub is_apart: bool,
+    /// For a role that is no list, how many columns it takes.
+    pub most_columns: usize,
     /// Why the other settings leave it no use, if they do.
     idle: fn(&Spec) -> Option<String>,
     pub field: Field,
@@ -140,6 +142,7 @@ impl Setting {
             adds: false,
             tag: "",
             is_apart: false,
+            most_columns: 1,
             idle: |_| None,
             field,
         }
@@ -152,6 +155,11 @@ impl Setting {
     pub(super) const fn role(self, tag: &'static str) -> Self {
         let placeholder = if self.field.is_list { "A,B" } else { "COL" };
         Self { tag, ..self.under(Section::Columns, placeholder) }
+    }
+
+    /// Its one word may name two columns, with a comma between them.
+    pub(super) const fn or_two(self) -> Self {
+        Self { most_columns: 2, placeholder: "A[,B]", ..self }
     }
 
     pub(super) const fn apart(self) -> Self {

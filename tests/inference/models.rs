@@ -1,6 +1,6 @@
 //! What the summary and the JSON say of each model, and what each refuses.
 
-use crate::table::{fit, number, plain, unwrapped};
+use crate::table::{COLUMNS, fit, number, plain, sandbox, unwrapped};
 
 #[test]
 fn each_summary_says_what_its_model_needs_said() {
@@ -12,6 +12,7 @@ fn each_summary_says_what_its_model_needs_said() {
         ("-d d --model ate --clip 0.4", &["of 600 propensities were within 0.4"]),
         ("-d d --model att --benchmark x -x dose", &["among the treated", "without it"]),
         ("-d d --model pliv -z offer --cluster firm", &["F statistic of offer", "60 clusters"]),
+        ("-d d --derive t=row()%10 --cluster firm,t", &["60 by 10 clusters", "25 folds"]),
         ("-d d --model late -z coin", &["weak (under 10)", "Anderson-Rubin 95% set"]),
     ] {
         let summary = unwrapped(&sandbox.run(&fit(flags)));
@@ -33,6 +34,19 @@ fn groups_with_different_effects_are_told_apart() {
         assert!(low < truth && truth < high && low < number(&effect["ci"][0]), "{effect}");
     }
     assert!(number(&result["groups"]["equality_p_value"]) < 0.001);
+}
+
+#[test]
+fn a_cluster_whose_name_holds_a_comma_is_one_column_alone_or_beside_another() {
+    let columns = COLUMNS.map(|name| if name == "firm" { "region,coin" } else { name });
+    let sandbox = sandbox(columns, ["east", "north", "west"]);
+    let one = sandbox.json(&fit("-d d --cluster region,coin"));
+    assert_eq!((&one["clusters"], &one["df"]), (&60.into(), &serde_json::Value::Null));
+    let two = sandbox.json(&fit("-d d --derive t=row()%10 --cluster t,region,coin --groups offer"));
+    assert_eq!(two["two_way_clusters"], serde_json::json!([10, 60]));
+    // The quantile of t on nine degrees of freedom.
+    let [theta, se, df] = ["theta", "se", "df"].map(|key| number(&two[key]));
+    assert!(df <= 9.0 && number(&two["ci"][1]) >= theta + 2.262 * se, "{two}");
 }
 
 #[test]
@@ -69,6 +83,8 @@ fn what_cannot_be_estimated_is_refused_and_leaves_no_run() {
         ("-d d --model pliv -z x", "instrument"),
         ("-d d --cluster region", "fewer clusters (3) than folds (5)"),
         ("-d d --cluster firm --fold-column region", "splits a cluster"),
+        ("-d d --cluster firm,region", "fewer clusters (3) than folds (5)"),
+        ("-d d --cluster firm,region,coin", "one column or two, not 3"),
         ("-d d --weights dose", "negative"),
         ("-d d --derive kind=d*coin --groups kind", "no untreated rows"),
         ("-d d --model att --groups region", "--groups"),

@@ -67,7 +67,7 @@ pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepare
     let trusted = candidates.iter().filter(|candidate| candidate.doubt.is_none());
     let mut cleaned: Vec<usize> = trusted.map(|candidate| candidate.position).collect();
     cleaned.extend(roles.groups.filter(|at| !cleaned.contains(at)));
-    cleaned.retain(|&at| Some(at) != roles.cluster);
+    cleaned.retain(|at| !roles.clusters.contains(at));
     search.make_gaps_in(&mut table, &cleaned, &mut about);
     Setting { spec, plan, roles, derived, candidates }.assemble(table, Some(lost), about)
 }
@@ -164,16 +164,14 @@ impl Setting<'_> {
         }
         arms::check(&scene, &examined)?;
         features::ask(&examined)?;
-        if !roles.independent && roles.cluster.is_none() {
+        if !roles.independent && roles.clusters.is_empty() {
             repeats::check(&scene)?;
         }
         let features = features::review(&scene, &examined, &mut about)?;
-        let clusters = roles
-            .cluster
-            .map(|at| sampling::clusters(&table, at, &features, &mut about))
-            .transpose()?;
+        let way = |&at: &usize| sampling::clusters(&table, at, &features, &mut about);
+        let clusters = roles.clusters.iter().map(way).collect::<Result<Vec<_>>>()?;
         let unusable = gaps::confounded(&scene, &features)
-            .or_else(|| sampling::singletons(clusters.as_ref()?));
+            .or_else(|| clusters.iter().find_map(sampling::singletons));
         drop((scene, examined));
         if let Some((keep, note)) = unusable {
             drop(features);

@@ -12,7 +12,7 @@ pub struct Roles {
     pub treatment: usize,
     pub instruments: Vec<usize>,
     pub weights: Option<usize>,
-    pub cluster: Option<usize>,
+    pub clusters: Vec<usize>,
     pub folds: Option<usize>,
     pub groups: Option<usize>,
     /// For each column, whether `--categorical` lists it.
@@ -57,12 +57,20 @@ impl Roles {
             |flag, name: &Option<String>| name.as_deref().map(|name| find(flag, name)).transpose();
         let independent =
             spec.cluster.as_deref() == Some("none") && names::position(&names, "none").is_none();
+        let asked = spec.cluster.as_slice().iter().filter(|_| !independent).cloned();
+        let found = names::matches(&names, &Vec::from_iter(asked));
+        let mut clusters: Vec<usize> =
+            found.map_err(under("--cluster", table))?.into_iter().map(|(at, _)| at).collect();
+        clusters.dedup();
+        if spec.cluster.is_some() && !independent && !(1..=2).contains(&clusters.len()) {
+            refuse!("--cluster takes one column or two, not {}", clusters.len());
+        }
         let roles = Self {
             outcome: find("-y", &spec.outcome)?,
             treatment: find("-d", &spec.treatment)?,
             instruments: select(&names, &spec.instruments).map_err(under("-z", table))?,
             weights: optional("--weights", &spec.weights)?,
-            cluster: if independent { None } else { optional("--cluster", &spec.cluster)? },
+            clusters,
             folds: optional("--fold-column", &spec.fold_column)?,
             groups: optional("--groups", &spec.groups)?,
             categorical: marks(table, "--categorical", &spec.categorical)?,
@@ -84,18 +92,18 @@ impl Roles {
         let optional = [
             (self.weights, "the weights"),
             (self.folds, "the fold column"),
-            (self.cluster, "the clusters"),
             (self.groups, "the groups"),
         ];
         [(self.outcome, "the outcome"), (self.treatment, "the treatment")]
             .into_iter()
             .chain(self.instruments.iter().map(|&at| (at, "an instrument")))
+            .chain(self.clusters.iter().map(|&at| (at, "the clusters")))
             .chain(optional.into_iter().filter_map(|(at, role)| Some((at?, role))))
     }
 
     /// The part that keeps a column from being a feature. Clusters and groups can be both.
     pub fn exclusive(&self, column: usize) -> Option<&'static str> {
-        let shared = Some(column) == self.cluster || Some(column) == self.groups;
+        let shared = self.clusters.contains(&column) || Some(column) == self.groups;
         self.all().find(|&(at, _)| at == column && !shared).map(|(_, role)| role)
     }
 }

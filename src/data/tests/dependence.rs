@@ -24,8 +24,10 @@ fn a_treatment_given_to_whole_groups_needs_their_clusters() {
             }
             let loaded = study.load("cluster = 'school'");
             assert_eq!(loaded.description.features, ["x", "pay", "city"]);
-            assert!(!loaded.design.clusters.unwrap().split_within);
-            assert!(study.load("cluster = 'none'\nexclude = ['school']").design.clusters.is_none());
+            assert!(!loaded.design.clusters[0].split_within);
+            assert!(
+                study.load("cluster = 'none'\nexclude = ['school']").design.clusters.is_empty()
+            );
         }
     }
 }
@@ -49,7 +51,7 @@ fn repeated_and_imputed_rows_need_their_clusters() {
             .with("imputation", |row| row / 400);
         for repeated in [study.rows((0..480).map(|row| row % 400)), stacked, imputed.clone()] {
             assert_says(&repeated.refusal(""), &["--cluster"]);
-            assert!(repeated.load("cluster = 'none'").design.clusters.is_none());
+            assert!(repeated.load("cluster = 'none'").design.clusters.is_empty());
         }
         assert!(!imputed.refusal("").contains("--cluster pay"));
         assert_says(&imputed.with("id", |row| row % 400).refusal(""), &["--cluster id"]);

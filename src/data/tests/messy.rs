@@ -247,7 +247,7 @@ fn repeated_names_are_told_apart() {
 #[test]
 fn long_ids_stay_distinct() {
     let study = Draft::study(100).with("firm", |row| 900_000_000_000_000_000 + row % 25);
-    assert_eq!(study.load("cluster = 'firm'").design.clusters.unwrap().count, 25);
+    assert_eq!(study.load("cluster = 'firm'").design.clusters[0].count, 25);
 }
 
 proptest! {

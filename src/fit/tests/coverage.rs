@@ -38,9 +38,9 @@ fn design(features: &[&[f64]], d: Vec<f64>, y: Vec<f64>) -> Design {
     Design::new(Matrix::from_fn(ROWS, features.len(), |i, j| features[j][i] as f32), d, y)
 }
 
-fn clusters(size: usize, split_within: bool) -> Option<Clusters> {
+fn clusters(size: usize, split_within: bool) -> Vec<Clusters> {
     let ids = (0..ROWS).map(|i| (i / size) as u32).collect();
-    Some(Clusters { ids, count: ROWS / size, split_within })
+    vec![Clusters { ids, count: ROWS / size, split_within }]
 }
 
 struct Trials(Vec<Analysis>);
@@ -190,6 +190,33 @@ fn clustered_errors_cover_where_ignoring_the_clusters_fails() {
     assert_share("clusters ignored", Trials::linear(Model::Plr, draw).coverage(1.0), 0.0..=0.85);
 }
 
+#[test]
+fn two_way_errors_cover_on_crossed_random_effects_where_one_way_fails() {
+    // Each row of the grid is a firm and each column a year. The last has no shared shocks.
+    for (years, shared) in [(25, 1.0), (10, 1.0), (25, 0.0)] {
+        let draw = |dice: &mut Dice, ways: usize| {
+            let [x, v, e, firm_v, firm_e, year_v, year_e] = dice.columns();
+            let d = column(|i| x[i] + v[i] + shared * (firm_v[i / years] + year_v[i % years]));
+            let y =
+                column(|i| d[i] + x[i] + e[i] + shared * (firm_e[i / years] + year_e[i % years]));
+            let (mut clusters, ids) =
+                (clusters(years, false), (0..ROWS).map(|i| (i % years) as u32));
+            clusters.push(Clusters { ids: ids.collect(), count: years, split_within: false });
+            clusters.truncate(ways);
+            Design { clusters, ..design(&[&x], d, y) }
+        };
+        let coverage = |ways| Trials::linear(Model::Plr, |dice| draw(dice, ways)).coverage(1.0);
+        assert_share(
+            &format!("two-way, {years} years, shocks of {shared}"),
+            coverage(2),
+            0.93..=0.985,
+        );
+        if shared > 0.0 {
+            assert_share("by firm alone", coverage(1), 0.0..=0.9);
+        }
+    }
+}
+
 /// Eighty units for ten periods, whose fixed effects confound and whose shocks persist.
 fn panel(dice: &mut Dice) -> Design {
     let [x, level, mut v, mut e] = dice.columns();
@@ -245,7 +272,7 @@ fn joint_bands_cover_all_groups_at_once_and_equal_effects_are_rarely_rejected() 
             let ids = (0..ROWS as u32).map(|i| i % 4).collect();
             let groups =
                 Some(Groups { ids, labels: ["a", "b", "c", "d"].map(String::from).into() });
-            let clusters = clusters(4, false).filter(|_| clustered);
+            let clusters = if clustered { clusters(4, false) } else { Vec::new() };
             Design { groups, clusters, ..design(&[&x], d, y) }
         });
         let groups = |analysis: &Analysis| analysis.groups.clone().unwrap();

@@ -42,8 +42,9 @@ pub fn diagnose(solved: &Solved, folds: &[f64], stream: Stream) -> (Diagnostics,
         overlap,
         influential,
     };
+    let agreement = agreement::check(folds, solved.sample.design.clusters.len() > 1);
     let mut findings = vec![linearity::check(solved, slope), residuals::check(solved)];
-    findings.extend(overlap_checks.into_iter().chain([influence_check, agreement::check(folds)]));
+    findings.extend(overlap_checks.into_iter().chain([influence_check, agreement]));
     findings.extend(dependence::warnings(solved));
     (diagnostics, findings)
 }

@@ -87,8 +87,11 @@ fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
     assert_alarm(Model::Att, "Heavy clipping. 25%", separate);
     assert_alarm(Model::Plr, "Few clusters: there are only 12", |truth, _| {
         let ids = || (0..2000).map(|row| row % 12).collect();
-        let clusters = || Clusters { ids: ids(), count: 12, split_within: true };
-        truth.design.clusters.get_or_insert_with(clusters);
+        truth.design.clusters.resize_with(1, || Clusters {
+            ids: ids(),
+            count: 12,
+            split_within: true,
+        });
     });
 }
 

@@ -37,13 +37,19 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         fit::clipping(report, fit),
         data.weights.as_ref().map(|column| format!("Observations are weighted by {column}.")),
         Some(format!(
-            "Standard errors are {}, and {} intervals use normal quantiles.",
-            match data.cluster.as_ref().zip(analysis.clusters) {
-                Some((column, n)) => format!("clustered by {column} ({})", counted(n, "cluster")),
+            "Standard errors are {}, and {} intervals use {}.",
+            match data.cluster.as_ref().zip(fit::cluster_count(analysis)) {
+                Some((column, n)) => format!("clustered by {column} ({n} clusters)"),
                 None => "robust to heteroskedasticity".into(),
             },
-            percent(fit.level)
+            percent(fit.level),
+            analysis.estimate.freedom.map_or("normal quantiles".into(), |freedom| {
+                format!("t quantiles on {freedom:.1} degrees of freedom")
+            })
         )),
+        analysis.two_way_clusters.map(|_| {
+            "The two-way variance comes from the jackknife, and is at least that of either way.".into()
+        }),
         analysis.groups.as_ref().map(|_| {
             "Joint bands for the groups come from a Gaussian multiplier bootstrap of the largest t \
              statistic."

@@ -10,6 +10,7 @@ use crate::report::grid::Cell;
 use crate::report::numbers::{
     aligned_percent, confidence_set, fixed, interval, number, number_like, percent, score,
 };
+use crate::report::sections::fit::cluster_count;
 use crate::report::words::{capitalised, contrast, gamma_phrase, listed};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, is_coordinated, worded};
 use crate::words::count;
@@ -75,7 +76,9 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .shown("Repeats", [count(analysis.repeats.len())])
         .optional("weights", "Weights", data.weights.as_ref(), String::clone)
         .optional("cluster", "Clustered by", data.cluster.as_ref(), String::clone)
-        .optional("clusters", "Clusters", analysis.clusters, count)
+        .value("clusters", analysis.clusters)
+        .shown("Clusters", cluster_count(analysis))
+        .detail("two_way_clusters", analysis.two_way_clusters)
         .optional("where", "Sample", data.filter.as_ref(), String::clone)
         .figure("n", "Observations", analysis.rows, count)
         .detail("dropped_rows", about.dropped_rows)

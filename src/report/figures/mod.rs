@@ -191,6 +191,7 @@ fn estimate(estimate: Estimate, like: f64, level: f64) -> Record {
         .figure("se", "se", estimate.se, show)
         .figure("ci", &interval, estimate.interval(level), |ends| span(ends, like))
         .value("p_value", estimate.p_value())
+        .detail("df", estimate.freedom)
 }
 
 fn span([low, high]: [f64; 2], like: f64) -> String {

@@ -19,12 +19,18 @@ pub fn set_up(report: &Report, fit: &FitResult) -> String {
         Some(words::capitalised(infer::wording(fit.model).title)),
         Some(format!("{} learner", fit.learner)),
         Some(counted(analysis.rows, if analysis.folds.len() > 1 { "row" } else { "held-out row" })),
-        analysis.clusters.map(|clusters| counted(clusters, "cluster")),
+        cluster_count(analysis).map(|count| format!("{count} clusters")),
         (analysis.folds.len() > 1).then(|| counted(analysis.folds.len(), "fold")),
         (analysis.repeats.len() > 1).then(|| counted(analysis.repeats.len(), "repeat")),
         Some(format!("seed {}", report.plan.seed)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Such as `500`, or for two ways `500 by 10`.
+pub fn cluster_count(analysis: &infer::Analysis) -> Option<String> {
+    let both = analysis.two_way_clusters.map(|both| both.map(count).join(" by "));
+    both.or(analysis.clusters.map(count))
 }
 
 /// The result in words, with what qualifies it.

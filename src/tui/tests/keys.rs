@@ -38,6 +38,13 @@ fn each_role_has_a_key_and_shows_in_the_command() {
 }
 
 #[test]
+fn a_second_cluster_makes_two_ways_and_a_third_starts_again() {
+    let mut dashboard = Dashboard::with_table(&["a", "b c", "d"]);
+    assert_eq!(dashboard.press("c j c").command(), "cdml fit clinic.csv --cluster 'a,b c'");
+    assert_eq!(dashboard.press("j c").command(), "cdml fit clinic.csv --cluster d");
+}
+
+#[test]
 fn a_column_gives_up_its_old_role_for_a_new_one() {
     let mut dashboard = Dashboard::with_table(&["a", "b", "c"]);
     assert_eq!(

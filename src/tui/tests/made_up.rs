@@ -80,7 +80,7 @@ fn view(spec: Spec, events: impl IntoIterator<Item = Event>) -> RunView {
 }
 
 fn estimate(theta: f64) -> Estimate {
-    Estimate { theta, se: 1.25 }
+    Estimate::new(theta, 1.25)
 }
 
 pub fn training() -> Vec<Event> {
@@ -239,7 +239,7 @@ pub fn finished() -> RunView {
 
 pub fn trials() -> Vec<Event> {
     let fit = |bias: f64, index: usize| TrialFit {
-        estimate: Estimate { theta: 1.0 + bias + bell(index) / 10.0, se: 0.1 },
+        estimate: Estimate::new(1.0 + bias + bell(index) / 10.0, 0.1),
         terms: Some(BiasTerms { correlated_errors: bias + 0.02, shrinkage: -0.02 }),
     };
     let trial = |index| Trial {

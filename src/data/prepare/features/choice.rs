@@ -65,7 +65,7 @@ pub fn candidates(
                 Some(Cause::Product)
             }
             None if roles.categorical[at] || Some(at) == roles.groups => None,
-            None if Some(at) == roles.cluster => is_mere_id(column).then_some(Cause::ClusterId),
+            None if roles.clusters.contains(&at) => is_mere_id(column).then_some(Cause::ClusterId),
             None => not_a_feature(column),
         }
     };

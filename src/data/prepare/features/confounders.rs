@@ -53,7 +53,7 @@ pub fn review(
                 about.findings.push(note.remedy("exclude", name));
                 continue;
             }
-            _ if Some(candidate.position) == scene.roles.cluster => Cause::ClusterId,
+            _ if scene.roles.clusters.contains(&candidate.position) => Cause::ClusterId,
             Some(Objection::Presumed(cause)) => *cause,
             Some(Objection::Restates(Copy { how, part, original })) => {
                 let note = Kind::Restates { how: *how, part: *part }.note().about([name, original]);
@@ -158,7 +158,7 @@ fn confounds_by_level(scene: &Scene, fit: &QuickFit, levels: &Levels, ordered: b
     let slopes_differ = chi_squared_p((within - pooled).powi(2) / variance, 1.0) < threshold;
     // Clustered errors already allow for shocks that small levels share, which fixed effects would
     // learn badly. There only a bias counts.
-    let is_allowed_for = scene.roles.cluster.is_some() && 10 * levels.count_all() > size;
+    let is_allowed_for = !scene.roles.clusters.is_empty() && 10 * levels.count_all() > size;
     let is_material = (within - pooled).abs() > 0.5 * fit.final_error() || inflation > 1.5;
     slopes_differ
         || (!is_allowed_for && is_material && levels.share_p(&errors, ordered) < threshold)

@@ -50,7 +50,7 @@ pub fn examine(
             let objection = Some(Objection::Presumed(doubt));
             return Ok(Feature { candidate, column: own.clone(), objection });
         }
-        let is_cluster = Some(at) == roles.cluster;
+        let is_cluster = roles.clusters.contains(&at);
         // Clusters that are named as a feature are fixed effects, unless these fix the treatment.
         let are_effects = is_cluster && standing > Standing::Automatic && own.is_whole() && {
             let levels = as_levels(own)?;

@@ -20,16 +20,23 @@ const MANY_GROUPS: usize = 10;
 const MANY_DOSES: usize = 25;
 
 pub fn check(scene: &Scene) -> Result<()> {
+    match &scene.roles.clusters[..] {
+        [] => check_beyond(scene, None),
+        ways => ways.iter().try_for_each(|&at| check_beyond(scene, Some(at))),
+    }
+}
+
+fn check_beyond(scene: &Scene, cluster: Option<usize>) -> Result<()> {
     let (table, roles) = (scene.table, scene.roles);
     // The user's clusters may lie within larger ones. One row then stands for each.
     let mut places: Vec<usize> = (0..scene.rows.len()).collect();
-    if let Some(at) = roles.cluster {
+    if let Some(at) = cluster {
         let (ids, mut seen) = (table.columns[at].categories()?, PlHashSet::default());
         places.retain(|&place| seen.insert(ids.codes[scene.rows[place]]));
     }
     let (rows, cause) = (gather(&scene.rows, &places), gather(&scene.cause(), &places));
     let grouping = |(at, column): (usize, &Arc<Column>)| {
-        let is_answered = roles.cluster.is_some() && roles.excluded[at];
+        let is_answered = cluster.is_some() && (roles.excluded[at] || roles.clusters.contains(&at));
         let is_few =
             column.amounts().is_some_and(|all| distinct(all, FEWEST_GROUPS) < FEWEST_GROUPS);
         let is_free = roles.exclusive(at).is_none() && !is_answered && !is_few;
@@ -48,7 +55,7 @@ pub fn check(scene: &Scene) -> Result<()> {
         let doses = distinct(&levels.firsts(&cause), MANY_DOSES);
         let many = if doses == levels.count() { MANY_DOSES } else { MANY_GROUPS };
         let shocks_p = || levels.share_p(&gather(&scene.fit().residuals.errors(), &places), false);
-        match roles.cluster {
+        match cluster {
             None => levels.count() >= many || shocks_p() < 0.01,
             Some(_) => shocks_p() < BEYOND_CHANCE,
         }
@@ -64,7 +71,7 @@ pub fn check(scene: &Scene) -> Result<()> {
         quoted(&cause.name),
         counted(column.categories()?.labels.len(), "level"),
         quoted(&column.name),
-        if roles.cluster.is_some() { "" } else { " --cluster none" }
+        if cluster.is_some() { "" } else { " --cluster none" }
     )
 }
 

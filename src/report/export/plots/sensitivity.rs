@@ -10,7 +10,7 @@ const STEPS: u32 = 200;
 
 pub fn contours(report: &Report, fit: &FitResult) -> Figures {
     let Some(sensitivity) = fit.analysis.sensitivity else { return Ok(None) };
-    let Estimate { theta, se } = fit.analysis.estimate;
+    let Estimate { theta, se, .. } = fit.analysis.estimate;
     let (value, benchmarks) = (sensitivity.robustness_value, &report.state.benchmarks);
     let reach = benchmarks.iter().map(|each| 1.25 * each.c_y.max(each.c_d));
     let reach = reach.fold((2.5 * value).max(0.001), f64::max).min(1.0);

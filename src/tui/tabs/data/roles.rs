@@ -67,7 +67,7 @@ impl Roles {
             self.take(EXCLUDED, columns);
         }
         let holders = self.0.entry(role.name).or_default();
-        if !role.field.is_list {
+        if !role.field.is_list && holders.len() >= role.most_columns {
             holders.clear();
         }
         holders.extend(columns);
@@ -105,7 +105,11 @@ fn edit(app: &mut App, change: impl FnOnce(&mut Roles)) {
         all().filter(|role| roles.holders(role).ne(state.roles.holders(role))).collect();
     for role in &changed {
         let names = roles.holders(role).map(|column| state.names[column].clone());
-        role.set(&mut app.spec, &list_entries(names)).expect("a role takes any names");
+        let mut entries = list_entries(names);
+        if !role.field.is_list && entries.len() > 1 {
+            entries = vec![entries.join(",")];
+        }
+        role.set(&mut app.spec, &entries).expect("a role takes any names");
     }
     if changed.contains(&TREATMENT) {
         (app.spec.data.treated, app.spec.data.control) = (None, None);

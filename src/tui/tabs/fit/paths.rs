@@ -47,9 +47,8 @@ fn draw_estimate(view: &View, screen: &mut Screen, area: Rect) {
         return screen.notice(inside, [muted("Waiting for the first predictions.")]);
     };
     let (pooled, errors) = (live.theta.points(), live.se.points());
-    let at =
-        |x: f64| Some(Estimate { theta: Plot::read(&pooled, x)?, se: Plot::read(&errors, x)? });
-    let reach = run.interval(Estimate { theta: 0.0, se: 1.0 })[1];
+    let at = |x: f64| Some(Estimate::new(Plot::read(&pooled, x)?, Plot::read(&errors, x)?));
+    let reach = run.interval(Estimate::new(0.0, 1.0))[1];
     let edge = |sign: f64| -> Points {
         pooled.iter().filter_map(|&(x, y)| Some((x, y + sign * reach * at(x)?.se))).collect()
     };
