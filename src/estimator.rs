@@ -116,8 +116,8 @@ impl Spec {
     pub fn write_simulated(&self, threads: Option<usize>, out: &mut dyn Write) -> Result<()> {
         let Job { plan, design, .. } = Job::new(self, Rows::Named, None)?;
         let Some(study) = &plan.study else { refuse!("only a study simulates tables") };
-        data::check_study_table(&design, study)?;
         let threads = threads.unwrap_or_else(runs::cores);
+        data::check_study_table(&design, &plan, study, threads)?;
         report::write_table(out, &simulate::table(study, &design, &plan, threads)?)
     }
 }

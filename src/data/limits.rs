@@ -8,7 +8,7 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::design::Design;
 use crate::error::{Context, Result, refuse};
-use crate::spec::{Learner, Plan, Study};
+use crate::spec::{Learner, Plan, Study, StudyDesign};
 
 const COLUMNS: usize = 100_000;
 const ROWS: usize = 200_000_000;
@@ -66,6 +66,7 @@ pub fn check_fit_memory(design: &Design, plan: &Plan, cores: usize) -> Result<()
         };
         return check_memory("the fit", rows + networks, advice);
     };
+    check_study_table(design, plan, study, cores)?;
     // Each core fits a table of its own.
     let (rows, networks) = parts_of_fit(design, study.rows.unwrap_or(design.rows()), plan, 1);
     let bytes =
@@ -78,8 +79,12 @@ pub fn check_fit_memory(design: &Design, plan: &Plan, cores: usize) -> Result<()
     )
 }
 
-pub fn check_study_table(design: &Design, study: &Study) -> Result<()> {
-    check_memory("the table", study_table_bytes(design, study), "choose fewer --rows")
+/// Refuses to draw a table that this machine cannot hold. A user's own is first fitted whole.
+pub fn check_study_table(design: &Design, plan: &Plan, study: &Study, cores: usize) -> Result<()> {
+    if study.design == StudyDesign::Table {
+        check_fit_memory(design, &Plan { study: None, ..plan.clone() }, cores)?;
+    }
+    check_memory("a simulated table", study_table_bytes(design, study), "choose fewer --rows")
 }
 
 /// Its features, and nine numbers a row.

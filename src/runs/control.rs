@@ -186,3 +186,26 @@ impl Run {
         self.store.delete(self, lock::try_take(&self.path(LOCK)).ok().flatten())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::data::SAMPLES;
+    use crate::job::{Job, Rows};
+    use crate::runs::{Placement, Status, Store};
+
+    #[test]
+    fn a_request_between_a_runs_making_and_its_start_stands() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path()).unwrap();
+        let make = || store.create(Job::new(&SAMPLES[0].spec(), Rows::Named, None)?, None);
+        let [stopped, paused] = [make().unwrap(), make().unwrap()];
+        store.run("1").unwrap().request_stop().unwrap();
+        store.run("2").unwrap().pause().unwrap();
+        for (run, status) in [(stopped, Status::Stopped), (paused, Status::Paused)] {
+            let run = run.launched(&Placement::default()).unwrap();
+            run.await_stop().unwrap();
+            assert_eq!(run.status(), status);
+            run.remove().unwrap();
+        }
+    }
+}

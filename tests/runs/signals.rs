@@ -37,7 +37,11 @@ fn a_stop_while_a_run_is_starting_or_resuming_stops_it() {
         let id = round.to_string();
         for command in [words(ENDLESS, ""), vec!["resume", &id]] {
             let mut starter = foreground(&sandbox, &command);
-            spin_until(&mut starter, || store.run(&id).is_ok_and(|run| run.status().is_live()));
+            let has_begun = || match command[0] {
+                "fit" => folder(&sandbox, &id).exists(),
+                _ => store.run(&id).unwrap().status().is_live(),
+            };
+            spin_until(&mut starter, has_begun);
             std::thread::sleep(Duration::from_micros(100) * (round - 1));
             store.run(&id).unwrap().stop().unwrap();
             assert_eq!(listed(&sandbox, &id)["state"], "stopped");

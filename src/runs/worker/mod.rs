@@ -80,8 +80,11 @@ impl<'a> Worker<'a> {
         if !self.is_process() {
             return Ok(());
         }
-        if self.launch.array.is_none() {
-            if rustix::process::setsid().is_ok() {
+        let is_local = self.launch.array.is_none();
+        let has_session = is_local && rustix::process::setsid().is_ok();
+        // Someone sits waiting for the answer to a question.
+        if is_local && self.launch.question.is_none() {
+            if has_session {
                 // Linux may weigh whole sessions against each other, and then ignores niceness.
                 fs::write("/proc/self/autogroup", NICENESS.to_string()).ok();
             }
