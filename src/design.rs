@@ -38,6 +38,8 @@ pub struct Design {
     /// The user's own folds, numbered from zero without gaps.
     pub folds: Option<Vec<u32>>,
     pub groups: Option<Groups>,
+    /// From `--nuisances`: none, or one for each repeat.
+    pub supplied: Vec<Supplied>,
     /// Each row's number in the file, as messages and predictions show it.
     pub file_rows: Vec<u64>,
 }
@@ -78,6 +80,15 @@ pub struct Groups {
     pub labels: Vec<String>,
 }
 
+/// Held-out predictions that were made elsewhere, for every row.
+#[derive(Clone, Debug)]
+pub struct Supplied {
+    /// Numbered from zero without gaps.
+    pub folds: Vec<u32>,
+    /// For each of the model's nuisances.
+    pub values: Vec<Vec<f64>>,
+}
+
 impl Design {
     /// A design with no optional parts, whose rows are numbered from one.
     pub fn new(features: Matrix, treatment: Vec<f64>, outcome: Vec<f64>) -> Self {
@@ -99,6 +110,11 @@ impl Design {
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// A repeat's folds, if they are the user's own.
+    pub fn own_folds(&self, repeat: usize) -> Option<&Vec<u32>> {
+        self.supplied.get(repeat).map(|own| &own.folds).or(self.folds.as_ref())
     }
 
     /// Both ways of clustering, if folds are to keep the clusters of both whole.
@@ -161,7 +177,7 @@ impl Design {
         Ok(short)
     }
 
-    /// Some of the rows, without groups.
+    /// Some of the rows, without groups or supplied predictions.
     pub fn select(&self, rows: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
             rows.iter().map(|&row| values[row as usize]).collect()
@@ -188,6 +204,7 @@ impl Design {
             })),
             folds: self.folds.as_ref().map(|folds| renumber(folds).0),
             groups: None,
+            supplied: Vec::new(),
             file_rows: pick(&self.file_rows, rows),
         }
     }

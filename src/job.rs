@@ -1,15 +1,18 @@
 //! From a spec to a checked fit or study, and its units of work that any process can take up.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use crate::data::{self, Contents, Prepared, Table};
-use crate::design::{Description, Design};
-use crate::error::{Result, refuse};
+use crate::design::{Description, Design, Supplied};
+use crate::error::{Context, Result, refuse};
 use crate::event::{Event, Stage};
 use crate::fit::{Fitter, Host, Recorder};
 use crate::infer::{self, HeldOut};
 use crate::simulate::{self, Lab};
 use crate::spec::{Penalty, Plan, Spec, StudyDesign};
+use crate::words::counted;
 
 /// All that a fit or a study needs. No default is applied after it is made.
 pub struct Job {
@@ -35,7 +38,7 @@ impl Job {
     /// Makes every check that comes before a fit, and does no work. `cores` are those that the job
     /// will have on this machine; one that goes elsewhere is not held to this machine's memory.
     pub fn new(spec: &Spec, rows: Rows, cores: Option<usize>) -> Result<Self> {
-        let plan = spec.check()?;
+        let mut plan = spec.check()?;
         let study = plan.study.as_ref();
         let has_rows = study.is_none_or(|study| study.design.needs_rows());
         let mut piped = None;
@@ -43,7 +46,7 @@ impl Job {
             piped = table.piped.take();
             data::prepare(table, &spec.data, &plan)
         };
-        let Prepared { design, description } = match (rows, study.map(|study| study.design)) {
+        let Prepared { mut design, description } = match (rows, study.map(|study| study.design)) {
             _ if !has_rows => Prepared { design: Design::default(), description: <_>::default() },
             (Rows::Prepared(prepared), _) => prepared,
             (_, Some(design @ StudyDesign::Pension)) => {
@@ -53,10 +56,15 @@ impl Job {
             (Rows::Open(table), _) => prepare(table.clone())?,
             (Rows::Named, _) => prepare(data::open(&spec.data)?)?,
         };
+        if let Some(file) = &spec.method.nuisances {
+            design.supplied = supplied(file, &design, &plan, spec.method.repeats)
+                .or_input(|| format!("--nuisances {}", file.display()))?;
+            plan.repeats = design.supplied.len();
+        }
         if has_rows {
             infer::validate(&design, &plan)?;
         }
-        study.map_or(Ok(()), |study| simulate::check(study, &design))?;
+        plan.study.as_ref().map_or(Ok(()), |study| simulate::check(study, &design))?;
         design.features_named(&plan.benchmark)?;
         cores.map_or(Ok(()), |cores| data::check_fit_memory(&design, &plan, cores))?;
         Ok(Self { spec: spec.clone(), plan, design, description, piped })
@@ -65,6 +73,25 @@ impl Job {
     pub fn on<'a>(&'a self, host: &'a dyn Host, threads: usize) -> Work<'a> {
         Work { plan: &self.plan, design: &self.design, host, threads: threads.max(1) }
     }
+}
+
+fn supplied(
+    file: &Path,
+    design: &Design,
+    plan: &Plan,
+    repeats: Option<usize>,
+) -> Result<Vec<Supplied>> {
+    let asked = infer::Question::new(design, plan).nuisances;
+    let wanted: Vec<_> =
+        asked.iter().map(|nuisance| (nuisance.column(), nuisance.binary)).collect();
+    let found = data::nuisances::read(file, design, &wanted)?;
+    if repeats.is_some_and(|repeats| repeats != found.len()) {
+        refuse!("it has {}: drop --repeats", counted(found.len(), "repeat"));
+    }
+    if design.folds.as_ref().is_some_and(|own| found.iter().any(|each| each.folds != *own)) {
+        refuse!("it has folds of its own: drop --fold-column");
+    }
+    Ok(found)
 }
 
 /// Each repeat, or each batch of trials.

@@ -125,7 +125,8 @@ pub fn simulate(flags: Box<Simulate>) -> Result<()> {
 
 /// The files that the command reads.
 fn inputs<'a>(spec: &'a Spec, settings: &'a SpecFlags) -> Vec<&'a Path> {
-    [&spec.data.file].into_iter().chain(&settings.spec).map(PathBuf::as_path).collect()
+    let others = spec.method.nuisances.iter().chain(&settings.spec);
+    [&spec.data.file].into_iter().chain(others).map(PathBuf::as_path).collect()
 }
 
 fn start(spec: &Spec, settings: &SpecFlags, flags: &RunFlags) -> Result<()> {

@@ -109,7 +109,7 @@ fn parts_of_fit(design: &Design, rows: usize, plan: &Plan, cores: usize) -> (u64
     let (levels, largest) = (large.clone().sum::<usize>(), large.clone().max().unwrap_or(0));
     let width = dense_features(design) + levels;
     let dense = if plan.paper { width } else { width - levels };
-    let own_folds = design.folds.iter().flatten().max().map(|&last| last as usize + 1);
+    let own_folds = design.own_folds(0).into_iter().flatten().max().map(|&last| last as usize + 1);
     let folds = own_folds.unwrap_or(design.crossed().map_or(plan.folds, |_| plan.folds.pow(2)));
     // Repeats run side by side where there are cores to spare.
     let abreast = (cores / plan.folds).clamp(1, plan.repeats);

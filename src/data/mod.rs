@@ -4,6 +4,7 @@ mod cells;
 mod contents;
 mod expression;
 mod limits;
+pub mod nuisances;
 mod prepare;
 mod read;
 mod samples;

@@ -8,7 +8,7 @@ use super::pool::run_each;
 use super::result::{self, RepeatResult};
 use super::{Recorder, Repeat};
 use crate::design::Design;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::event::{Event, FitResult, GammaPoint};
 use crate::infer::{self, Benchmark, HeldOut, Question};
 use crate::learn::{self, Features, Levels, Member};
@@ -28,7 +28,9 @@ impl<'a> Fitter<'a> {
     pub fn new(design: &'a Design, plan: &'a Plan, recorder: Recorder<'a>, threads: usize) -> Self {
         let (levels, features) = match plan.learner {
             _ if plan.paper => (Levels::default(), Features::with_indicators(design, 0)),
-            Learner::Linear => (Levels::default(), Features::with_categories(design)),
+            Learner::Linear | Learner::Supplied => {
+                (Levels::default(), Features::with_categories(design))
+            }
             _ => Levels::absorb(design),
         };
         let members = learn::members(plan.learner, design.rows());
@@ -101,6 +103,9 @@ impl<'a> Fitter<'a> {
 
     /// Fits again without one of the table's columns, on the same folds and at the same γ.
     pub fn benchmark(&self, feature: &str, long: &FitResult) -> Result<Benchmark> {
+        if !self.question.design.supplied.is_empty() {
+            refuse!("the predictions of --nuisances cannot be made again without a feature");
+        }
         let short = self.question.design.without_feature(feature)?;
         let mut plan = self.question.plan.clone();
         plan.gammas = long.gamma.iter().map(|gamma| gamma.value).collect();

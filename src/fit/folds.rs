@@ -39,7 +39,7 @@ impl Folds {
         let question = &fitter.question;
         let stream = Stream::new(question.plan.seed).numbered(repeat);
         // Stored, so that predictions made by one release are never paired with another's folds.
-        let assign = || Ok(infer::assign_folds(question, stream.named("folds")));
+        let assign = || Ok(infer::assign_folds(question, repeat, stream.named("folds")));
         let assignment: Vec<u32> = fitter.recorder.remember(&key(repeat, "folds"), assign)?;
         let last = if question.plan.paper { 0 } else { *assignment.iter().max().unwrap_or(&0) };
         let each = run_each(threads, &(0..=last).collect::<Vec<_>>(), |&fold| {

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use super::folds::Fold;
 use super::meter::Meter;
 use super::networks::{self, NetFit, Order};
 use super::pool::{self, Task};
@@ -90,6 +91,14 @@ impl<'a> Learners<'a> {
         });
         pool::run(threads, in_turns, in_order.collect())?;
 
+        if let Some(Predictions { values, .. }) =
+            members.is_empty().then(|| responses.supplied()).flatten()
+        {
+            for (fold, Fold { test, .. }) in folds.iter().enumerate() {
+                let pick = |all: &Vec<f64>| test.iter().map(|&row| all[row as usize]).collect();
+                responses.report(fold, test, values.iter().flatten().map(pick).collect());
+            }
+        }
         self.nets.extend(nets.into_iter().flatten());
         for (job, &(member, nuisance)) in jobs.iter().enumerate() {
             let by_fold = slots.iter().filter_map(|fold| fold[job].get());
@@ -98,11 +107,12 @@ impl<'a> Learners<'a> {
         Ok(())
     }
 
-    /// The members' predictions stacked with those of these networks, if there are any.
+    /// The members' predictions, stacked with those of these networks and any that were supplied.
     pub fn stack(&self, nets: &[NetFit]) -> Stack<'_> {
         let networks =
             (!nets.is_empty()).then(|| networks::predictions(self.responses.folds, nets));
         let members = self.members.iter().rev().map(|(_, own)| Cow::Borrowed(own));
-        Stack::new(&self.responses, networks.map(Cow::Owned).into_iter().chain(members).collect())
+        let all = networks.map(Cow::Owned).into_iter().chain(members);
+        Stack::new(&self.responses, all.chain(self.responses.supplied().map(Cow::Owned)).collect())
     }
 }

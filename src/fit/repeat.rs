@@ -75,9 +75,10 @@ impl<'a> Repeat<'a> {
         self.point(&plain, coordinated.first().unwrap_or(&plain.nets), gamma, penalty)
     }
 
-    /// Least squares gives the same predictions however the outcome is centred.
+    /// Least squares, like a file, gives the same predictions however the outcome is centred.
     fn recentring(&self) -> Option<f64> {
-        let gains = !self.plan.paper && self.plan.learner != Learner::Linear;
+        let gains =
+            !self.plan.paper && !matches!(self.plan.learner, Learner::Linear | Learner::Supplied);
         self.fitter.question.recentring().filter(|_| gains)
     }
 

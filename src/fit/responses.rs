@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use super::Fitter;
 use super::folds::{Folds, key};
 use super::pool::run_each;
+use super::stack::Predictions;
 use crate::error::Result;
 use crate::event::Event;
 use crate::learn::net::Head;
@@ -116,12 +117,16 @@ impl<'a> Responses<'a> {
         rows.iter().map(restore).map(|value| value.unwrap_or(f64::NAN)).collect()
     }
 
+    /// The predictions that were made elsewhere, as those of the centred responses.
+    pub fn supplied(&self) -> Option<Predictions> {
+        let mut values =
+            self.fitter.question.design.supplied.get(self.folds.repeat)?.values.clone();
+        add_treatment(&mut values, -self.beta);
+        Some(Predictions { learner: "supplied", values: values.into_iter().map(Some).collect() })
+    }
+
     pub fn uncentre(&self, mut predictions: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
-        if let [treatment, outcome, ..] = &mut predictions[..]
-            && self.beta != 0.0
-        {
-            outcome.iter_mut().zip(treatment).for_each(|(g, m)| *g += self.beta * *m);
-        }
+        add_treatment(&mut predictions, self.beta);
         predictions
     }
 
@@ -131,5 +136,14 @@ impl<'a> Responses<'a> {
         if sums.estimate().is_some() && (sums.uu + sums.vv).is_finite() {
             self.fitter.recorder.emit(Event::Fold { repeat: self.folds.repeat, fold, sums });
         }
+    }
+}
+
+/// Adds a multiple of the treatment's predictions to the outcome's.
+fn add_treatment(predictions: &mut [Vec<f64>], multiple: f64) {
+    if let [treatment, outcome, ..] = predictions
+        && multiple != 0.0
+    {
+        outcome.iter_mut().zip(treatment).for_each(|(g, m)| *g += multiple * *m);
     }
 }

@@ -45,10 +45,10 @@ impl Split {
 
 /// The fold of every row: the user's own, or else a fresh deal. Crossed clusters are dealt each
 /// way, and every pair of parts that has rows is a fold.
-pub fn assign_folds(question: &Question, stream: Stream) -> Vec<u32> {
+pub fn assign_folds(question: &Question, repeat: usize, stream: Stream) -> Vec<u32> {
     let (design, parts) = (question.design, question.plan.folds);
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
-    match (&design.folds, design.crossed()) {
+    match (design.own_folds(repeat), design.crossed()) {
         (Some(own), _) => own.clone(),
         (None, None) => deal(question, &rows, parts, stream),
         (None, Some(ways)) => {
@@ -139,7 +139,7 @@ mod tests {
     use crate::spec::Model;
 
     fn folds(design: &Design, model: Model, seed: u64) -> Vec<u32> {
-        assign_folds(&Question::new(design, &plan(model)), Stream::new(seed))
+        assign_folds(&Question::new(design, &plan(model)), 0, Stream::new(seed))
     }
 
     fn is_even(folds: impl Iterator<Item = u32>) -> bool {
@@ -199,7 +199,7 @@ mod tests {
         };
         let mut truth = Truth::draw(Model::Plr, 200, 0);
         truth.design.clusters = vec![way(|row| row / 10, 20), way(|row| row % 10, 10)];
-        let dealt = assign_folds(&truth.question(), Stream::new(0));
+        let dealt = assign_folds(&truth.question(), 0, Stream::new(0));
         for fold in 0..25 {
             let Split { train, test } = Split::new(&truth.question(), &dealt, fold).unwrap();
             assert_eq!((train.len(), test.len()), (16 * 8, 4 * 2));

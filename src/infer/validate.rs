@@ -27,8 +27,11 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     let estimand = estimands::of(plan.model);
     estimand.check(design)?;
     let whole = design.clusters.iter().filter(|way| !way.split_within);
-    match (&design.folds, whole.map(|way| way.count).min()) {
-        (Some(folds), _) => check_own_folds(&Question::new(design, plan), folds)?,
+    match (design.own_folds(0), whole.map(|way| way.count).min()) {
+        (Some(_), _) => {
+            let question = Question::new(design, plan);
+            own_folds(design).try_for_each(|folds| check_own_folds(&question, folds))?
+        }
         (None, Some(count)) if count < plan.folds => refuse!(
             "there are fewer clusters ({count}) than folds ({}), and each fold needs whole \
              clusters: cluster on a finer column, or lower --folds",
@@ -57,14 +60,24 @@ fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
     values.next().is_some_and(|first| values.any(|value| value != first))
 }
 
+/// Each split into folds that the user brought.
+fn own_folds(design: &Design) -> impl Iterator<Item = &Vec<u32>> {
+    design.supplied.iter().map(|own| &own.folds).chain(&design.folds)
+}
+
+/// The flag that brought them.
+fn folds_flag(design: &Design) -> &'static str {
+    if design.supplied.is_empty() { "--fold-column" } else { "--nuisances" }
+}
+
 fn check_own_folds(question: &Question, folds: &[u32]) -> Result<()> {
-    let design = question.design;
+    let (design, flag) = (question.design, folds_flag(question.design));
     let mut sizes = vec![0; folds.iter().max().map_or(0, |&last| last as usize + 1)];
     folds.iter().for_each(|&fold| sizes[fold as usize] += 1);
     let left = folds.len() - sizes.iter().max().unwrap_or(&0);
     if left < FEWEST_TRAINING_ROWS {
         refuse!(
-            "the largest fold of --fold-column leaves {left} rows to learn from, and at least \
+            "the largest fold of {flag} leaves {left} rows to learn from, and at least \
              {FEWEST_TRAINING_ROWS} are needed: use folds of similar sizes"
         );
     }
@@ -77,20 +90,21 @@ fn check_own_folds(question: &Question, folds: &[u32]) -> Result<()> {
 
 fn check_split_of(clusters: &Clusters, design: &Design, folds: &[u32]) -> Result<()> {
     let Clusters { ids, count, split_within } = clusters;
+    let flag = folds_flag(design);
     let mut first_rows = vec![None; *count];
     let split = (0..folds.len())
         .map(|row| (*first_rows[ids[row] as usize].get_or_insert(row), row))
         .find(|&(first, row)| folds[first] != folds[row]);
     match (split, split_within) {
         (Some((first, row)), false) => refuse!(
-            "--fold-column splits a cluster: rows {} and {} share a cluster but not a fold. Give \
-             each cluster one fold, or drop --fold-column",
+            "{flag} splits a cluster: rows {} and {} share a cluster but not a fold. Give \
+             each cluster one fold, or drop {flag}",
             design.file_rows[first],
             design.file_rows[row]
         ),
         (None, true) => refuse!(
-            "--fold-column keeps clusters whole, but a categorical feature is nested in them, so no \
-             learner would have seen a held-out row's level: drop --fold-column, or that feature"
+            "{flag} keeps clusters whole, but a categorical feature is nested in them, so no \
+             learner would have seen a held-out row's level: drop {flag}, or that feature"
         ),
         _ => Ok(()),
     }
@@ -108,10 +122,11 @@ fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
             );
         }
         let spread_over = |ids: &[u32]| varies(rows().map(|row| ids[row]));
-        if design.folds.as_ref().is_some_and(|folds| !spread_over(folds)) {
+        if own_folds(design).any(|folds| !spread_over(folds)) {
+            let flag = folds_flag(design);
             refuse!(
-                "every {name} row is in one fold of --fold-column, which leaves none to learn from \
-                 when that fold is held out: spread them over the folds, or drop --fold-column"
+                "every {name} row is in one fold of {flag}, which leaves none to learn from \
+                 when that fold is held out: spread them over the folds, or drop {flag}"
             );
         }
         if design.clusters.iter().any(|way| !spread_over(&way.ids)) {

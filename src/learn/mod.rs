@@ -46,7 +46,7 @@ pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
             splines::SPLINES,
             lasso::LASSO,
         ],
-        Learner::Net => &[],
+        Learner::Net | Learner::Supplied => &[],
         Learner::Linear => &[linear::LINEAR],
         Learner::Lasso => &[lasso::LASSO],
         Learner::Forest => &[trees::FOREST],

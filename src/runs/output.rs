@@ -75,7 +75,7 @@ impl Output<'_> {
                 refuse!("{shown} is the table itself, or another input: choose another name")
             }
             Some(_) if self.is_a_runs_table()? => {
-                refuse!("{shown} is the table itself, or a copy: choose another name")
+                refuse!("{shown} is the table itself, a copy or another input: choose another name")
             }
             Some(_) if !self.overwrite => {
                 refuse!("{shown} exists: choose another name, or add --force")
@@ -99,7 +99,9 @@ impl Output<'_> {
 
     fn is_a_runs_table(&self) -> Result<bool> {
         let records = self.runs.iter().map(Run::record).collect::<Result<Vec<_>>>()?;
-        Ok(records.iter().flat_map(|record| &record.source).any(|table| table.is_at(self.path)))
+        let mut supplied = records.iter().flat_map(|record| &record.spec.method.nuisances);
+        Ok(records.iter().flat_map(|record| &record.source).any(|table| table.is_at(self.path))
+            || supplied.any(|file| source::is_same_file(file, self.path)))
     }
 }
 

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::files::{self, Writing};
 use super::migrate::{self, FORMAT, Part};
 use crate::data::{self, Contents};
-use crate::design::{Category, Clusters, Design, Groups};
+use crate::design::{Category, Clusters, Design, Groups, Supplied};
 use crate::error::{Context, Result};
 use crate::numeric::Matrix;
 
@@ -36,6 +36,9 @@ struct Header {
     clusters: Vec<(usize, bool)>,
     folds: bool,
     groups: Option<Vec<String>>,
+    /// For each repeat with supplied predictions, how many nuisances it has.
+    #[serde(default)]
+    supplied: Vec<usize>,
 }
 
 /// Rows on the disk that belong to no run yet.
@@ -61,6 +64,7 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         clusters,
         folds,
         groups,
+        supplied,
         file_rows,
     } = design;
     let header = files::to_json(&Header {
@@ -75,6 +79,7 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         clusters: clusters.iter().map(|way| (way.count, way.split_within)).collect(),
         folds: folds.is_some(),
         groups: groups.as_ref().map(|groups| groups.labels.clone()),
+        supplied: supplied.iter().map(|repeat| repeat.values.len()).collect(),
     })?;
     let length = (header.len() as u64).to_le_bytes();
     let mut parts =
@@ -84,6 +89,10 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
     let ids = clusters.iter().map(|way| &way.ids).chain(folds).chain(groups.iter().map(|g| &g.ids));
     let ids = ids.chain(categories.iter().map(|category| &category.ids));
     parts.extend(ids.map(|ids| cast_slice(ids)));
+    for Supplied { folds, values } in supplied {
+        parts.push(cast_slice(folds));
+        parts.extend(values.iter().map(|values| cast_slice(values)));
+    }
 
     let mut hash = Xxh3::new();
     parts.iter().for_each(|part| hash.update(part));
@@ -172,6 +181,14 @@ impl Arrays {
             categories: (header.categories.into_iter())
                 .map(|(source, count)| self.next(rows).map(|ids| Category { source, ids, count }))
                 .collect::<Result<_, _>>()?,
+            supplied: (header.supplied.into_iter())
+                .map(|nuisances| {
+                    let folds = self.next(rows)?;
+                    let values =
+                        (0..nuisances).map(|_| self.next(rows)).collect::<io::Result<_>>()?;
+                    Ok(Supplied { folds, values })
+                })
+                .collect::<io::Result<_>>()?,
         })
     }
 
@@ -207,6 +224,10 @@ mod tests {
                 .into(),
             categories: vec![Category { source: "firm".into(), ids: vec![60, 0, 7], count: 61 }],
             folds: Some(vec![1, 0, 1]),
+            supplied: vec![Supplied {
+                folds: vec![0, 1, 1],
+                values: vec![vec![0.5, 2.0, -1.0]; 2],
+            }],
             groups: Some(Groups { ids: vec![1, 1, 0], labels: vec!["a".into(), "b".into()] }),
             ..Design::new(features, vec![0.0, 1.0, 1.0], vec![0.1, 0.2, 0.3])
         }

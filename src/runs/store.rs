@@ -118,6 +118,10 @@ impl Store {
         self.sweep().ok();
         // The slow work comes before anything has a name, so that a signal leaves nothing.
         let mut record = Record::new(&job);
+        if let Some(file) = &mut record.spec.method.nuisances {
+            let whole = std::path::absolute(&file).ok().filter(|whole| whole.is_file());
+            *file = whole.as_ref().unwrap_or(file).to_string_lossy().into_owned().into();
+        }
         let file = &mut record.spec.data.file;
         let (rows, source) = std::thread::scope(|scope| {
             let source = scope.spawn(|| match origin {

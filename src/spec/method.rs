@@ -1,5 +1,7 @@
 //! The estimator's settings, before they are checked.
 
+use std::path::PathBuf;
+
 use super::Spec;
 use super::setting::Section::{Estimate, Networks};
 use super::setting::{Setting, settings};
@@ -39,6 +41,8 @@ choice! {
         Forest,
         /// boosted trees
         Boost,
+        /// the predictions of --nuisances alone, which is then the default
+        Supplied,
     }
 }
 
@@ -100,6 +104,10 @@ settings! {
     /// What predicts the treatment and the outcome from the features
     learner: Option<Learner> = Learner::Stack => under(Estimate, "LEARNER")
         .idle_if(|spec| under_preset(spec).filter(|_| spec.method.learner != Some(Learner::Net)));
+    /// Held-out predictions made elsewhere, in the columns that --predictions writes: used alone, or
+    /// among the others with --learner stack
+    nuisances: Option<PathBuf> => under(Estimate, "FILE").unset("none")
+        .like("a file, such as held-out.csv").idle_if(without_room);
     /// How hard residuals are pushed to be uncorrelated: one value fixes γ, and several are a grid
     /// to tune over, as auto's 0,0.1,0.3,1,3,10 is
     gamma: Option<Vec<f64>> => under(Networks, "auto|G[,G...]").unset("auto")
@@ -119,7 +127,7 @@ settings! {
     level: Option<f64> = 0.95 => under(Estimate, "L").between(0.5, 0.9999);
     /// Features to leave out in turn, as yardsticks for an unobserved confounder
     benchmark: Vec<String> => under(Estimate, "A,B").unset("none").like("features, such as age,inc")
-        .idle_if(with_instruments);
+        .idle_if(without_refits);
     /// A set-up that replaces the defaults
     preset: Option<Preset> => under(Estimate, "PRESET").unset("none");
 }
@@ -148,6 +156,13 @@ settings! {
 
 pub(super) const MOST_GAMMA: f64 = 1e6;
 
+impl Method {
+    pub(crate) fn chosen_learner(&self) -> Learner {
+        let is_supplied = self.learner.is_none() && self.nuisances.is_some();
+        if is_supplied { Learner::Supplied } else { self.learner() }
+    }
+}
+
 impl Setting {
     const fn network(self, placeholder: &'static str) -> Self {
         self.under(Networks, placeholder).unset("auto").idle_if(without_networks)
@@ -160,12 +175,12 @@ fn under_preset(spec: &Spec) -> Option<String> {
 }
 
 fn without_networks(spec: &Spec) -> Option<String> {
-    let learner = spec.method.learner();
+    let learner = spec.method.chosen_learner();
     (!learner.has_networks()).then(|| format!("--learner {learner} has no networks"))
 }
 
 pub(super) fn without_gamma(spec: &Spec) -> Option<String> {
-    match (spec.method.model, spec.method.learner()) {
+    match (spec.method.model, spec.method.chosen_learner()) {
         (Model::Plr, learner) if learner.has_networks() => None,
         (Model::Plr, learner) => {
             Some(format!("γ coordinates networks, and --learner {learner} has none"))
@@ -174,7 +189,20 @@ pub(super) fn without_gamma(spec: &Spec) -> Option<String> {
     }
 }
 
-fn with_instruments(spec: &Spec) -> Option<String> {
+fn without_room(spec: &Spec) -> Option<String> {
+    match spec.method.learner() {
+        _ if spec.study.is_some() => Some("a study draws rows that no file has predicted".into()),
+        Learner::Stack | Learner::Supplied => under_preset(spec),
+        _ => Some("supplied predictions stand alone, or join --learner stack".into()),
+    }
+}
+
+fn without_refits(spec: &Spec) -> Option<String> {
+    if spec.method.nuisances.is_some() {
+        return Some(
+            "the predictions of --nuisances cannot be made again without a feature".into(),
+        );
+    }
     let model = spec.method.model;
     model
         .is_instrumented()

@@ -55,9 +55,11 @@ impl Spec {
         let shown = path.display();
         let text = std::fs::read_to_string(path).or_input(|| format!("cannot read {shown}"))?;
         let mut spec = Self::from_toml(&text).or_input(|| shown.to_string())?;
-        let beside = path.with_file_name("").join(&spec.data.file);
-        if beside.is_file() {
-            spec.data.file = beside;
+        for file in [&mut spec.data.file].into_iter().chain(&mut spec.method.nuisances) {
+            let beside = path.with_file_name("").join(&*file);
+            if beside.is_file() {
+                *file = beside;
+            }
         }
         Ok(spec)
     }
@@ -88,7 +90,8 @@ impl Spec {
     /// Refuses settings that are out of range or that contradict each other.
     pub(crate) fn check(&self) -> Result<Plan> {
         let mut plan = self.method.check()?;
-        Study::SETTINGS.iter().try_for_each(|setting| setting.check(self))?;
+        const NUISANCES: &Setting = Setting::named("nuisances");
+        Study::SETTINGS.iter().chain([NUISANCES]).try_for_each(|setting| setting.check(self))?;
         match &self.study {
             Some(study) => plan.study = Some(study.check(&plan)?),
             None => self.data.check(&plan)?,

@@ -60,6 +60,9 @@ impl Method {
         if let Some(layers) = self.net.layers.as_ref().filter(|layers| layers.len() > 8) {
             refuse!("--layers takes at most 8 widths, not {}", layers.len());
         }
+        if self.learner == Some(Learner::Supplied) && self.nuisances.is_none() {
+            refuse!("--learner supplied needs predictions: name their file with --nuisances");
+        }
         // TOML's integers are signed, and every run stores its spec.
         if i64::try_from(self.seed).is_err() {
             refuse!("--seed must be from 0 to {}, not {}", i64::MAX, self.seed);
@@ -70,7 +73,7 @@ impl Method {
         let paper = self.preset.is_some();
         Ok(Plan {
             model: self.model,
-            learner: if paper { Learner::Net } else { self.learner() },
+            learner: if paper { Learner::Net } else { self.chosen_learner() },
             paper,
             gammas: if without_gamma(&spec).is_some() { Vec::new() } else { gammas },
             penalty: if paper { self.penalty.unwrap_or(Penalty::Product) } else { self.penalty() },

@@ -4,5 +4,6 @@
 mod common;
 mod exports;
 mod models;
+mod nuisances;
 mod published;
 mod table;

@@ -202,6 +202,7 @@ impl Setting<'_> {
             clusters,
             folds,
             groups,
+            supplied: Vec::new(),
             file_rows,
         };
         let bytes = limits::fit_bytes(&design, plan);

@@ -39,6 +39,10 @@ fn plan(change: impl FnOnce(&mut Method)) -> Plan {
     method.check().unwrap()
 }
 
+fn own_learners() -> impl Iterator<Item = Learner> {
+    Learner::VARIANTS.iter().copied().filter(|&learner| learner != Learner::Supplied)
+}
+
 fn silent() -> impl Host {
     InMemory::new(|_| ControlFlow::Continue(()))
 }
@@ -84,7 +88,7 @@ fn extreme_units_change_nothing_but_the_units_of_the_result() {
     let mut design = confounded(300);
     design.instruments = vec![design.treatment.iter().map(|d| d.sin() + d).collect()];
     design.groups = Some(Groups { ids: [0, 1].repeat(150), labels: vec!["a".into(), "b".into()] });
-    let learners = Learner::VARIANTS.iter().map(|&own| plan(|method| method.learner = Some(own)));
+    let learners = own_learners().map(|own| plan(|method| method.learner = Some(own)));
     let paper =
         plan(|method| (method.preset, method.gamma) = (Some(Preset::Paper), Some(vec![0.0])));
     for plan in learners.chain([plan(|method| method.model = Model::Pliv), paper]) {
@@ -151,7 +155,7 @@ fn a_large_category_may_be_the_only_feature() {
         design.outcome[row] -= f64::from(design.features.row(row)[0]).powi(2);
     }
     design.features = Matrix::new(Vec::new(), design.rows(), 0);
-    for &learner in Learner::VARIANTS {
+    for learner in own_learners() {
         let result = fit(&design, &plan(|method| method.learner = Some(learner)), 2);
         for estimate in [result.analysis.estimate, result.ols.unwrap()] {
             assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se, "{learner}: {estimate:?}");

@@ -81,6 +81,7 @@ fn learner(fit: &FitResult) -> String {
         Learner::Lasso => "the cross-validated lasso".into(),
         Learner::Forest => "random forests".into(),
         Learner::Boost => "boosted trees".into(),
+        Learner::Supplied => "models outside cdml".into(),
     }
 }
 
@@ -91,6 +92,9 @@ fn split(report: &Report, fit: &FitResult) -> String {
             "on one half of the sample, and the effect is estimated on the other".into()
         }
         (Some(column), _) => format!("with cross-fitting over the {folds} folds of {column}"),
+        _ if report.spec.method.nuisances.is_some() => {
+            format!("with cross-fitting over the {folds} folds of the supplied predictions")
+        }
         (None, _) => format!("with cross-fitting over {folds} random folds"),
     }
 }

@@ -25,6 +25,8 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     let (gammas, instruments) = (&report.state.gammas, &about.instruments);
     let caveat = gammas.iter().any(|point| point.gamma > 0.0).then(|| GAMMA_CAVEAT.into());
     let what_ifs = gammas.iter().filter(|point| !fit.gamma_path.contains(point));
+    let supplied = report.spec.method.nuisances.as_ref().and_then(|file| file.file_name());
+    let supplied = supplied.map(|name| name.to_string_lossy());
     let checks = report.checks();
     let failed =
         checks.iter().filter(|(_, own)| own.is_fault()).map(|(_, own)| worded(own).statement);
@@ -51,6 +53,7 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .rule()
         .text("Model", [fit.model.to_string().to_uppercase()])
         .text("Learner", [fit.learner.to_string()])
+        .optional("nuisances", "Supplied", supplied, |name| name.to_string())
         .optional("gamma", "γ", fit.gamma.map(|gamma| gamma.value), number)
         .detail("gamma_tuned", fit.gamma.map(|gamma| gamma.tuned))
         .value("penalty", fit.gamma.map(|gamma| gamma.penalty))

@@ -43,8 +43,10 @@ impl Rows {
     pub fn take(&self, spec: &Spec, table: Option<&Table>) -> Result<Job> {
         let mut kept = self.kept();
         let has_changed = stamp(&spec.data.file).is_some_and(|now| Some(now) != kept.stamp);
+        // No stamp says whether supplied predictions have changed.
+        let is_all_read = spec.method.nuisances.is_none();
         match (table.filter(|_| !has_changed), kept.checked.take()) {
-            (Some(_), Some(checked)) if checked.spec == *spec => Ok(checked),
+            (Some(_), Some(checked)) if checked.spec == *spec && is_all_read => Ok(checked),
             (table, _) => job(spec, table),
         }
     }

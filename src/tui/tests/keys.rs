@@ -66,6 +66,15 @@ fn a_column_that_loses_its_role_is_left_out_until_it_is_asked_for() {
 }
 
 #[test]
+fn supplied_predictions_stand_alone_until_the_stack_is_chosen() {
+    let mut dashboard = Dashboard::with_table(&["a"]);
+    dashboard.press("2 /").answer("nuisances").answer("own.csv");
+    assert!(dashboard.screen(120, 40).contains("supplied"));
+    dashboard.press("/").answer("learner").answer("stack");
+    assert_eq!(dashboard.command(), "cdml fit clinic.csv --learner stack --nuisances own.csv");
+}
+
+#[test]
 fn a_list_setting_takes_several_entries() {
     let mut dashboard = Dashboard::with_table(&["a", "b"]);
     dashboard.press("M").answer("a=-9,99; b=none");

@@ -112,15 +112,21 @@ fn set(app: &mut App, setting: &Setting, text: &str) -> Result<()> {
     let is_overridden = app.spec.method.preset.is_some()
         && setting.section == Section::Networks
         && (setting.field.default)().is_some();
+    let is_overridden = is_overridden || supplies_learner(&app.spec, setting);
     let text = if text == setting.default() && !is_overridden { "" } else { text };
     if choices(setting).is_empty() {
         let mut alone = Spec::new(Default::default(), Default::default(), Some(Study::default()));
         settings::write(setting, &mut alone, text)?;
-        alone.check()?;
+        if setting.section == Section::Study { alone.check() } else { alone.method.check() }?;
     }
     settings::write(setting, &mut app.spec, text)?;
     drop_what_does_not_apply(app);
     Ok(())
+}
+
+/// Supplied predictions take the place of the default learner.
+fn supplies_learner(spec: &Spec, setting: &Setting) -> bool {
+    spec.method.nuisances.is_some() && setting == Setting::named("learner")
 }
 
 pub fn drop_what_does_not_apply(app: &mut App) {
@@ -156,6 +162,7 @@ fn value(spec: &Spec, setting: &Setting) -> Text {
         _ if !setting.applies(spec) => muted("not in use"),
         value if !value.is_empty() => Ink::Accent.of(value).bold() + Ink::Accent.of(" •"),
         _ if is_preset => plain("the paper's"),
+        _ if supplies_learner(spec, setting) => plain(spec.method.chosen_learner().to_string()),
         _ => plain(setting.default()),
     }
 }
