@@ -53,11 +53,15 @@ def cell(value: object) -> Cell:
     return float(value)
 
 
+def as_shown(value: object) -> str:
+    return str(value).upper().removesuffix(" 00:00:00")
+
+
 def cells(column: pd.Series) -> list[Cell]:
     if any(isinstance(value, (str, datetime.timedelta)) for value in column):
         # Among words or durations, a spreadsheet's dates and truth values stay as it shows them.
         shown = (bool, datetime.date)
-        return [str(value).upper() if isinstance(value, shown) else cell(value) for value in column]
+        return [as_shown(value) if isinstance(value, shown) else cell(value) for value in column]
     return [cell(value) for value in column]
 
 

@@ -57,12 +57,14 @@ struct Reading {
 pub fn interpret(text: Categories, Conventions { decimal, strings }: Conventions) -> Values {
     // A typed file has gaps of its own, and a word such as NA must stay apart from them.
     let gap_words = text.labels.iter().filter(|label| words::is_missing_number(label));
-    let merges_gaps = strings != Strings::Untyped
-        && gap_words.clone().take(2).count() + usize::from(text.codes.contains(&MISSING)) > 1;
-    if text.labels.len() < 2 && gap_words.count() == text.labels.len() && !merges_gaps {
+    let merges_gaps = || {
+        let kinds = gap_words.clone().take(2).count() + usize::from(text.codes.contains(&MISSING));
+        strings != Strings::Untyped && kinds > 1
+    };
+    if text.labels.len() < 2 && gap_words.clone().count() == text.labels.len() && !merges_gaps() {
         return Values::Numbers(vec![f64::NAN; text.codes.len()], Style::Plain);
     }
-    if let Some(values) = booleans(&text).filter(|_| !merges_gaps) {
+    if let Some(values) = booleans(&text).filter(|_| !merges_gaps()) {
         return values;
     }
     let counts = text.counts();
@@ -75,7 +77,7 @@ pub fn interpret(text: Categories, Conventions { decimal, strings }: Conventions
         };
         let because = |code, cause| Some(Doubt { code, cause });
         match (reading.values.iter().position(Option::is_none), verdict) {
-            (None, Verdict::Codes) if open.is_some() || merges_gaps => break,
+            (None, Verdict::Codes) if open.is_some() || merges_gaps() => break,
             (None, Verdict::Codes) => return reading.into_codes(text),
             (None, _) if open.is_some() => return Values::Text(text, open),
             (None, _) if reading.merges_long_ids() => return Values::Text(text, None),

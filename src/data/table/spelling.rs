@@ -1,6 +1,8 @@
 //! Labels that differ only in capitals or spacing: one word in `PARIS` and `Paris`, and two ids in
 //! `aB3` and `Ab3`.
 
+use std::collections::BTreeMap;
+
 use polars::prelude::{InitHashMaps, PlHashMap};
 
 use super::categories::Categories;
@@ -10,20 +12,22 @@ use crate::finding::{Finding, Kind};
 /// Gives all the spellings of a word the commonest one. Returns notes if there were any, or if
 /// spellings are kept apart.
 pub fn unify(name: &str, text: &mut Categories) -> Vec<Finding> {
-    if text.is_free_text() {
+    if text.is_free_text() || is_uniform(text) {
         return Vec::new();
     }
-    let (labels, counts) = (&text.labels, text.counts());
-    let mut alike: PlHashMap<String, Vec<usize>> = PlHashMap::with_capacity(labels.len());
+    let labels = &text.labels;
+    let mut firsts = PlHashMap::with_capacity(labels.len());
+    let mut sets: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (code, label) in labels.iter().enumerate() {
-        alike.entry(folded(label)).or_default().push(code);
+        let first = *firsts.entry(folded(label)).or_insert(code);
+        if first != code {
+            sets.entry(first).or_insert_with(|| vec![first]).push(code);
+        }
     }
-    let words = alike.len();
-    let mut sets: Vec<Vec<usize>> = alike.into_values().filter(|set| set.len() > 1).collect();
     if sets.is_empty() {
         return Vec::new();
     }
-    sets.sort_unstable();
+    let (words, counts) = (firsts.len(), text.counts());
     let are_ids = 4 * labels.iter().filter(|label| has_inner_capital(label)).count() > labels.len();
     let is_one_word = |set: &Vec<usize>| {
         let spellings = || set.iter().map(|&code| &labels[code]);
@@ -37,7 +41,7 @@ pub fn unify(name: &str, text: &mut Categories) -> Vec<Finding> {
                 _ => !are_ids || is_long_word(first),
             }
     };
-    let (joined, apart): (Vec<_>, Vec<_>) = sets.into_iter().partition(is_one_word);
+    let (joined, apart): (Vec<_>, Vec<_>) = sets.into_values().partition(is_one_word);
     let note = |sets: &[Vec<usize>], joined| {
         let example = sets.first().map(|set| [0, 1].map(|at| labels[set[at]].clone()))?;
         Some(Kind::Spellings { example, joined }.note().about([name]))
@@ -53,6 +57,15 @@ pub fn unify(name: &str, text: &mut Categories) -> Vec<Finding> {
     }
     *text = Categories::from_keys(text.spread(&usual, None), |&code| labels[code].clone());
     notes
+}
+
+/// Whether all labels have one case and no spaces, as most columns of many ids do.
+fn is_uniform(text: &Categories) -> bool {
+    let lack = |case: fn(&u8) -> bool| {
+        let mut bytes = text.labels.iter().flat_map(|label| label.bytes());
+        bytes.all(|byte| byte.is_ascii_graphic() && !case(&byte))
+    };
+    lack(u8::is_ascii_lowercase) || lack(u8::is_ascii_uppercase)
 }
 
 /// Whether labels of two columns, which may have kept different spellings, are the same.

@@ -176,6 +176,8 @@ fn a_workbooks_percentages_and_currencies_are_those_of_its_csv() {
 #[test]
 fn hidden_rows_are_asked_about() {
     let csv = Draft::study(50).csv();
+    let untitled = workbook(&[("data", &csv.replacen('\n', "\n~", 1))]);
+    assert_says(&refusal(open("t.xlsx", untitled, "")), &["1 hidden row", "row 2"]);
     let hide = |rows: &[usize]| {
         let line = |(line, row)| format!("{}{line}\n", if rows.contains(&row) { "~" } else { "" });
         workbook(&[(

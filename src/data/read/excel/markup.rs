@@ -1,8 +1,9 @@
 //! What a worksheet's XML says besides its values: what is hidden, merged or never calculated.
 
-use std::io::{BufReader, Cursor};
+use std::io::{self, BufReader, Cursor, Write};
 use std::ops::RangeInclusive;
 
+use memchr::memmem;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use zip::ZipArchive;
@@ -62,6 +63,29 @@ impl Markup {
         })?;
         markup.hidden_rows.sort_unstable();
         Ok(markup)
+    }
+}
+
+/// Looks for `hidden="1"` or `hidden="true"` in the XML that is written to it.
+#[derive(Default)]
+pub struct HiddenWatch {
+    pub has_seen: bool,
+    /// The end of the last piece, where a match may have begun.
+    recent: Vec<u8>,
+}
+
+impl Write for HiddenWatch {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        const NAME: &[u8] = b"hidden=";
+        self.recent.extend_from_slice(piece);
+        let is_true = |at| matches!(self.recent.get(at + NAME.len() + 1), Some(b'1' | b't'));
+        self.has_seen |= memmem::find_iter(&self.recent, NAME).any(is_true);
+        self.recent.drain(..self.recent.len().saturating_sub(NAME.len() + 1));
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -127,4 +151,24 @@ fn attribute(tag: &BytesStart<'_>, name: &str) -> Option<String> {
         .flatten()
         .find(|own| own.key.local_name().as_ref() == name)?;
     Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hidden_row_is_seen_wherever_the_text_is_cut() {
+        for (text, is_hidden) in
+            [(r#"<row r="2" hidden="1">"#, true), ("<row hidden='false'>", false)]
+        {
+            for cut in 0..text.len() {
+                let mut watch = HiddenWatch::default();
+                <[_; 2]>::from(text.split_at(cut))
+                    .iter()
+                    .for_each(|piece| watch.write_all(piece.as_bytes()).unwrap());
+                assert_eq!(watch.has_seen, is_hidden, "{text} cut at {cut}");
+            }
+        }
+    }
 }

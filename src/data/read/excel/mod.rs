@@ -5,12 +5,12 @@ mod markup;
 mod sheet;
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
-use self::markup::Archive;
+use self::markup::{Archive, HiddenWatch};
 use self::sheet::Sheet;
 use super::{Format, Options, damaged};
 use crate::data::limits;
@@ -31,7 +31,7 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).or_input(damaged)?;
     let mut archive = ZipArchive::new(Cursor::new(&bytes[..])).or_input(damaged)?;
-    check_archive(&mut archive, bytes.len() as u64)?;
+    let hides = check_archive(&mut archive, bytes.len() as u64)?;
     let mut book = Xlsx::new(Cursor::new(&bytes[..])).or_input(damaged)?;
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let sheets =
@@ -44,12 +44,12 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
         else {
             refuse!("it has no sheet {}: {}", quoted(wanted), names::suggestion(&sheets, wanted));
         };
-        return Sheet::read(&mut book, &mut archive, name)?.into_table(options);
+        return Sheet::read(&mut book, &mut archive, name, hides)?.into_table(options);
     }
     // A sheet of notes often comes first.
     let mut chosen: Option<(usize, Sheet)> = None;
     for (at, name) in sheets.iter().enumerate() {
-        let sheet = Sheet::read(&mut book, &mut archive, name)?;
+        let sheet = Sheet::read(&mut book, &mut archive, name, hides)?;
         let is_table = sheet.is_table();
         if is_table || chosen.as_ref().is_none_or(|(_, best)| sheet.size() > best.size()) {
             chosen = Some((at, sheet));
@@ -67,17 +67,19 @@ fn read(mut file: File, options: &Options<'_>) -> Result<Table> {
     Ok(table)
 }
 
-/// Unpacks every part once, since the sizes that an archive declares may be false.
-fn check_archive(archive: &mut Archive<'_>, size: u64) -> Result<()> {
+/// Unpacks every part once, since the sizes that an archive declares may be false. Says whether
+/// any of them hides something.
+fn check_archive(archive: &mut Archive<'_>, size: u64) -> Result<bool> {
     if archive.index_for_name("[Content_Types].xml").is_none() {
         refuse!("it is a zip archive and not an .xlsx workbook: unpack it, or save it as .xlsx");
     }
-    let mut total = 0;
+    let (mut total, mut watch) = (0, HiddenWatch::default());
     for at in 0..archive.len() {
         let part = archive.by_index(at).or_input(damaged)?;
         let packed = part.compressed_size().min(size);
-        total += limits::copy(part, &mut io::sink(), |_| packed)?;
+        total += limits::copy(part, &mut watch, |_| packed)?;
         limits::check_expansion(total, size)?;
     }
-    limits::check_shape(0, 0, total)
+    limits::check_shape(0, 0, total)?;
+    Ok(watch.has_seen)
 }

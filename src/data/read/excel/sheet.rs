@@ -11,7 +11,7 @@ use super::markup::{Archive, Markup};
 use crate::data::cells::number::Convention;
 use crate::data::limits;
 use crate::data::read::layout::{self, HEAD_ROWS, Layout, Row};
-use crate::data::read::{Options, damaged, guarded};
+use crate::data::read::{Options, damaged};
 use crate::data::table::{Column, Conventions, Purpose, Strings, Table};
 use crate::error::{Context, Result, refuse};
 use crate::finding::Kind;
@@ -30,13 +30,19 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn read(book: &mut Book<'_>, archive: &mut Archive<'_>, name: &str) -> Result<Self> {
-        let (sheet, markup) = rayon::join(
-            || guarded(|| Self::read_cells(book, name)),
-            || Markup::read(archive, name),
-        );
-        let sheet = sheet?;
-        Ok(Self { markup: markup?, ..sheet })
+    /// `hides` is whether anything in the workbook is hidden.
+    pub fn read(
+        book: &mut Book<'_>,
+        archive: &mut Archive<'_>,
+        name: &str,
+        hides: bool,
+    ) -> Result<Self> {
+        let mut sheet = Self::read_cells(book, name)?;
+        // The markup takes a second pass. Merged cells and formulas without a value leave gaps.
+        if hides || sheet.size() < sheet.rows.len() * sheet.columns.len() {
+            sheet.markup = Markup::read(archive, name)?;
+        }
+        Ok(sheet)
     }
 
     fn read_cells(book: &mut Book<'_>, name: &str) -> Result<Self> {
