@@ -61,7 +61,10 @@ def cells(column: pd.Series) -> list[Cell]:
     if any(isinstance(value, (str, datetime.timedelta)) for value in column):
         # Among words or durations, a spreadsheet's dates and truth values stay as it shows them.
         shown = (bool, datetime.date)
-        return [as_shown(value) if isinstance(value, shown) else cell(value) for value in column]
+        read = [as_shown(value) if isinstance(value, shown) else cell(value) for value in column]
+        # The text "true" is one label with the truth value.
+        truths = {"TRUE", "FALSE"}.intersection(read)
+        return [str(value).upper() if str(value).upper() in truths else value for value in read]
     return [cell(value) for value in column]
 
 

@@ -1,6 +1,7 @@
 //! Runs side by side as CSV: a line for each figure, in full precision, under its key in the JSON.
 
-use polars::prelude::PlIndexMap;
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::error::{Context, Result};
@@ -11,22 +12,27 @@ use crate::report::{Report, figures};
 const LEADING: [&str; 6] = ["column", "group", "feature", "theta", "se", "ci"];
 
 pub fn write(reports: &[Report]) -> Result<String> {
-    // Each key's lines stay together, whichever run brings them.
-    let mut keys: PlIndexMap<String, PlIndexMap<String, Vec<String>>> = Default::default();
-    for (column, report) in reports.iter().enumerate() {
+    // Lines are ranked by their key, so that its parts stay together whichever run brings them.
+    let (mut ranks, mut line_of) = (HashMap::new(), HashMap::new());
+    let mut lines: Vec<(usize, Vec<String>)> = Vec::new();
+    for (report, column) in reports.iter().zip(1..) {
         for (key, value) in figures::run(report).main_values() {
-            let lines = keys.entry(key.into()).or_default();
+            let next = ranks.len();
+            let rank = *ranks.entry(key.to_owned()).or_insert(next);
             flatten(key, value, &mut |path, cell| {
-                let empty = || vec![String::new(); reports.len()];
-                lines.entry(path.into()).or_insert_with(empty)[column] = cell;
+                let line = *line_of.entry(path.to_owned()).or_insert_with(|| {
+                    let cells = vec![String::new(); reports.len()];
+                    lines.push((rank, [vec![path.to_owned()], cells].concat()));
+                    lines.len() - 1
+                });
+                lines[line].1[column] = cell;
             });
         }
     }
+    lines.sort_by_key(|(rank, _)| *rank);
     let failed = || "the table cannot be written as CSV".to_owned();
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for (path, cells) in keys.values().flatten() {
-        writer.write_record([path].into_iter().chain(cells)).or_failure(failed)?;
-    }
+    lines.iter().try_for_each(|(_, line)| writer.write_record(line)).or_failure(failed)?;
     String::from_utf8(writer.into_inner().or_failure(failed)?).or_failure(failed)
 }
 

@@ -189,7 +189,8 @@ pub fn key_for_role(flag: &str) -> Option<String> {
 pub fn open_menu(app: &mut App) {
     let item = |role: Role| {
         let key = key(role).unwrap_or(if role == EXCLUDED { "space" } else { "" });
-        Item::new(role.about, key, move |app| toggle(app, role))
+        let gist = role.about.split(';').next().unwrap_or_default();
+        Item::new(gist, key, move |app| toggle(app, role))
     };
     app.overlay = Some(Overlay::menu("Give or take a role", all().map(item).collect()));
 }
