@@ -69,6 +69,7 @@ pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepare
     cleaned.extend(roles.groups.filter(|at| !cleaned.contains(at)));
     cleaned.retain(|at| !roles.clusters.contains(at));
     search.make_gaps_in(&mut table, &cleaned, &mut about);
+    search.unfill(&mut table, &cleaned);
     Setting { spec, plan, roles, derived, candidates }.assemble(table, Some(lost), about)
 }
 
@@ -166,6 +167,7 @@ impl Setting<'_> {
         features::ask(&examined)?;
         if !roles.independent && roles.clusters.is_empty() {
             repeats::check(&scene)?;
+            dependence::check_looser(&scene)?;
         }
         let features = features::review(&scene, &examined, &mut about)?;
         let way = |&at: &usize| sampling::clusters(&table, at, &features, &mut about);

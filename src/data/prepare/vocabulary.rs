@@ -44,6 +44,10 @@ pub fn is_baseline(name: &str) -> bool {
     has(name, "before baseline pre prior prev previous lag lagged initial")
 }
 
+pub fn is_gap_flag(name: &str) -> bool {
+    has(name, "missing miss mi na isna nan imputed")
+}
+
 pub fn is_arm(name: &str) -> bool {
     is_control(name) || has(name, "arm treat treated treatment trt condition")
 }

@@ -105,6 +105,16 @@ impl Column {
         }
     }
 
+    /// Equal in two rows just when their values are, gaps included.
+    pub fn key(&self, row: usize) -> u64 {
+        match &self.values {
+            Values::Numbers(values, _) if values[row].is_nan() => u64::MAX,
+            Values::Numbers(values, _) => (values[row] + 0.0).to_bits(),
+            Values::Text(text, ..) => text.codes[row].into(),
+            Values::Unusable(_) => 0,
+        }
+    }
+
     pub fn amounts(&self) -> Option<&[f64]> {
         if let Values::Numbers(values, _) = &self.values { Some(values) } else { None }
     }

@@ -124,3 +124,21 @@ fn a_wild_cell_is_a_gap_in_a_feature_and_refused_by_row_in_a_variable() {
     assert_eq!(notes(&giant), "");
     assert_says(&study.edit("y", |cell| format!("{cell}e-60")).refusal(""), &["1e-50", "units"]);
 }
+
+#[test]
+fn mixed_buried_and_many_odd_values_are_found_and_real_losses_are_not() {
+    let (study, z) = (Draft::study(ROWS), normals(ROWS, 7));
+    let coded = |codes: &'static [f64], shape: fn(f64) -> f64| {
+        study.with("y", |row| codes.get(row % 50).copied().unwrap_or(shape(z[row])))
+    };
+    let scale = |z: f64| (5.0 + 2.0 * z).round().clamp(0.0, 10.0);
+    assert_says(&coded(&[66.0, 77.0, 88.0, 99.0], scale).refusal(""), &["y=66,77,88,99"]);
+    assert_says(&coded(&[41.0, 77.0], scale).refusal(""), &["y=41,77"]);
+    assert_says(&coded(&[-1.0], |z| f64::from(z > 0.0)).refusal(""), &["'y=-1'"]);
+    assert_says(&coded(&[-99.0], |z| (400.0 * z).round() / 10.0).refusal(""), &["'y=-99'"]);
+    let income = |z: f64| (10.0 + z).exp().round();
+    assert_says(&coded(&[-9.0], income).set("y", 1, "-1251").refusal(""), &["'y=-9'"]);
+    assert_eq!(notes(&coded(&[-500.0, -2000.0], income).load("")), "");
+    let doses = study.with("d", |row| (20.0 + z[row]) * if row % 40 == 0 { 1000.0 } else { 1.0 });
+    assert_says(&doses.refusal(""), &["30 rows", "far beyond"]);
+}

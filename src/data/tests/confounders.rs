@@ -148,3 +148,39 @@ fn rows_go_for_a_gap_only_where_it_hides_confounding() {
         assert_eq!(gapped(&study).load("").description.rows, 2000);
     }
 }
+
+#[test]
+fn gaps_are_weighed_when_shared_filled_by_hand_in_a_product_or_in_a_large_category() {
+    let (study, hidden) = (doses(2000), normals(2000, 16));
+    let (x, lacks) = (study.numbers("x"), |row: usize| row.is_multiple_of(4));
+    let or_gap = |row: usize, value: f64| if lacks(row) { f64::NAN } else { value };
+    let linear = confounded(&study, |row| hidden[row]);
+    for study in [
+        linear
+            .with("h", |row| or_gap(row, hidden[row]))
+            .with("h2", |row| or_gap(row, (9.0 + hidden[row]).powi(2))),
+        linear
+            .with("h", |row| if lacks(row) { 0.0 } else { 20.0 + hidden[row] })
+            .with("h_missing", |row| u8::from(lacks(row))),
+        confounded(&study, |row| hidden[row] * x[row]).with("h", |row| or_gap(row, hidden[row])),
+        confounded(&study, |row| hidden[row % 79])
+            .with("h", |row| if lacks(row) { "".into() } else { format!("S{}", row % 79) }),
+    ] {
+        assert_eq!(study.load("").description.rows, 1500);
+    }
+}
+
+#[test]
+fn codes_with_decimals_are_tested_by_level_and_an_age_that_clusters_is_not_dropped() {
+    let effects = normals(60, 13);
+    let study = confounded(&doses(1200), |row| effects[row % 60])
+        .with("icd", |row| format!("{}.1", 400 + row % 60));
+    assert!(
+        is_category(&study.load(""), "icd") && is_category(&study.load("cluster = 'icd'"), "icd")
+    );
+    assert!(!is_category(&study.load("keep = ['icd']"), "icd"));
+    let rule = Draft::study(1200)
+        .with("age", |row| 18 + row % 60)
+        .with("d", |row| u8::from(row % 60 > 46));
+    assert_says(&rule.refusal("cluster = 'age'"), &["settles the treatment", "--keep age"]);
+}

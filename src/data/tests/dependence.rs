@@ -71,10 +71,7 @@ fn other_arms_never_join_the_controls_unasked() {
         assert_eq!(arms.load(&format!("where = '{hint}'\n{settings}")).description.rows, 750);
     }
     assert_says(&arms.refusal("where = 'x > -1'"), &["'(x > -1) and (food==0 and d3==0)'"]);
-    assert_says(
-        &dummy(arms.clone(), ("control", 0)).refusal(""),
-        &["--where 'd==1 or control==1'"],
-    );
+    assert_says(&dummy(arms.clone(), ("control", 0)).refusal(""), &["--where 'd==1 or control>0'"]);
     let named = arms.with("group", |row| ["control", "cash", "food", "both"][arm(row)]);
     assert_says(&named.refusal(""), &["-d group --treated cash --control control"]);
     assert_eq!(named.load("exclude = ['group,food,d3']").description.rows, 1500);
@@ -110,4 +107,33 @@ fn a_sorted_table_of_few_values_has_neither_groups_nor_repeats() {
     let study =
         names.fold(Draft::study(3000), |study, (name, at)| study.with(name, |row| rows[row][at]));
     assert_eq!(notes(&study.load("exclude = ['city']")), "");
+}
+
+#[test]
+fn arms_are_known_by_their_outcomes_when_their_names_say_nothing() {
+    let study = Draft::study(900).with("d", |row| u8::from(row / 3 % 3 == 1));
+    let moved = study.plus("y", |row| (row / 3 % 3) as f64);
+    for names in [["A", "B", "C"], ["1", "2", "3"]] {
+        assert_says(
+            &moved.with("kind", |row| names[row / 3 % 3]).refusal(""),
+            &["-d kind --treated"],
+        );
+    }
+    let dose = moved.with("d2", |row| if row / 3 % 3 == 2 { 50 + row % 100 } else { 0 });
+    assert_says(&dose.refusal("features = ['x']"), &["--where 'd2==0'"]);
+}
+
+#[test]
+fn groups_are_found_in_the_cells_of_two_columns_and_despite_some_crossing_over() {
+    let (shocks, luck, study) = (normals(40, 5), normals(40, 6), Draft::study(2000));
+    let study =
+        study.with("d", |row| u8::from(luck[row % 40] > 0.0)).plus("y", |row| shocks[row % 40]);
+    let cells = study.with("state", |row| row % 10).with("wave", |row| row % 40 / 10);
+    for settings in ["", "features = ['x']"] {
+        assert_says(&cells.refusal(settings), &["\"wave\"", "add --cluster state"]);
+    }
+    let crossed = study
+        .with("d", |row| u8::from((luck[row % 40] > 0.0) != (row % 13 == 0)))
+        .with("school", |row| row % 40);
+    assert_says(&crossed.refusal("features = ['x']"), &["is alike within", "add --cluster school"]);
 }

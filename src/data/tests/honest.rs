@@ -76,7 +76,7 @@ fn no_guard_fires_on_one_honest_table_in_a_hundred() {
         ("baselines", "the estimate depends on it"),
         ("gaps", "complete rows"),
         ("lost outcomes", "unequally"),
-        ("groups", "does not vary within"),
+        ("groups", "add --cluster"),
         ("repeats", "repeat another"),
         ("arms", "among the controls"),
     ];

@@ -1,6 +1,7 @@
 //! A column's levels in the sample, and what the rows of a level have in common.
 
 use polars::prelude::PlHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{chi_squared_p, stranger};
 use crate::data::prepare::spread_rows;
@@ -15,11 +16,10 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// `None` for a column in which values hardly repeat.
+    /// `None` for a column in which values hardly repeat. A category's gaps are one of its levels.
     pub fn of(column: &Column, rows: &[usize]) -> Option<Self> {
         let key = |place: usize| match &column.values {
-            _ if column.is_missing(rows[place]) => None,
-            Values::Numbers(values, _) => Some(values[rows[place]] + 0.0),
+            Values::Numbers(values, _) => Some(values[rows[place]] + 0.0).filter(|v| !v.is_nan()),
             Values::Text(levels, ..) => Some(f64::from(levels.codes[rows[place]])),
             Values::Unusable(_) => None,
         };
@@ -29,15 +29,25 @@ impl Levels {
         if !column.is_whole() && keys.all(|key| seen.insert(key.to_bits())) {
             return None;
         }
+        Self::by_key(rows.len(), key)
+    }
+
+    /// The cells of two columns.
+    pub fn crossed(columns: [&Column; 2], rows: &[usize]) -> Option<Self> {
+        let hash = |row| xxh3_64(bytemuck::cast_slice(&columns.map(|column| column.key(row))));
+        Self::by_key(rows.len(), |place| Some((hash(rows[place]) >> 11) as f64))
+    }
+
+    fn by_key(sample: usize, key: impl Fn(usize) -> Option<f64>) -> Option<Self> {
         let mut keyed: Vec<(f64, u32)> =
-            (0..rows.len()).filter_map(|place| Some((key(place)?, place as u32))).collect();
+            (0..sample).filter_map(|place| Some((key(place)?, place as u32))).collect();
         keyed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let (mut places, mut ends) = (Vec::new(), Vec::new());
         for level in keyed.chunk_by(|a, b| a.0 == b.0).filter(|level| level.len() > 1) {
             places.extend(level.iter().map(|(_, place)| place));
             ends.push(places.len());
         }
-        (!ends.is_empty()).then_some(Self { places, ends, sample: rows.len() })
+        (!ends.is_empty()).then_some(Self { places, ends, sample })
     }
 
     pub fn count(&self) -> usize {
@@ -75,6 +85,11 @@ impl Levels {
 
     /// Whether the rows of a level nearly always have one value, as chance would not give them.
     pub fn fix(&self, values: &[f64]) -> bool {
+        self.disagreement(values).is_some_and(|share| share <= 0.06)
+    }
+
+    /// How often two rows of a level differ, over how often any two do. `None` if too few could.
+    pub fn disagreement(&self, values: &[f64]) -> Option<f64> {
         let repeats = (self.places.len() - self.count()) as f64;
         // Far apart, since neighbours agree in any file that is sorted.
         let pairs = self.each().flat_map(|level| {
@@ -84,9 +99,8 @@ impl Levels {
         let strangers =
             (0..self.sample).filter(|&at| values[at] != values[stranger(at, self.sample)]);
         let by_chance = repeats * strangers.count() as f64 / self.sample as f64;
-        4.0 * repeats >= self.sample as f64
-            && by_chance >= 15.0
-            && differ.count() as f64 <= 0.06 * by_chance
+        (4.0 * repeats >= self.sample as f64 && by_chance >= 15.0)
+            .then(|| differ.count() as f64 / by_chance)
     }
 
     /// Whether a value that the levels fix follows their order, as it does a score or a date.

@@ -1,6 +1,5 @@
-//! An additive regression of the variables on the features, quick enough to run before every fit.
+//! A nearly additive regression of the variables on the features, quick enough to run before every fit.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use faer::linalg::matmul::matmul;
@@ -15,6 +14,8 @@ use crate::design::MOST_INDICATORS;
 use crate::numeric::{Gram, dot, mean, variance};
 
 const WIDEST: usize = 160;
+/// This many of the leading numbers also enter as products.
+const INTERACTING: usize = 5;
 
 pub struct QuickFit {
     pub rows: Vec<usize>,
@@ -24,8 +25,8 @@ pub struct QuickFit {
     basis: Vec<f64>,
     products: Mat<f64>,
     gram: Gram,
-    /// For each feature, its columns of the basis, apart from the one that flags its gaps.
-    blocks: Vec<Range<usize>>,
+    /// For each term of the basis, the features that it is made from. A flag for gaps has none.
+    owners: Vec<Vec<usize>>,
     absorbed: Vec<Levels>,
     /// The variables before the regression, in the order of [`Residuals`].
     raw: [Vec<f64>; 3],
@@ -69,15 +70,14 @@ impl QuickFit {
     ) -> Self {
         let values: Vec<Vec<f64>> =
             variables.iter().map(|variable| standardised(gather(&variable.values, rows))).collect();
-        let is_large = |feature: &&Arc<Column>| matches!(&feature.values, Values::Text(levels, ..) if levels.labels.len() > MOST_INDICATORS);
-        let absorbed = features.iter().filter(is_large);
+        let absorbed = features.iter().filter(|feature| Self::absorbs(feature));
         let mut fit = Self {
             rows: rows.to_vec(),
             scale: variables[0].values.len() as f64 / rows.len() as f64,
             basis: Vec::new(),
             products: Mat::new(),
             gram: Gram::new(Mat::new().as_ref()),
-            blocks: vec![0..0; features.len()],
+            owners: Vec::new(),
             absorbed: absorbed.filter_map(|feature| Levels::of(feature, rows)).collect(),
             raw: Default::default(),
             residuals: Residuals::default(),
@@ -87,7 +87,8 @@ impl QuickFit {
         let glance: Vec<usize> = spread_rows(rows.len(), 1000).collect();
         let (few, targets) = (gather(rows, &glance), [0, 1].map(|at| gather(&values[at], &glance)));
         let relevance = |feature: &Arc<Column>| {
-            let terms = if is_large(&feature) { Vec::new() } else { terms(feature, &few, false).0 };
+            let terms =
+                if Self::absorbs(feature) { Vec::new() } else { terms(feature, &few, false).0 };
             let related =
                 |term: &Vec<f64>| targets.iter().map(|y| dot(term, y).powi(2)).sum::<f64>();
             (terms.iter().map(related).sum::<f64>(), terms.len())
@@ -97,15 +98,22 @@ impl QuickFit {
         let mut room = WIDEST.min(rows.len() / 4);
         let mut take = |width: usize| room.checked_sub(width).map(|left| room = left).is_some();
         ranked.retain(|&(_, (_, width))| width > 0 && take(width));
+        let mut lines: Vec<(usize, Vec<f64>)> = Vec::new();
         for (at, _) in ranked {
-            let is_coarse = features[at]
-                .amounts()
-                .is_none_or(|all| distinct(all, 13) < if bends { 3 } else { 13 });
+            let amounts = features[at].amounts();
+            let is_coarse =
+                amounts.is_none_or(|all| distinct(all, 13) < if bends { 3 } else { 13 });
             let (own, gaps) = terms(&features[at], rows, !is_coarse && take(KNOTS));
-            let first = fit.basis.len() / rows.len();
-            fit.blocks[at] = first..first + own.len();
-            for term in own.into_iter().chain(gaps) {
-                fit.basis.extend(fit.absorb(term));
+            lines.extend(
+                amounts.filter(|_| lines.len() < INTERACTING).map(|_| (at, own[0].clone())),
+            );
+            own.into_iter().for_each(|term| fit.add(term, vec![at]));
+            gaps.into_iter().for_each(|term| fit.add(term, Vec::new()));
+        }
+        for (place, (first, left)) in lines.iter().enumerate() {
+            for (second, right) in lines[..place].iter().filter(|_| take(1)) {
+                let product = left.iter().zip(right).map(|(x, y)| x * y).collect();
+                fit.add(standardised(product), vec![*first, *second]);
             }
         }
         fit.products = cross_products(&fit.basis, rows.len());
@@ -123,6 +131,15 @@ impl QuickFit {
         fit.residuals =
             Residuals { cause: cause(&left), treatment: left[1].clone(), outcome: left[0].clone() };
         fit
+    }
+
+    pub fn absorbs(feature: &Column) -> bool {
+        matches!(&feature.values, Values::Text(levels, ..) if levels.labels.len() > MOST_INDICATORS)
+    }
+
+    fn add(&mut self, term: Vec<f64>, owners: Vec<usize>) {
+        self.basis.extend(self.absorb(term));
+        self.owners.push(owners);
     }
 
     fn absorb(&self, values: Vec<f64>) -> Vec<f64> {
@@ -173,18 +190,23 @@ impl QuickFit {
         p[0].max(p[1])
     }
 
-    /// What a feature adds to the fit, as sums over the sample: to the cause's squares, to those of
-    /// the outcome less θ times the treatment, and to their products. Also its number of terms.
-    pub fn contribution(&self, feature: usize, theta: f64) -> Option<([f64; 3], usize)> {
-        let block = Some(&self.blocks[feature]).filter(|block| !block.is_empty())?;
+    /// What some features add to the fit, as sums over the sample: to the cause's squares, to those of
+    /// the outcome less θ times the treatment, and to their products. Also the terms that they add.
+    pub fn contribution(&self, features: &[usize], theta: f64) -> Option<([f64; 3], usize)> {
+        let is_theirs = |owners: &Vec<usize>| owners.iter().any(|owner| features.contains(owner));
+        let theirs = Some(self.owners.iter().map(is_theirs).collect::<Vec<_>>())
+            .filter(|all| all.contains(&true))?;
         let [cause, treatment, outcome] = self.raw.each_ref().map(|values| self.moments(values));
         let rest: Vec<f64> = outcome.iter().zip(treatment).map(|(y, d)| y - theta * d).collect();
         let cell = |i, j| {
-            if block.contains(&i) || block.contains(&j) { 0.0 } else { self.products[(i, j)] }
+            if theirs[i] || theirs[j] { 0.0 } else { self.products[(i, j)] }
         };
         let short = Gram::new(Mat::from_fn(rest.len(), rest.len(), cell).as_ref());
         let added = |a: &[f64], b: &[f64]| dot(a, &self.gram.solve(b)) - dot(a, &short.solve(b));
-        Some(([added(&cause, &cause), added(&rest, &rest), added(&cause, &rest)], block.len()))
+        Some((
+            [added(&cause, &cause), added(&rest, &rest), added(&cause, &rest)],
+            self.gram.rank().saturating_sub(short.rank()),
+        ))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::copies::Copy;
-use super::{Feature, Objection, as_levels, overlap};
+use super::{Feature, Objection, Standing, as_levels, overlap};
 use crate::data::prepare::evidence::{
     BEYOND_CHANCE, Levels, QuickFit, Residuals, chi_squared_p, gather, score_p, stranger,
 };
@@ -29,8 +29,8 @@ pub fn review(
     ask_about_contrast(scene, features)?;
     // Forced here, since a worker that waited for it could be the one asked to compute it.
     let needs_fit =
-        |feature: &Feature| feature.objection.is_some() || may_be_codes(scene, &feature.column);
-    if features.iter().any(needs_fit) {
+        |feature: &Feature| feature.objection.is_some() || codes(scene, feature).is_some();
+    if features.par_iter().any(needs_fit) {
         scene.fit();
     }
     let verdicts: Vec<Result<Verdict>> =
@@ -82,7 +82,8 @@ struct Verdict {
     by_level: bool,
 }
 
-fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<Verdict> {
+fn judge(scene: &Scene, feature: &Feature) -> Result<Verdict> {
+    let Feature { column, objection, .. } = feature;
     let by_level = |ordered| {
         let levels = Levels::of(column, &scene.rows);
         levels.is_some_and(|levels| confounds_by_level(scene, scene.fit(), &levels, ordered))
@@ -93,7 +94,10 @@ fn judge(scene: &Scene, Feature { column, objection, .. }: &Feature) -> Result<V
             && overlap::Arms::new(scene.variables).settled_by(column).is_none()
     };
     Ok(match objection {
-        None => Verdict { as_is: true, by_level: may_be_codes(scene, column) && by_level(true) },
+        None => {
+            let confound = |levels| confounds_by_level(scene, scene.fit(), &levels, true);
+            Verdict { as_is: true, by_level: codes(scene, feature).is_some_and(confound) }
+        }
         Some(Objection::Presumed(Cause::RowId)) => {
             // A frame's index may rank the outcome within parts of the file.
             let is_telling = column.purpose != Purpose::RowLabels && !is_sorted(scene, column);
@@ -135,10 +139,14 @@ fn spare_finer_codes(scene: &Scene, features: &[Feature], verdicts: &mut [Verdic
     }
 }
 
-/// Learners that bend make out a few levels by themselves.
-fn may_be_codes(scene: &Scene, column: &Column) -> bool {
+/// The levels of a number whose values repeat as codes do. Learners that bend make out a few levels
+/// by themselves.
+fn codes(scene: &Scene, Feature { column, candidate, .. }: &Feature) -> Option<Levels> {
     let fewest = if scene.bends { 6 } else { 3 };
-    column.amounts().is_some_and(|all| column.is_whole() && distinct(all, fewest) == fewest)
+    column
+        .amounts()
+        .filter(|all| candidate.standing < Standing::Kept && distinct(all, fewest) == fewest)?;
+    Levels::of(column, &scene.rows).filter(|own| 10 * own.count_all() < 9 * scene.rows.len())
 }
 
 /// Whether the levels predict both residuals, by enough to move the estimate or its error.

@@ -46,11 +46,15 @@ pub fn examine(
     let examine = |&candidate: &Candidate| {
         let (at, standing) = (candidate.position, candidate.standing);
         let own = &table.columns[at];
+        let is_cluster = roles.clusters.contains(&at);
+        // Clusters whose numbers decide the treatment may be ages or years, which confound it too.
+        let is_amount = own.amounts().is_some() && !vocabulary::is_unit(&own.name);
         if let Some(doubt) = candidate.doubt {
-            let objection = Some(Objection::Presumed(doubt));
+            let how =
+                (doubt == Cause::ClusterId && is_amount).then(|| arms.settled_by(own)).flatten();
+            let objection = Some(how.map_or(Objection::Presumed(doubt), Objection::Settles));
             return Ok(Feature { candidate, column: own.clone(), objection });
         }
-        let is_cluster = roles.clusters.contains(&at);
         // Clusters that are named as a feature are fixed effects, unless these fix the treatment.
         let are_effects = is_cluster && standing > Standing::Automatic && own.is_whole() && {
             let levels = as_levels(own)?;
@@ -67,7 +71,7 @@ pub fn examine(
             Standing::Named => copy().map(Objection::Restates),
             Standing::Automatic => copy().map(Objection::Restates).or_else(|| {
                 let how = arms.settled_by(&column)?;
-                Some(match is_cluster {
+                Some(match is_cluster && !is_amount {
                     true => Objection::Presumed(Cause::ClusterId),
                     false => Objection::Settles(how),
                 })
@@ -97,13 +101,14 @@ pub fn ask(features: &[Feature]) -> Result<()> {
             ),
             Objection::Settles(how) => format!(
                 "the feature {name} {how}. If it is a consequence, add --exclude {argument}; if \
-                 it is a cause, add --keep {argument}, and keep only the rows where both arms occur \
-                 with --where{}",
+                 it is a cause, add --keep {argument}, and the estimate will rest on any rows where \
+                 both arms occur{}",
                 match column.amounts().is_some_and(|all| distinct(all, 10) == 10)
                     && column.is_whole()
                 {
                     true => format!(
-                        "; if it numbers groups that were treated whole, add --cluster {argument}"
+                        "; if its numbers mean nothing, and only name groups that were treated \
+                         whole, add --exclude {argument} --cluster {argument}"
                     ),
                     false => String::new(),
                 }

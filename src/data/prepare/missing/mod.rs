@@ -11,11 +11,12 @@ use rayon::prelude::*;
 
 use self::tail::Tolerance;
 use super::roles::{Roles, under};
+use super::variable::distinct;
 use super::vocabulary;
 use crate::data::cells::number::{self, Mark};
 use crate::data::expression::Derived;
 use crate::data::table::{Column, Style, Table, Values, names, select};
-use crate::design::Description;
+use crate::design::{Description, is_binary};
 use crate::error::{Result, refuse};
 use crate::finding::Kind;
 use crate::spec::DataSpec;
@@ -84,10 +85,13 @@ impl Declared {
 /// The rows whose number or label is one of the codes.
 fn rows_with(column: &Column, codes: &[&str]) -> Vec<usize> {
     let parsed = |text: &str| Some(number::parse(text, Mark::Point)?.value);
-    let numbers: Vec<f64> = codes.iter().filter_map(|code| parsed(code)).collect();
     // Stata stores 99.9 in single precision.
+    let precisions = |value: f64| [value, f64::from(value as f32)];
+    let mut numbers: Vec<f64> =
+        codes.iter().filter_map(|code| parsed(code)).flat_map(precisions).collect();
+    numbers.sort_unstable_by(f64::total_cmp);
     let has_number =
-        |value: f64| numbers.iter().any(|&n| value == n || value == f64::from(n as f32));
+        |value: f64| numbers.get(numbers.partition_point(|&n| n < value)) == Some(&value);
     let has_label =
         |label: &str| codes.iter().any(|code| names::folded(code) == names::folded(label));
     match &column.values {
@@ -173,6 +177,26 @@ impl Search<'_> {
                 let note = note.remedy("missing", format!("{column}=none"));
                 if !about.findings.contains(&note) {
                     about.findings.push(note);
+                }
+            }
+        }
+    }
+
+    /// A feature that has one value wherever a column such as `age_missing` is 1 was filled by hand.
+    /// Its gaps are put back, since they may hide confounding.
+    pub fn unfill(&self, table: &mut Table, features: &[usize]) {
+        for &flag in features {
+            let flag = table.columns[flag].clone();
+            let Some(flags) = flag.amounts().filter(|_| vocabulary::is_gap_flag(&flag.name)) else {
+                continue;
+            };
+            let rows: Vec<usize> = (0..flags.len()).filter(|&row| flags[row] == 1.0).collect();
+            let is_filled = |all: &[f64]| {
+                rows.iter().all(|&row| all[row] == all[rows[0]]) && distinct(all, 3) == 3
+            };
+            for &at in features.iter().filter(|_| rows.len() >= 10 && is_binary(flags)) {
+                if table.columns[at].amounts().is_some_and(is_filled) {
+                    table.make_gaps(at, &rows);
                 }
             }
         }

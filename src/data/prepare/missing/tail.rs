@@ -6,7 +6,8 @@
 use crate::data::prepare::spread_rows;
 
 /// The distinct values of a sample that a tail reaches in from its end.
-const DEPTH: usize = 32;
+const DEPTH: usize = 48;
+const MOST_WILD: usize = 200;
 const MOST_CODES: usize = 8;
 /// The values next to the codes, whose spacing says whether the codes stand apart.
 const NEIGHBOURS: usize = 8;
@@ -38,12 +39,13 @@ pub fn oddities(values: &[f64], tolerance: Tolerance) -> Oddities {
     let is_far =
         |end: f64| (end - quartile(2)).abs() > reach || (glance.len() < 8 && high - low > 9.0);
     let is_odd = |end: f64| is_far(end) || is_code_like(end) || (end < 0.0 && end.fract() == 0.0);
+    found.codes = buried_codes(values, low, high);
     if !(high - low).is_finite() || !(is_odd(low) || is_odd(high)) {
         return found;
     }
     let mut sample = distinct_sample(values, 512);
     let mut tails = [-1.0, 1.0].map(|sign| Tail::new(values, &sample, sign));
-    found.codes = tails.iter().flat_map(Tail::codes).collect();
+    found.codes.extend(tails.iter().flat_map(Tail::codes));
     found.codes.sort_unstable_by(f64::total_cmp);
     found.codes.dedup();
     sample.retain(|value| !found.codes.contains(value));
@@ -52,6 +54,27 @@ pub fn oddities(values: &[f64], tolerance: Tolerance) -> Oddities {
         found.wild.extend(tail.wild(&sample, values, tolerance));
     }
     found
+}
+
+/// Negative codes among real negative values, where they make a heap that no bottom-code explains.
+fn buried_codes(values: &[f64], low: f64, high: f64) -> Vec<f64> {
+    let small = (1..=9).filter(|_| high > 1000.0 && low < -9.0);
+    let codes =
+        small.chain([99, 999, 9999]).map(|code| -f64::from(code)).filter(|&code| code > low);
+    let codes: Vec<f64> = codes.collect();
+    let mut negative: Vec<f64> = match codes.is_empty() {
+        true => return codes,
+        false => values.iter().copied().filter(|&v| v < 0.0 && v.fract() == 0.0).collect(),
+    };
+    negative.sort_unstable_by(f64::total_cmp);
+    let heaps: Vec<&[f64]> = negative.chunk_by(|a, b| a == b).collect();
+    let is_heap = |&code: &f64| {
+        let near =
+            heaps.iter().filter(|heap| (heap[0] - code).abs() < 20.0 && !codes.contains(&heap[0]));
+        let usual = near.map(|heap| heap.len()).max().unwrap_or(0);
+        heaps.iter().any(|heap| heap[0] == code && heap.len() > 4 + 5 * usual)
+    };
+    codes.iter().copied().filter(is_heap).collect()
 }
 
 /// The least and the greatest value, in lanes that compile to SIMD. NaN wins no comparison.
@@ -80,7 +103,7 @@ fn distinct_sample(values: &[f64], size: usize) -> Vec<f64> {
     sample
 }
 
-/// Such as 9, 98, 99.9, 888 or -9999999. Single precision may have rounded it.
+/// Such as 9, 66, 98, 99.9, 888 or -9999999. Single precision may have rounded it.
 fn is_code_like(value: f64) -> bool {
     let size = value.abs();
     let is = |code: f64| (size - code).abs() < 1e-9 || size == f64::from(code as f32);
@@ -89,9 +112,8 @@ fn is_code_like(value: f64) -> bool {
     let last_digits = if size < 10.0 { 3 } else { 5 };
     (7.0..1e15).contains(&size)
         && ((0..last_digits).any(|less| is(nines - f64::from(less)))
-            || [nines + 0.9, nines + 0.99, nines / 9.0 * 8.0, nines / 9.0 * 7.0]
-                .into_iter()
-                .any(is))
+            || [nines + 0.9, nines + 0.99].into_iter().any(is)
+            || (5..9).any(|digit| is(nines / 9.0 * f64::from(digit))))
 }
 
 /// One end of a column.
@@ -130,7 +152,10 @@ impl Tail {
         let most = MOST_CODES.min(self.values.len().saturating_sub(2));
         let apart = (1..=most).rev().find(|&count| self.stand_apart(count)).unwrap_or(0);
         let heaps = self.values[apart..].iter().filter(|&&heap| self.is_lone_heap(heap));
-        self.values[..apart].iter().chain(heaps).map(|(value, _)| *value).collect()
+        // A lone loss beside the codes is real.
+        let is_code =
+            |&&(value, rows): &&(f64, usize)| rows > 1 || value > -10.0 || is_code_like(value);
+        self.values[..apart].iter().filter(is_code).chain(heaps).map(|(value, _)| *value).collect()
     }
 
     /// Whether the outermost values are codes, set off from the rest by a gulf.
@@ -154,7 +179,9 @@ impl Tail {
             // A scale such as -2, -1, 1, 2 leaves out its zero.
             let negative: usize = outer.iter().map(|(_, rows)| rows).sum();
             let mirrored = innermost == -edge && (count == body.len() || 3 * negative > self.rows);
-            if (!in_step || towers) && !mirrored {
+            let are_round = all(&|value| value % 50.0 == 0.0);
+            let is_beside_yes_and_no = body.len() == 2 && edge == 0.0 && 10 * negative < self.rows;
+            if (!in_step || towers || is_beside_yes_and_no) && !mirrored && !are_round {
                 return true;
             }
         }
@@ -170,9 +197,9 @@ impl Tail {
             let is_wide = gulf > 2.0 * widest && (usual <= 2.0 * narrowest || gulf > 15.0 * usual);
             return gulf > 2.0 * reach || (has_nines && heap >= 5 && is_wide);
         }
-        let times = if innermost < 0.0 { 3.0 } else { 12.0 };
+        let times = if innermost < 0.0 || !all(&|value| !is_code_like(value)) { 3.0 } else { 12.0 };
         let are_heaps = outer.iter().all(|&(value, rows)| rows >= 3 || is_code_like(value));
-        are_heaps && body.len() >= NEIGHBOURS && gulf > times * (edge - self.base).abs()
+        are_heaps && body.len() >= 5 && gulf > times * (edge - self.base).abs()
     }
 
     /// Whether far more rows have a run of nines than a top-code would gather from the values below.
@@ -201,11 +228,13 @@ impl Tail {
         let mut rows = 0;
         let few = self.values.iter().take_while(|(_, more)| {
             rows += more;
-            rows <= (self.rows / 100).max(2)
+            rows <= (self.rows / 20).max(2)
         });
         let is_wild = |&count: &usize| {
             let gulf = (logs[count - 1] - logs[count]).exp();
-            if gulf < tolerance.gulf {
+            // A small share of real giants is commoner than one.
+            let is_many = count > (self.rows / 100).max(2);
+            if gulf < tolerance.gulf * if is_many { 2.5 } else { 1.0 } {
                 return false;
             }
             let body = &logs[count..logs.len().min(count + 21)];
@@ -222,7 +251,7 @@ impl Tail {
             (beyond_chance && outer > 0.1 * inner)
                 || (gulf > tolerance.dominant_gulf && outer > 9.0 * inner)
         };
-        let most = few.count().min(logs.len().saturating_sub(1));
+        let most = few.take(MOST_WILD).count().min(logs.len().saturating_sub(1));
         let count = (1..=most).rev().find(is_wild).unwrap_or(0);
         self.values[..count].iter().map(|(value, _)| *value).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::prepare::evidence::{BEYOND_CHANCE, gather, score_p};
+use crate::data::prepare::evidence::{BEYOND_CHANCE, Levels, gather, score_p};
 use crate::data::prepare::features::{Feature, Objection, Standing};
 use crate::data::prepare::variable::distinct;
 use crate::data::prepare::{Scene, vocabulary};
@@ -41,7 +41,7 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
         _ => looks_like_an_arm(scene, column) && moves_the_outcome(scene, column),
     };
     let untreated = || (0..table.rows()).filter(|&row| treatment.values[row] == 0.0);
-    let is_marked = |row: usize| dummies.iter().any(|(_, column)| is_one(column, row));
+    let is_marked = |row: usize| dummies.iter().any(|(_, column)| is_on(column, row));
     // The one dummy of all the controls is just the treatment's mirror.
     let is_whole = untreated().all(is_marked);
     if (is_whole && dummies.len() < 2) || !dummies.iter().any(is_asked) {
@@ -60,7 +60,7 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
             };
             let [own, control] = [&*treatment.name, control].map(names::in_expression);
             (
-                format!("{own}=={treated} or {control}==1"),
+                format!("{own}=={treated} or {control}>0"),
                 format!(
                     " (or name {} in place of {control}, if that marks the controls)",
                     listed(&others.collect::<Vec<_>>())
@@ -77,7 +77,7 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
         None => condition,
     };
     refuse!(
-        "no treated row has a 1 in {}. If that marks another arm, or rows that could not be \
+        "no treated row has any of {}. If that marks another arm, or rows that could not be \
          treated, compare with the controls alone: add --where {}{proviso}. Only if it follows from \
          not being treated, or those rows do belong among the controls, add --exclude {}",
         listed(&all),
@@ -86,20 +86,21 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
     )
 }
 
-fn is_one(column: &Column, row: usize) -> bool {
-    column.amounts().is_some_and(|values| values[row] == 1.0)
+fn is_on(column: &Column, row: usize) -> bool {
+    column.amounts().is_some_and(|values| values[row] > 0.0)
 }
 
-/// Whether a column of zeros and ones has more untreated ones than chance allows, and no treated.
+/// Whether a dummy or a dose is above zero in more untreated rows than chance allows, and in no
+/// treated row.
 fn marks_untreated_rows(scene: &Scene, column: &Column) -> bool {
     let (Some(values), treatment) = (column.amounts(), &scene.variables[1].values) else {
         return false;
     };
     let allowed = |(&value, &treated): (&f64, &f64)| {
-        value == 0.0 || value.is_nan() || (value == 1.0 && treated == 0.0)
+        value == 0.0 || value.is_nan() || (value > 0.0 && treated == 0.0)
     };
     values.iter().zip(treatment).all(allowed) && {
-        let ones = values.iter().filter(|&&value| value == 1.0).count() as f64;
+        let ones = values.iter().filter(|&&value| value > 0.0).count() as f64;
         let untreated = treatment.iter().filter(|&&treated| treated == 0.0).count() as f64;
         ones * (values.len() as f64 / untreated).ln() > 7.0 && ones > 0.03 * untreated
     }
@@ -141,9 +142,14 @@ fn check_labels(scene: &Scene, column: &Column) -> Result<()> {
     };
     let (treated, untreated) = (in_arm(1.0), in_arm(0.0));
     let control = untreated.iter().find(|label| vocabulary::is_control(label));
-    let are_arms = control.is_some() || vocabulary::is_arm(&column.name);
-    if let ([treated], true) = (&treated[..], are_arms && untreated.len() > 1)
+    let differ = || {
+        let errors = scene.fit().residuals.errors();
+        Levels::of(column, &scene.rows).is_some_and(|own| own.share_p(&errors, false) < 0.01)
+    };
+    if let [treated] = &treated[..]
+        && untreated.len() > 1
         && !untreated.contains(treated)
+        && (control.is_some() || vocabulary::is_arm(&column.name) || differ())
     {
         let argument = typed(&column.name);
         refuse!(

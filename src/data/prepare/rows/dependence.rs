@@ -64,7 +64,7 @@ fn check_beyond(scene: &Scene, cluster: Option<usize>) -> Result<()> {
     let (column, cause) = (&table.columns[*at], scene.cause_variable());
     let argument = typed(&column.name);
     refuse!(
-        "the {} {} does not vary within the {} of {}, as when whole groups are treated or rows are \
+        "the {} {} hardly varies within the {} of {}, as when whole groups are treated or rows are \
          repeated, so the standard error would be too small: add --cluster {argument}. If that \
          column only spells out the {0}, add --exclude {argument}{}",
         cause.part,
@@ -90,4 +90,64 @@ fn are_groups(column: &Column, levels: &Levels, cause: &[f64]) -> bool {
     let is_amount = column.amounts().is_some() && !vocabulary::is_unit(&column.name);
     let drifts = || is_calendar(column) && !values.is_sorted() && !values.iter().rev().is_sorted();
     !is_amount || !levels.follow_order(cause) || drifts()
+}
+
+/// Groups that no one column fixes the treatment in: the cells of two columns, and units that are no
+/// feature, in which some rows cross over. Their rows must be seen to share shocks.
+pub fn check_looser(scene: &Scene) -> Result<()> {
+    const MOST_PAIRED: usize = 8;
+    let (table, cause, size) = (scene.table, scene.cause(), scene.rows.len());
+    let is_place = |column: &Column| vocabulary::is_unit(&column.name);
+    let grouping = |(at, column): (usize, &Arc<Column>)| {
+        let is_named = is_place(column) || is_calendar(column) || column.amounts().is_none();
+        let is_free = is_named && scene.roles.exclusive(at).is_none();
+        let levels = is_free.then(|| Levels::of(column, &scene.rows))??;
+        (levels.count() > 1 && 2 * levels.count_all() <= size).then_some((at, levels))
+    };
+    let mut groupings: Vec<_> = table.columns.iter().enumerate().filter_map(grouping).collect();
+    // A column that fixes the treatment alone has had its say.
+    groupings.retain(|(_, levels)| !levels.fix(&cause));
+    groupings.sort_by_key(|(at, levels)| (!is_place(&table.columns[*at]), size - levels.count()));
+    groupings.truncate(MOST_PAIRED);
+    let share_shocks = |levels: &Levels| {
+        let (residuals, errors) = (&scene.fit().residuals, scene.fit().residuals.errors());
+        let scores: Vec<f64> = residuals.cause.iter().zip(&errors).map(|(z, e)| z * e).collect();
+        levels.count() >= MANY_GROUPS
+            && [&residuals.cause, &errors]
+                .iter()
+                .all(|own| levels.share_p(own, false) < BEYOND_CHANCE)
+            && levels.design_effect(&scores) > 1.5
+    };
+    for (place, (at, levels)) in groupings.iter().enumerate() {
+        let column = &*table.columns[*at];
+        let is_alike =
+            is_place(column) || levels.disagreement(&cause).is_some_and(|share| share < 0.5);
+        let is_used = scene.is_feature(column)
+            || (scene.spec.features.is_empty() && !scene.roles.excluded[*at]);
+        let mut others = groupings[place + 1..].iter().map(|(other, _)| &*table.columns[*other]);
+        let fixes = |other: &&Column| {
+            Levels::crossed([column, other], &scene.rows)
+                .is_some_and(|own| own.fix(&cause) && share_shocks(&own))
+        };
+        let groups = match others.find(fixes) {
+            Some(other) => format!(
+                "hardly varies within the cells of {} and {}",
+                quoted(&column.name),
+                quoted(&other.name)
+            ),
+            None if !is_used && is_alike && share_shocks(levels) => {
+                format!("is alike within the levels of {}", quoted(&column.name))
+            }
+            None => continue,
+        };
+        let cause = scene.cause_variable();
+        refuse!(
+            "the {} {} {groups}, whose rows share their shocks too, so the standard error would be too \
+             small: add --cluster {}, or --cluster none if the rows are independent",
+            cause.part,
+            quoted(&cause.name),
+            typed(&column.name)
+        );
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::data::prepare::evidence::stranger;
 use crate::data::prepare::{Scene, spread_rows, vocabulary};
-use crate::data::table::{Column, Values};
+use crate::data::table::Column;
 use crate::error::{Result, refuse};
 use crate::words::{count, typed};
 
@@ -45,14 +45,14 @@ pub fn check(scene: &Scene) -> Result<()> {
         pairs = confirmed;
     }
     let agree = |column: &Column, pairs: &[[usize; 2]]| {
-        50 * pairs.iter().filter(|[a, b]| key(column, *a) == key(column, *b)).count()
+        50 * pairs.iter().filter(|[a, b]| column.key(*a) == column.key(*b)).count()
             >= 49 * pairs.len()
     };
     // A feature may have been imputed, so rows that are matched without it must agree in it too.
     let is_steady = |column: &Column| {
         let others = || keys.iter().filter(|other| other.name != column.name);
         let keyed = (0..total)
-            .map(|row| (row, others().fold(0, |so_far, own| mixed(so_far, key(own, row)))));
+            .map(|row| (row, others().fold(0, |so_far, own| mixed(so_far, own.key(row)))));
         let matched =
             self::pairs(&keyed.collect::<Vec<_>>(), &[outcome, &scene.variables[1].values]);
         2 * matched.len() > pairs.len() && agree(column, &matched)
@@ -84,16 +84,8 @@ pub fn check(scene: &Scene) -> Result<()> {
     )
 }
 
-fn key(column: &Column, row: usize) -> u64 {
-    match &column.values {
-        Values::Numbers(values, _) => (values[row] + 0.0).to_bits(),
-        Values::Text(text, ..) => text.codes[row].into(),
-        Values::Unusable(_) => 0,
-    }
-}
-
 fn variety(column: &Column, rows: impl Iterator<Item = usize>) -> usize {
-    rows.map(|row| key(column, row)).collect::<PlHashSet<_>>().len()
+    rows.map(|row| column.key(row)).collect::<PlHashSet<_>>().len()
 }
 
 /// Each row with an earlier one that has its key.
@@ -118,13 +110,13 @@ fn find(scene: &Scene, keys: &[&Column], rows: &[usize], enough: usize) -> Optio
     // In a sorted file, neighbours would agree however honest it is.
     keyed.sort_by_cached_key(|&(row, _)| mixed(0, row as u64));
     let differences =
-        |[a, b]: [usize; 2]| keys.iter().filter(|own| key(own, a) != key(own, b)).count();
+        |[a, b]: [usize; 2]| keys.iter().filter(|own| own.key(a) != own.key(b)).count();
     let strangers =
         spread_rows(rows.len(), 200).map(|at| [rows[at], rows[stranger(at, rows.len())]]);
     let usual = strangers.clone().map(differences).sum::<usize>() as f64 / strangers.count() as f64;
     for column in keys {
         let finer: Vec<_> =
-            keyed.iter().map(|&(row, so_far)| (row, mixed(so_far, key(column, row)))).collect();
+            keyed.iter().map(|&(row, so_far)| (row, mixed(so_far, column.key(row)))).collect();
         let mut repeats = pairs(&finer, &[outcome, treatment]);
         repeats.retain(|&pair| differences(pair) as f64 <= (0.3 * usual).round());
         if repeats.len() < enough {
