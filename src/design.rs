@@ -27,6 +27,9 @@ pub struct Design {
     /// For each encoded feature, `[offset, scale]`: the table's value is offset + scale × ours.
     pub feature_units: Vec<[f64; 2]>,
     pub categories: Vec<Category>,
+    /// The categories' level means are removed from the held-out residuals. Otherwise their effects
+    /// are only predicted, which suits propensities.
+    pub sweeps: bool,
     pub outcome: Vec<f64>,
     /// Exactly 0 or 1 when the treatment is binary.
     pub treatment: Vec<f64>,
@@ -44,7 +47,7 @@ pub struct Design {
     pub file_rows: Vec<u64>,
 }
 
-/// A feature with many levels.
+/// Fixed effects, or a feature with many levels.
 #[derive(Clone, Debug)]
 pub struct Category {
     /// The name of the table's column.
@@ -194,6 +197,7 @@ impl Design {
                     count: *count,
                 })
                 .collect(),
+            sweeps: self.sweeps,
             outcome: pick(&self.outcome, rows),
             treatment: pick(&self.treatment, rows),
             instruments: self.instruments.iter().map(|values| pick(values, rows)).collect(),
@@ -231,6 +235,11 @@ pub struct Description {
     pub treatment: String,
     pub instruments: Vec<String>,
     pub features: Vec<String>,
+    /// The features that are fixed effects.
+    #[serde(default)]
+    pub absorbed: Vec<String>,
+    /// The columns that the errors are clustered by, whether named or found.
+    pub clusters: Vec<String>,
     pub encoded_features: usize,
     pub rows: usize,
     /// Rows that passed the filter but lacked a value that the fit needs.
@@ -241,6 +250,13 @@ pub struct Description {
     pub outcome_levels: Option<Levels>,
     /// What was decided for the user, such as a column left out, and what to look into.
     pub findings: Vec<Finding>,
+}
+
+impl Description {
+    /// As `--cluster` takes them.
+    pub fn clustered_by(&self) -> Option<String> {
+        (!self.clusters.is_empty()).then(|| self.clusters.join(","))
+    }
 }
 
 /// The two values of a binary column, as the table writes them.

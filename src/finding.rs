@@ -75,6 +75,10 @@ pub enum Kind {
     Singletons { clusters: usize },
     ConfoundedGaps { rows: usize },
     LostOutcomes { lost: [usize; 2], rows: [usize; 2], by_dose: bool },
+    Panel,
+    TwoByTwo,
+    ClusteredByLevel,
+    TimeBlocks { blocks: usize, correlation: f64 },
     FoldsSplitClusters,
     Memory { bytes: u64 },
     LeftOut(Cause),
@@ -87,6 +91,7 @@ pub enum Kind {
     EffectByPropensity,
     PoorPrediction { part: Part, r2: f64 },
     HeavyTails { part: Part, kurtosis: f64, positive: bool },
+    WorseThanLeastSquares { part: Part, r2: f64, least_squares: f64 },
     SoundResiduals,
     Overlap { lone: f64, treated_only: bool, weighted: bool },
     Clipping { share: f64, clip: f64 },
@@ -113,6 +118,8 @@ pub enum Cause {
     Unusable,
     Constant,
     Repeat,
+    /// It has one value in each level of some fixed effects.
+    Absorbed,
     /// The outcome is made from it.
     Ingredient,
     /// It is made from the outcome or the treatment.
@@ -187,7 +194,10 @@ impl Finding {
             SlopeIgnoresInstruments | NoLineAssumed | Curvature { .. } | EffectByPropensity => {
                 Topic::Linearity
             }
-            PoorPrediction { .. } | HeavyTails { .. } | SoundResiduals => Topic::Residuals,
+            PoorPrediction { .. }
+            | WorseThanLeastSquares { .. }
+            | HeavyTails { .. }
+            | SoundResiduals => Topic::Residuals,
             Overlap { .. } | Clipping { .. } | Variation { .. } => Topic::Overlap,
             Influence { .. } => Topic::Influence,
             OneSplit | FoldsShareClusters | FoldAgreement { .. } => Topic::Folds,

@@ -102,15 +102,14 @@ impl<'a> Learners<'a> {
         self.nets.extend(nets.into_iter().flatten());
         for (job, &(member, nuisance)) in jobs.iter().enumerate() {
             let by_fold = slots.iter().filter_map(|fold| fold[job].get());
-            self.members[member].1.values[nuisance] = Some(responses.folds.in_row_order(by_fold));
+            self.members[member].1.values[nuisance] = Some(responses.held_out(nuisance, by_fold));
         }
         Ok(())
     }
 
     /// The members' predictions, stacked with those of these networks and any that were supplied.
     pub fn stack(&self, nets: &[NetFit]) -> Stack<'_> {
-        let networks =
-            (!nets.is_empty()).then(|| networks::predictions(self.responses.folds, nets));
+        let networks = (!nets.is_empty()).then(|| networks::predictions(&self.responses, nets));
         let members = self.members.iter().rev().map(|(_, own)| Cow::Borrowed(own));
         let all = networks.map(Cow::Owned).into_iter().chain(members);
         Stack::new(&self.responses, all.chain(self.responses.supplied().map(Cow::Owned)).collect())

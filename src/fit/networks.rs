@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Fitter;
-use super::folds::Folds;
 use super::meter::Meter;
 use super::pool::Task;
 use super::responses::{OUTCOME, Responses};
@@ -45,8 +44,8 @@ pub struct Order<'a> {
 }
 
 /// The held-out predictions of every fold's networks.
-pub fn predictions(folds: &Folds, nets: &[NetFit]) -> Predictions {
-    let gather = |j: usize| Some(folds.in_row_order(nets.iter().map(|fit| &fit.test[j])));
+pub fn predictions(responses: &Responses, nets: &[NetFit]) -> Predictions {
+    let gather = |j: usize| Some(responses.held_out(j, nets.iter().map(|fit| &fit.test[j])));
     Predictions { learner: NAME, values: (0..nets[0].test.len()).map(gather).collect() }
 }
 

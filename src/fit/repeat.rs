@@ -152,7 +152,7 @@ impl<'a> Repeat<'a> {
         penalty: Penalty,
     ) -> Result<GammaPoint> {
         let question = &self.fitter.question;
-        let alone = vec![Cow::Owned(networks::predictions(&self.folds, nets))];
+        let alone = vec![Cow::Owned(networks::predictions(&plain.responses, nets))];
         let own = Stack::new(&plain.responses, alone).held_out;
         let stack = || question.estimate(&plain.stack(nets).held_out);
         let point = GammaPoint {

@@ -9,11 +9,13 @@ use super::Fitter;
 use super::folds::{Folds, key};
 use super::pool::run_each;
 use super::stack::Predictions;
+use crate::design::Category;
 use crate::error::Result;
 use crate::event::Event;
+use crate::infer::HeldOut;
 use crate::learn::net::Head;
 use crate::learn::{LevelEffects, Member, Problem};
-use crate::numeric::Stream;
+use crate::numeric::{Stream, sweep};
 
 /// Places among the nuisances of an estimand that is centred.
 pub const TREATMENT: usize = 0;
@@ -122,7 +124,46 @@ impl<'a> Responses<'a> {
         let mut values =
             self.fitter.question.design.supplied.get(self.folds.repeat)?.values.clone();
         add_treatment(&mut values, -self.beta);
-        Some(Predictions { learner: "supplied", values: values.into_iter().map(Some).collect() })
+        let values = values.into_iter().enumerate().map(|(at, own)| Some(self.swept(at, own)));
+        Some(Predictions { learner: "supplied", values: values.collect() })
+    }
+
+    /// Each fold's predictions for its test rows, in the order of the held-out rows.
+    pub fn held_out<'v>(
+        &self,
+        nuisance: usize,
+        by_fold: impl Iterator<Item = &'v Vec<f64>>,
+    ) -> Vec<f64> {
+        let (mut predictions, HeldOut { rows, folds, .. }) =
+            (self.folds.in_row_order(by_fold), &self.folds.held_out);
+        if self.fitter.question.design.sweeps && !self.absorbed.is_empty() {
+            for ((prediction, &row), &fold) in predictions.iter_mut().zip(rows).zip(folds) {
+                *prediction -=
+                    self.fitter.levels.offset(&self.absorbed[fold as usize][nuisance].0, row);
+            }
+        }
+        self.swept(nuisance, predictions)
+    }
+
+    /// A level's few rows cannot predict its effect, and what they miss of it is in both residuals.
+    /// So in place of predicted effects, the residuals' own level means are added. So are the
+    /// folds', since each fold splits the mean between its learner and its effects in its own way.
+    fn swept(&self, nuisance: usize, predictions: Vec<f64>) -> Vec<f64> {
+        let (design, HeldOut { rows, folds, .. }) =
+            (self.fitter.question.design, &self.folds.held_out);
+        if !design.sweeps {
+            return predictions;
+        }
+        let values = || rows.iter().map(|&row| self.values[nuisance][row as usize]);
+        let mut residuals: Vec<f64> =
+            values().zip(predictions).map(|(value, own)| value - own).collect();
+        let ids =
+            |own: &Category| (own.count, rows.iter().map(|&row| own.ids[row as usize]).collect());
+        let mut levels: Vec<_> = design.categories.iter().map(ids).collect();
+        levels.push((self.folds.each.len(), folds.clone()));
+        let weights: Vec<f64> = rows.iter().map(|&row| design.weight(row as usize)).collect();
+        sweep(&mut residuals, &weights, &levels);
+        values().zip(residuals).map(|(value, residual)| value - residual).collect()
     }
 
     pub fn uncentre(&self, mut predictions: Vec<Vec<f64>>) -> Vec<Vec<f64>> {

@@ -9,6 +9,7 @@ use crate::event::{ChosenGamma, FitResult, GammaPoint, MemberFit};
 use crate::finding::Kind;
 use crate::infer::{self, Estimate, Quality, Question, RepeatAnalysis, median_estimate};
 use crate::numeric::{Stream, mean, median};
+use crate::spec::Learner;
 
 #[derive(Serialize, Deserialize)]
 pub struct RepeatResult {
@@ -60,6 +61,11 @@ pub(super) fn combine(
         &repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(),
         plan,
     );
+    if let Some(outdone) = baselines.outdoes(analysis.quality, analysis.rows) {
+        let other = if plan.learner == Learner::Stack { "linear" } else { "stack" };
+        let residuals = analysis.findings.iter_mut().find(|each| each.topic() == outdone.topic());
+        residuals.into_iter().for_each(|check| *check = outdone.clone().remedy("learner", other));
+    }
     if let Some(errors) = analysis.estimate.far_shift(plain) {
         analysis
             .findings

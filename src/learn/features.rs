@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::trees::Binned;
-use crate::design::{Category, Design};
+use crate::design::{Category, Design, MOST_INDICATORS};
 use crate::error::Result;
 use crate::numeric::Matrix;
 
@@ -11,22 +11,29 @@ pub struct Features {
     pub matrix: Matrix,
     /// Large categories that are neither absorbed nor in the matrix. Only `linear` fits them.
     pub(super) categories: Vec<Category>,
+    /// Their effects are left out of predictions, to be swept from the residuals.
+    pub(super) sweeps: bool,
     pub(super) binned: OnceLock<Result<Binned>>,
 }
 
 impl Features {
     pub fn new(matrix: Matrix) -> Self {
-        Self { matrix, categories: Vec::new(), binned: OnceLock::new() }
+        Self { matrix, categories: Vec::new(), sweeps: false, binned: OnceLock::new() }
     }
 
     pub fn with_categories(design: &Design) -> Self {
-        Self { categories: design.categories.clone(), ..Self::new(design.features.clone()) }
+        Self {
+            categories: design.categories.clone(),
+            sweeps: design.sweeps,
+            ..Self::new(design.features.clone())
+        }
     }
 
     /// With an indicator for each level of a large category that has at least `fewest_rows`.
     pub fn with_indicators(design: &Design, fewest_rows: usize) -> Self {
         let mut indicators = Vec::new();
-        for Category { ids, count, .. } in &design.categories {
+        let is_large = |own: &&Category| fewest_rows == 0 || own.count > MOST_INDICATORS;
+        for Category { ids, count, .. } in design.categories.iter().filter(is_large) {
             let mut sizes = vec![0; *count];
             ids.iter().for_each(|&id| sizes[id as usize] += 1);
             let common = (0..).zip(sizes).filter(|&(_, size)| size >= fewest_rows);

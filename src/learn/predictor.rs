@@ -37,7 +37,8 @@ impl Predictor {
             Form::Constant(value) => vec![*value; rows.len()],
             Form::Linear(scaler, coefficients) => {
                 let basis = Standardised(&features.matrix, scaler);
-                let model = FixedEffects::new(basis, &features.categories);
+                let categories = if features.sweeps { &[] } else { &features.categories[..] };
+                let model = FixedEffects::new(basis, categories);
                 model.predict(coefficients, rows).into_iter().map(link).collect()
             }
             Form::Splines(splines) => splines.predict(&features.matrix, rows, link),

@@ -5,6 +5,7 @@ mod matrix;
 mod moments;
 mod random;
 mod solve;
+mod sweep;
 mod vector;
 
 pub use histogram::Histogram;
@@ -12,5 +13,6 @@ pub use matrix::Matrix;
 pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
 pub use solve::{Gram, REDUNDANT};
+pub use sweep::sweep;
 pub(crate) use vector::vectorised;
 pub use vector::{dispatch, dot, logistic, thin};

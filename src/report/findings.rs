@@ -140,6 +140,20 @@ pub fn worded(finding: &Finding) -> Words {
                  {first}, to see how far.", pick(&failed, "biases", "can still bias")
             )
         }
+        Kind::Panel => {
+            say!("The rows are a panel, so fixed effects are absorbed for {columns}."; "{first} turns this off.")
+        }
+        Kind::TwoByTwo => say!(
+            "The treated rows are one cell of {columns}, so both are absorbed: this is a difference \
+             in differences, which needs their effects to add up."; "{first} turns this off."
+        ),
+        Kind::ClusteredByLevel => {
+            say!("Standard errors are clustered by {columns}, whose rows belong together.")
+        }
+        Kind::TimeBlocks { blocks, correlation } => say!(
+            "Rows that are neighbours in {columns} are not independent (their scores correlate at \
+             {correlation:.2}), so errors and folds go by {blocks} blocks of time."; "{first} turns this off."
+        ),
         Kind::FoldsSplitClusters => say!(
             "The levels of {columns} lie within single clusters, so folds of whole clusters would \
              never have seen them. Folds split each cluster instead; standard errors are still clustered."
@@ -158,6 +172,7 @@ pub fn worded(finding: &Finding) -> Words {
                 Cause::ClusterId => "the clusters' ids",
                 Cause::FreeText => "names or free text",
                 Cause::Constant => "constant or empty",
+                Cause::Absorbed => "held by the fixed effects",
                 Cause::Repeat => "repeats of other features",
                 _ => "of a type that is not read",
             }
@@ -206,6 +221,11 @@ pub fn worded(finding: &Finding) -> Words {
             "the {part} is predicted badly";
             "A held-out R² of {r2:.2} is worse than predicting the mean, so the learner overfits or \
              extrapolates. Try {first}."
+        ),
+        Kind::WorseThanLeastSquares { part, r2, least_squares } => say!(
+            "the learner predicts the {part} far worse than least squares";
+            "Its held-out R² is {r2:.2}, against about {least_squares:.2}. What it misses can bias the \
+             estimate: use {first}."
         ),
         Kind::HeavyTails { part, kurtosis, positive } => say!(
             "the {part} has heavy tails";

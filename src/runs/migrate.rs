@@ -82,7 +82,9 @@ fn rows_1(header: &mut Value) {
 
 fn record_1(record: &mut Value) {
     record["plan"] = plan_1(&record["spec"]);
+    let cluster = record["spec"]["data"]["cluster"].as_str().map(str::to_owned);
     if let Some(about) = record.get_mut("description").filter(|about| about.is_object()) {
+        about["clusters"] = cluster.into_iter().collect();
         let notes = findings_1(&about["notes"], "note");
         about["findings"] = notes.chain(findings_1(&about["warnings"], "warning")).collect();
     }

@@ -30,6 +30,8 @@ struct Header {
     /// The name and the number of levels of each large category.
     #[serde(default)]
     categories: Vec<(String, usize)>,
+    #[serde(default)]
+    sweeps: bool,
     instruments: usize,
     weights: bool,
     /// For each way, how many there are and whether folds split them.
@@ -57,6 +59,7 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         feature_sources,
         feature_units,
         categories,
+        sweeps,
         outcome,
         treatment,
         instruments,
@@ -74,6 +77,7 @@ pub fn write(design: &Design, shared: &Path) -> Result<Snapshot> {
         feature_sources: feature_sources.clone(),
         feature_units: feature_units.clone(),
         categories: categories.iter().map(|c| (c.source.clone(), c.count)).collect(),
+        sweeps: *sweeps,
         instruments: instruments.len(),
         weights: weights.is_some(),
         clusters: clusters.iter().map(|way| (way.count, way.split_within)).collect(),
@@ -178,6 +182,7 @@ impl Arrays {
             groups: (header.groups)
                 .map(|labels| self.next(rows).map(|ids| Groups { ids, labels }))
                 .transpose()?,
+            sweeps: header.sweeps,
             categories: (header.categories.into_iter())
                 .map(|(source, count)| self.next(rows).map(|ids| Category { source, ids, count }))
                 .collect::<Result<_, _>>()?,
@@ -223,6 +228,7 @@ mod tests {
                 .map(|(ids, split_within)| Clusters { ids: ids.into(), count: 2, split_within })
                 .into(),
             categories: vec![Category { source: "firm".into(), ids: vec![60, 0, 7], count: 61 }],
+            sweeps: true,
             folds: Some(vec![1, 0, 1]),
             supplied: vec![Supplied {
                 folds: vec![0, 1, 1],

@@ -52,6 +52,8 @@ settings! {
     keep: Vec<String> => role("kept");
     /// Categorical: its numbers are codes
     categorical: Vec<String> => role("categorical");
+    /// Absorb: fixed effects, one for each of its levels; none keeps a panel's from being found
+    absorb: Vec<String> => role("absorbed").unset("a panel's units and periods");
     /// Cluster: rows that share a value are dependent; two columns are two-way, and none vouches that no rows are
     cluster: Option<String> => role("cluster").or_two();
     /// Weights: each row's sampling weight

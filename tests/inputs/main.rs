@@ -4,6 +4,7 @@
 mod common;
 
 mod mistakes;
+mod panels;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

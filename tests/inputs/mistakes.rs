@@ -88,6 +88,22 @@ fn districts_trends_and_gapped_confounders_are_adjusted_for() {
 }
 
 #[test]
+fn families_of_two_and_a_panel_are_cleared_of_what_their_rows_share() {
+    let (hidden, shocks) = (normals(4), normals(5));
+    let mut twins = study(|row| hidden[row / 2]);
+    twins.push(("family", column(|row| (row / 2) as f64)));
+    assert_right(&twins, plain(), 0.03);
+    let mut panel = study(|row| hidden[row / 6] + shocks[row % 6]);
+    panel.extend([
+        ("unit", column(|row| (row / 6) as f64)),
+        ("year", column(|row| (2000 + row % 6) as f64)),
+    ]);
+    let mut boosted = plain();
+    boosted.method.learner = Some(cdml::Learner::Boost);
+    assert_right(&panel, boosted, 0.02);
+}
+
+#[test]
 fn whole_schools_and_repeated_rows_get_the_errors_of_their_clusters() {
     let [x, shocks, u] = [1, 4, 3].map(normals);
     let (school, d) = (column(|row| (row % 40) as f64), column(|row| (row % 2) as f64));

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::spread_rows;
 use super::variable::distinct;
 use crate::data::limits;
-use crate::data::table::{Categories, Column, Values};
+use crate::data::table::{Categories, Column, Purpose, Values};
 use crate::design::{Category, Description, MOST_INDICATORS};
 use crate::error::{Result, refuse};
 use crate::finding::{Cause, Finding, Kind};
@@ -35,11 +35,18 @@ enum Block {
 struct Feature {
     name: String,
     has_gaps: bool,
+    is_fixed_effects: bool,
     /// Each with a fingerprint of its values.
     blocks: Vec<(Block, u128)>,
 }
 
-pub fn encode(columns: Vec<Arc<Column>>, rows: usize, about: &mut Description) -> Result<Encoded> {
+/// A category of up to 50 levels is absorbed as well if `absorbs` says so of that number.
+pub fn encode(
+    columns: Vec<Arc<Column>>,
+    rows: usize,
+    absorbs: impl Fn(usize) -> bool,
+    about: &mut Description,
+) -> Result<Encoded> {
     let mut features: Vec<Feature> = columns.into_par_iter().map(Feature::new).collect();
     drop_redundant(&mut features, about);
     if features.is_empty() {
@@ -70,7 +77,8 @@ pub fn encode(columns: Vec<Arc<Column>>, rows: usize, about: &mut Description) -
     about.features = features.iter().map(|feature| feature.name.clone()).collect();
     // A number may also be there as a category.
     about.features.dedup();
-    let categories = features.iter_mut().filter_map(Feature::take_large_category).collect();
+    let categories =
+        features.iter_mut().filter_map(|feature| feature.take_category(&absorbs)).collect();
     let width: usize = features.iter().map(Feature::width).sum();
 
     let blocks = || {
@@ -155,6 +163,7 @@ fn check_size(features: &[Feature], rows: usize) -> Result<usize> {
 
 impl Feature {
     fn new(column: Arc<Column>) -> Self {
+        let is_fixed_effects = column.purpose == Purpose::FixedEffects;
         let (blocks, has_gaps) = match &column.values {
             Values::Numbers(values, _) => {
                 let has_gaps = values.iter().any(|value| value.is_nan());
@@ -162,9 +171,10 @@ impl Feature {
                     has_gaps.then(|| Block::indicator(values.iter().map(|value| value.is_nan())));
                 ([Block::numbers(values), flags.flatten()], has_gaps)
             }
-            Values::Text(levels, _) => {
-                ([Block::levels(levels.clone().with_gaps_as_level()), None], false)
-            }
+            Values::Text(levels, _) => (
+                [Block::levels(levels.clone().with_gaps_as_level(), is_fixed_effects), None],
+                false,
+            ),
             Values::Unusable(_) => ([None, None], false),
         };
         let with_fingerprint = |block: Block| {
@@ -177,17 +187,21 @@ impl Feature {
         Self {
             name: column.name.clone(),
             has_gaps,
+            is_fixed_effects,
             blocks: blocks.into_iter().flatten().map(with_fingerprint).collect(),
         }
     }
 
-    fn take_large_category(&mut self) -> Option<Category> {
-        match self.blocks.pop_if(|(block, _)| block.width() > MOST_INDICATORS)? {
-            (Block::Indicators { codes, levels }, _) => {
-                Some(Category { source: self.name.clone(), ids: codes, count: levels })
-            }
-            (Block::Numbers { .. }, _) => None,
+    /// A small category keeps its indicators, through which it can interact with other features.
+    fn take_category(&mut self, absorbs: impl Fn(usize) -> bool) -> Option<Category> {
+        let (Block::Indicators { codes, levels }, _) = self.blocks.last_mut()? else { return None };
+        let (source, count) = (self.name.clone(), *levels);
+        if count <= MOST_INDICATORS && !self.is_fixed_effects {
+            return absorbs(count).then(|| Category { source, ids: codes.clone(), count });
         }
+        let ids = std::mem::take(codes);
+        self.blocks.pop();
+        Some(Category { source, ids, count })
     }
 
     fn width(&self) -> usize {
@@ -233,8 +247,9 @@ impl Block {
             .then_some(Self::Numbers { values, units: AS_IS })
     }
 
-    fn levels(Categories { codes, labels }: Categories) -> Option<Self> {
+    fn levels(Categories { codes, labels }: Categories, as_ids: bool) -> Option<Self> {
         match labels.len() {
+            2 if as_ids => Some(Self::Indicators { codes, levels: 2 }),
             ..=2 => Self::indicator(codes.iter().map(|&code| code == 1)),
             levels => Some(Self::Indicators { codes, levels }),
         }

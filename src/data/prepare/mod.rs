@@ -7,23 +7,24 @@ mod groups;
 mod missing;
 mod roles;
 mod rows;
+mod scene;
 mod variable;
 mod vocabulary;
 
 use std::sync::{Arc, OnceLock};
 
-use self::evidence::{QuickFit, gather};
 use self::features::Candidate;
 use self::missing::{Declared, Search};
 use self::roles::Roles;
-use self::rows::{arms, dependence, gaps, lost, repeats, sampling};
+use self::rows::{arms, dependence, gaps, lost, panel, repeats, sampling, series};
+use self::scene::Scene;
 use self::variable::Variable;
 use super::expression::{self, Derived};
 use super::limits;
 use super::table::{Column, Table};
-use crate::design::{Description, Design};
+use crate::design::{Clusters, Description, Design};
 use crate::error::Result;
-use crate::finding::Kind;
+use crate::finding::{Finding, Kind};
 use crate::spec::{DataSpec, Learner, Model, Plan};
 
 #[derive(Clone, Debug)]
@@ -73,6 +74,8 @@ pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepare
     Setting { spec, plan, roles, derived, candidates }.assemble(table, Some(lost), about)
 }
 
+type Screened = (Vec<Arc<Column>>, Vec<Clusters>, Option<(Vec<bool>, Finding)>);
+
 /// What stays the same while rows are left out.
 #[derive(Clone, Copy)]
 struct Setting<'a> {
@@ -83,46 +86,6 @@ struct Setting<'a> {
     candidates: &'a [Candidate],
 }
 
-/// What the checks look at.
-struct Scene<'a> {
-    spec: &'a DataSpec,
-    roles: &'a Roles,
-    derived: &'a [Derived],
-    table: &'a Table,
-    /// The outcome, the treatment, and then any instruments.
-    variables: &'a [&'a Variable],
-    /// The features that nothing speaks against.
-    features: Vec<Arc<Column>>,
-    /// The sample that evidence comes from.
-    rows: Vec<usize>,
-    /// The learner can fit curves.
-    bends: bool,
-    /// The model averages the effect over all rows, those that are never treated too.
-    averages: bool,
-    fit: OnceLock<QuickFit>,
-}
-
-impl Scene<'_> {
-    fn fit(&self) -> &QuickFit {
-        self.fit
-            .get_or_init(|| QuickFit::new(&self.features, self.variables, &self.rows, self.bends))
-    }
-
-    fn is_feature(&self, column: &Column) -> bool {
-        self.features.iter().any(|feature| feature.name == column.name)
-    }
-
-    /// What was assigned: the first instrument, or else the treatment.
-    fn cause_variable(&self) -> &Variable {
-        self.variables.get(2).unwrap_or(&self.variables[1])
-    }
-
-    /// Its values in the sample.
-    fn cause(&self) -> Vec<f64> {
-        gather(&self.cause_variable().values, &self.rows)
-    }
-}
-
 impl Setting<'_> {
     /// Starts again, on fewer rows, whenever a step finds some that must go.
     fn assemble(
@@ -131,7 +94,7 @@ impl Setting<'_> {
         lost: Option<Column>,
         mut about: Description,
     ) -> Result<Prepared> {
-        let Self { spec, plan, roles, derived, candidates } = self;
+        let Self { spec, plan, roles, .. } = self;
         lost::check_enough(&table, &about)?;
         let mut before = about.clone();
         let treatment = Variable::treatment(&table, roles, spec, &mut about)?;
@@ -147,34 +110,7 @@ impl Setting<'_> {
 
         let variables: Vec<&Variable> =
             [&outcome, &treatment].into_iter().chain(&instruments).collect();
-        let examined = features::examine(&table, candidates, roles, &variables)?;
-        let scene = Scene {
-            spec,
-            roles,
-            derived,
-            table: &table,
-            variables: &variables,
-            features: features::accepted(&examined).map(|feature| feature.column.clone()).collect(),
-            rows: evidence::sample_rows(table.rows()),
-            bends: !matches!(plan.learner, Learner::Linear | Learner::Lasso),
-            averages: plan.model == Model::Ate,
-            fit: OnceLock::new(),
-        };
-        if !roles.independent {
-            dependence::check(&scene)?;
-        }
-        arms::check(&scene, &examined)?;
-        features::ask(&examined)?;
-        if !roles.independent && roles.clusters.is_empty() {
-            repeats::check(&scene)?;
-            dependence::check_looser(&scene)?;
-        }
-        let features = features::review(&scene, &examined, &mut about)?;
-        let way = |&at: &usize| sampling::clusters(&table, at, &features, &mut about);
-        let clusters = roles.clusters.iter().map(way).collect::<Result<Vec<_>>>()?;
-        let unusable = gaps::confounded(&scene, &features)
-            .or_else(|| clusters.iter().find_map(sampling::singletons));
-        drop((scene, examined));
+        let (features, clusters, unusable) = self.screen(&table, &variables, &mut about)?;
         if let Some((keep, note)) = unusable {
             drop(features);
             before.dropped_rows += table.retain(|row| keep[row]);
@@ -184,7 +120,13 @@ impl Setting<'_> {
         about.findings.extend(features.iter().filter_map(|feature| feature.note_on_codes()));
         let file_rows = table.file_rows.to_vec();
         drop(table);
-        let encoded = encode::encode(features, file_rows.len(), &mut about)?;
+        // The stack's lasso learns a small category, given enough rows. Trees and networks do not.
+        let is_learned = |levels| plan.learner == Learner::Stack && 30 * levels <= file_rows.len();
+        let absorbs = |levels| {
+            self.sweeps() && plan.learner != Learner::Linear && levels >= 8 && !is_learned(levels)
+        };
+        let encoded = encode::encode(features, file_rows.len(), absorbs, &mut about)?;
+        about.absorbed = encoded.categories.iter().map(|own| own.source.clone()).collect();
         features::exact::check(&encoded, &treatment)?;
 
         about.rows = file_rows.len();
@@ -196,6 +138,7 @@ impl Setting<'_> {
             features: encoded.matrix,
             feature_sources: encoded.sources,
             feature_units: encoded.units,
+            sweeps: self.sweeps() && !encoded.categories.is_empty(),
             categories: encoded.categories,
             outcome: outcome.values,
             treatment: treatment.values,
@@ -212,6 +155,84 @@ impl Setting<'_> {
             about.findings.push(Kind::Memory { bytes }.note());
         }
         Ok(Prepared { design, description: about })
+    }
+
+    /// Whether the model is linear in its residuals, so that fixed effects can be swept from them.
+    fn sweeps(self) -> bool {
+        matches!(self.plan.model, Model::Plr | Model::Pliv) && !self.plan.paper
+    }
+
+    /// Runs the checks. Returns the features, the clusters, and any rows that must go first.
+    fn screen(
+        self,
+        table: &Table,
+        variables: &[&Variable],
+        about: &mut Description,
+    ) -> Result<Screened> {
+        let Self { spec, plan, derived, .. } = self;
+        let (rows, cause) =
+            (evidence::sample_rows(table.rows()), variables.get(2).unwrap_or(&variables[1]));
+        let found = panel::fixed_effects(table, self.roles, self.candidates, cause, &rows);
+        let absorbed =
+            if self.sweeps() { found.absorb(table, cause, &rows, about)? } else { Vec::new() };
+        let mut roles = self.roles.clone();
+        // The user's own folds would split any clusters that are chosen for them.
+        let may_cluster = roles.clusters.is_empty() && roles.folds.is_none() && !plan.paper;
+        roles.clusters.extend(found.unit.filter(|_| may_cluster && !roles.independent));
+
+        let mut candidates = self.candidates.to_vec();
+        candidates.retain(|each| !self.sweeps() || !found.columns.contains(&each.position));
+        let mut examined = features::examine(table, &candidates, &roles, variables)?;
+        features::excuse_absorbed(&mut examined, |own| {
+            absorbed.iter().any(|all| panel::is_within(own, all, &rows))
+        });
+        let accepted = features::accepted(&examined).map(|feature| &feature.column);
+        let scene = Scene {
+            spec,
+            roles: &roles,
+            derived,
+            table,
+            variables,
+            features: absorbed.iter().chain(accepted).cloned().collect(),
+            rows,
+            bends: !matches!(plan.learner, Learner::Linear | Learner::Lasso),
+            averages: plan.model == Model::Ate,
+            fit: OnceLock::new(),
+        };
+        if !roles.independent {
+            dependence::check(&scene)?;
+        }
+        if !self.sweeps() {
+            found.refuse_unswept(&scene, plan)?;
+        }
+        arms::check(&scene, &examined)?;
+        features::ask(&examined)?;
+        if !roles.independent && roles.clusters.is_empty() {
+            repeats::check(&scene)?;
+            dependence::check_looser(&scene)?;
+        }
+        let features = [absorbed, features::review(&scene, &examined, about)?].concat();
+        if !self.sweeps() && !plan.paper {
+            panel::refuse_small_levels(&scene, &features, plan)?;
+        }
+
+        let way = |&at: &usize| sampling::clusters(table, &table.columns[at], &features, about);
+        let mut clusters = roles.clusters.iter().map(way).collect::<Result<Vec<_>>>()?;
+        let unusable = gaps::confounded(&scene, &features)
+            .or_else(|| clusters.iter().find_map(sampling::singletons));
+        about.clusters = roles.clusters.iter().map(|&at| table.columns[at].name.clone()).collect();
+        if may_cluster && clusters.is_empty() {
+            let by_level =
+                self.sweeps().then(|| panel::small_levels(&features, table.rows())).flatten();
+            let by_time =
+                || (!roles.independent).then(|| series::blocks(&scene, plan.folds)).flatten();
+            if let Some((way, note)) = by_level.or_else(by_time) {
+                clusters.push(way);
+                about.clusters.clone_from(&note.columns);
+                about.findings.push(note);
+            }
+        }
+        Ok((features, clusters, unusable))
     }
 }
 

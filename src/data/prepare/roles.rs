@@ -7,12 +7,15 @@ use crate::spec::DataSpec;
 use crate::words::quoted;
 
 /// Positions among the table's columns.
+#[derive(Clone)]
 pub struct Roles {
     pub outcome: usize,
     pub treatment: usize,
     pub instruments: Vec<usize>,
     pub weights: Option<usize>,
     pub clusters: Vec<usize>,
+    /// `None` leaves the fixed effects to be found.
+    pub absorbed: Option<Vec<usize>>,
     pub folds: Option<usize>,
     pub groups: Option<usize>,
     /// For each column, whether `--categorical` lists it.
@@ -55,8 +58,11 @@ impl Roles {
         let find = |flag, name: &str| names::find(&names, name).map_err(under(flag, table));
         let optional =
             |flag, name: &Option<String>| name.as_deref().map(|name| find(flag, name)).transpose();
-        let independent =
-            spec.cluster.as_deref() == Some("none") && names::position(&names, "none").is_none();
+        let is_none =
+            |entries: &[String]| entries == ["none"] && names::position(&names, "none").is_none();
+        let independent = is_none(spec.cluster.as_slice());
+        let absorbed = if is_none(&spec.absorb) { &[] } else { &spec.absorb[..] };
+        let absorbed = select(&names, absorbed).map_err(under("--absorb", table))?;
         let asked = spec.cluster.as_slice().iter().filter(|_| !independent).cloned();
         let found = names::matches(&names, &Vec::from_iter(asked));
         let mut clusters: Vec<usize> =
@@ -71,6 +77,7 @@ impl Roles {
             instruments: select(&names, &spec.instruments).map_err(under("-z", table))?,
             weights: optional("--weights", &spec.weights)?,
             clusters,
+            absorbed: (!spec.absorb.is_empty()).then_some(absorbed),
             folds: optional("--fold-column", &spec.fold_column)?,
             groups: optional("--groups", &spec.groups)?,
             categorical: marks(table, "--categorical", &spec.categorical)?,
@@ -98,12 +105,14 @@ impl Roles {
             .into_iter()
             .chain(self.instruments.iter().map(|&at| (at, "an instrument")))
             .chain(self.clusters.iter().map(|&at| (at, "the clusters")))
+            .chain(self.absorbed.iter().flatten().map(|&at| (at, "absorbed")))
             .chain(optional.into_iter().filter_map(|(at, role)| Some((at?, role))))
     }
 
-    /// The part that keeps a column from being a feature. Clusters and groups can be both.
+    /// The part that keeps a column from being a feature. Clusters, fixed effects and groups can be both.
     pub fn exclusive(&self, column: usize) -> Option<&'static str> {
-        let shared = self.clusters.contains(&column) || Some(column) == self.groups;
+        let mut shared = self.clusters.iter().chain(self.absorbed.iter().flatten());
+        let shared = shared.any(|&at| at == column) || Some(column) == self.groups;
         self.all().find(|&(at, _)| at == column && !shared).map(|(_, role)| role)
     }
 }

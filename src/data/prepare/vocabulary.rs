@@ -40,6 +40,11 @@ pub fn is_period(name: &str) -> bool {
     matches!(&words(name)[..], [word] if has(word, "year yr quarter month week day date period wave t"))
 }
 
+/// Looser, for where the rows' pattern is the evidence.
+pub fn is_time(name: &str) -> bool {
+    is_period(name) || ends_with(name, "time year fyear date period wave round visit month quarter")
+}
+
 pub fn is_baseline(name: &str) -> bool {
     has(name, "before baseline pre prior prev previous lag lagged initial")
 }

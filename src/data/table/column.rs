@@ -21,7 +21,7 @@ pub struct Column {
     pub values: Values,
 }
 
-/// What the file shows a column to be for.
+/// What a column is known to be for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Data,
@@ -31,6 +31,8 @@ pub enum Purpose {
     Category,
     /// A data frame's row labels, which are a feature only on request.
     RowLabels,
+    /// A category that is absorbed, and that learners never see.
+    FixedEffects,
 }
 
 #[derive(Clone, Debug)]

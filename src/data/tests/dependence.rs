@@ -51,9 +51,13 @@ fn repeated_and_imputed_rows_need_their_clusters() {
             .with("imputation", |row| row / 400);
         for repeated in [study.rows((0..480).map(|row| row % 400)), stacked, imputed.clone()] {
             assert_says(&repeated.refusal(""), &["--cluster"]);
-            assert!(repeated.load("cluster = 'none'").design.clusters.is_empty());
+            assert_eq!(repeated.load("cluster = 'none'").design.rows(), repeated.cells("y").len());
         }
         assert!(!imputed.refusal("").contains("--cluster pay"));
+        assert!(
+            !notes(&imputed.with("id", |row| row % 400).load("cluster = 'id'"))
+                .contains("category")
+        );
         assert_says(&imputed.with("id", |row| row % 400).refusal(""), &["--cluster id"]);
     }
 }

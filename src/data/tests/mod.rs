@@ -8,6 +8,7 @@ mod formats;
 mod honest;
 mod messy;
 mod mistakes;
+mod panels;
 mod reference;
 mod roles;
 mod types;

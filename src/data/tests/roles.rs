@@ -92,7 +92,7 @@ fn weights_average_one_and_bad_ones_are_refused_by_row() {
 fn folds_split_clusters_only_when_fixed_effects_are_nested_in_them() {
     let panel = Draft::study(600).with("state", |row| row / 30).with("year", |row| row % 30);
     let split = |panel: &Draft, settings: &str| {
-        let loaded = panel.load(&format!("cluster = 'state'\n{settings}"));
+        let loaded = panel.load(&format!("cluster = 'state'\nabsorb = ['none']\n{settings}"));
         let clusters = &loaded.design.clusters[0];
         assert_eq!(clusters.count, 20);
         assert_eq!(notes(&loaded).contains("Folds split each cluster"), clusters.split_within);

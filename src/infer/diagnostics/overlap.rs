@@ -18,7 +18,9 @@ const LEAST_VARIATION: f64 = 0.02;
 pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
     let sample = solved.sample;
     let weighted_arm = sample.arm();
-    let binary = || is_binary(&sample.design.treatment).then(|| Arm::treatment(sample.design));
+    // With fixed effects the predictions are no propensities, and units that never switch do no harm.
+    let is_binary = is_binary(&sample.design.treatment) && !sample.design.sweeps;
+    let binary = || is_binary.then(|| Arm::treatment(sample.design));
     let Some(arm) = weighted_arm.or_else(binary) else { return (None, vec![variation(solved)]) };
     let propensities = &sample.predictions[0];
     let in_arm = |value: f64| {

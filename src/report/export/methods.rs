@@ -38,7 +38,7 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         data.weights.as_ref().map(|column| format!("Observations are weighted by {column}.")),
         Some(format!(
             "Standard errors are {}, and {} intervals use {}.",
-            match data.cluster.as_ref().zip(fit::cluster_count(analysis)) {
+            match report.description.clustered_by().zip(fit::cluster_count(analysis)) {
                 Some((column, n)) => format!("clustered by {column} ({n} clusters)"),
                 None => "robust to heteroskedasticity".into(),
             },

@@ -160,7 +160,8 @@ pub fn data(report: &Report) -> Grid {
     grid.note(format!("{}: {}.", counted(features.len(), "feature"), listed(features, MOST_NAMES)));
     let roles = [
         ("Rows where", &spec.filter),
-        ("Standard errors clustered by", &spec.cluster),
+        ("Fixed effects for", &Some(description.absorbed.join(", ")).filter(|all| !all.is_empty())),
+        ("Standard errors clustered by", &description.clustered_by()),
         ("Rows weighted by", &spec.weights),
         ("Folds from", &spec.fold_column),
     ];

@@ -50,6 +50,22 @@ impl Levels {
         (!ends.is_empty()).then_some(Self { places, ends, sample })
     }
 
+    /// With one row of each cluster in each level, so that rows which are bound together are no
+    /// evidence about the levels. `None` if most levels lie within one cluster.
+    pub fn across(&self, cluster_of: impl Fn(usize) -> u64) -> Option<Self> {
+        let (mut places, mut ends) = (Vec::new(), Vec::new());
+        for level in self.each() {
+            let mut seen = PlHashSet::default();
+            let firsts: Vec<u32> =
+                level.iter().copied().filter(|&at| seen.insert(cluster_of(at as usize))).collect();
+            if firsts.len() > 1 {
+                places.extend(firsts);
+                ends.push(places.len());
+            }
+        }
+        (2 * ends.len() > self.count()).then_some(Self { places, ends, sample: self.sample })
+    }
+
     pub fn count(&self) -> usize {
         self.ends.len()
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Levels, chi_squared_p, gather};
 use crate::data::prepare::spread_rows;
 use crate::data::prepare::variable::{Variable, distinct};
-use crate::data::table::{Column, MISSING, Values};
+use crate::data::table::{Column, Purpose, Values};
 use crate::design::MOST_INDICATORS;
 use crate::numeric::{Gram, dot, mean, variance};
 
@@ -134,7 +134,8 @@ impl QuickFit {
     }
 
     pub fn absorbs(feature: &Column) -> bool {
-        matches!(&feature.values, Values::Text(levels, ..) if levels.labels.len() > MOST_INDICATORS)
+        feature.purpose == Purpose::FixedEffects
+            || matches!(&feature.values, Values::Text(levels, ..) if levels.labels.len() > MOST_INDICATORS)
     }
 
     fn add(&mut self, term: Vec<f64>, owners: Vec<usize>) {
@@ -233,7 +234,7 @@ fn terms(column: &Column, rows: &[usize], curved: bool) -> (Vec<Vec<f64>>, Optio
             [line].into_iter().chain(hinges).map(standardised).collect()
         }
         Values::Text(levels, ..) => {
-            let codes = 1..levels.labels.len().min(MISSING as usize) as u32;
+            let codes = 1..levels.labels.len() as u32;
             codes.map(|code| indicator(&|row| levels.codes[row] == code)).collect()
         }
         Values::Unusable(_) => Vec::new(),

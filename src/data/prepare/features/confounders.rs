@@ -153,7 +153,11 @@ fn codes(scene: &Scene, Feature { column, candidate, .. }: &Feature) -> Option<L
 fn confounds_by_level(scene: &Scene, fit: &QuickFit, levels: &Levels, ordered: bool) -> bool {
     let threshold = if ordered { BEYOND_CHANCE } else { SUGGESTIVE };
     let Residuals { cause, treatment, outcome } = &fit.residuals;
-    if levels.share_p(cause, ordered) > threshold || levels.fix(&scene.cause()) {
+    let clusters = scene.roles.clusters.first().map(|&at| &scene.table.columns[at]);
+    let apart = clusters.and_then(|own| levels.across(|place| own.key(scene.rows[place])));
+    if apart.as_ref().unwrap_or(levels).share_p(cause, ordered) > threshold
+        || levels.fix(&scene.cause())
+    {
         return false;
     }
     let (size, errors) = (cause.len(), fit.residuals.errors());

@@ -84,6 +84,15 @@ pub fn examine(
     features.into_iter().collect()
 }
 
+/// A feature that would settle the treatment is no question where fixed effects hold all of it.
+pub fn excuse_absorbed(features: &mut [Feature], is_held: impl Fn(&Column) -> bool) {
+    for Feature { column, objection, .. } in features {
+        if matches!(objection, Some(Objection::Settles(_))) && is_held(column) {
+            *objection = Some(Objection::Presumed(Cause::Absorbed));
+        }
+    }
+}
+
 /// The columns that nothing speaks against.
 pub fn accepted(features: &[Feature]) -> impl Iterator<Item = &Feature> {
     features.iter().filter(|feature| feature.objection.is_none())

@@ -6,8 +6,9 @@ use crate::data::prepare::evidence::{BEYOND_CHANCE, Levels, gather, score_p};
 use crate::data::prepare::features::{Feature, Objection, Standing};
 use crate::data::prepare::variable::distinct;
 use crate::data::prepare::{Scene, vocabulary};
-use crate::data::table::{Column, names};
+use crate::data::table::{Column, Purpose, names};
 use crate::error::{Result, refuse};
+use crate::finding::Cause;
 use crate::words::{listed, quoted, typed};
 
 pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
@@ -20,6 +21,9 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
     let open = table.columns.iter().enumerate().filter(|&(at, _)| {
         roles.exclusive(at).is_none()
             && !roles.excluded[at]
+            && !scene.features.iter().any(|own| {
+                own.purpose == Purpose::FixedEffects && own.name == table.columns[at].name
+            })
             && made.is_none_or(|made| !made.sources.contains(&at))
     });
     let mut dummies = Vec::new();
@@ -33,6 +37,7 @@ pub fn check(scene: &Scene, features: &[Feature]) -> Result<()> {
     // As a feature, a dummy keeps its rows apart, except in a model that averages over all rows.
     let is_asked = |&(at, column): &(usize, &Arc<Column>)| match feature(at) {
         Some(Feature { objection: Some(Objection::Settles(_)), .. }) => true,
+        Some(Feature { objection: Some(Objection::Presumed(Cause::Absorbed)), .. }) => false,
         Some(Feature { objection: None, candidate, .. }) => {
             scene.averages
                 && candidate.standing < Standing::Kept

@@ -18,6 +18,7 @@ const FEWEST_GROUPS: usize = 4;
 /// seen to share their shocks. A dose's own labels can be many.
 const MANY_GROUPS: usize = 10;
 const MANY_DOSES: usize = 25;
+const MANY_VALUES: usize = 200;
 
 pub fn check(scene: &Scene) -> Result<()> {
     match &scene.roles.clusters[..] {
@@ -51,13 +52,20 @@ fn check_beyond(scene: &Scene, cluster: Option<usize>) -> Result<()> {
         let is_id = vocabulary::is_unit(&column.name) || column.is_labelled();
         (levels.count_all() * if is_id { 2 } else { 3 }, !column.is_whole())
     });
-    let matters = |(_, levels): &&(usize, Levels)| {
+    let matters = |(at, levels): &&(usize, Levels)| {
         let doses = distinct(&levels.firsts(&cause), MANY_DOSES);
         let many = if doses == levels.count() { MANY_DOSES } else { MANY_GROUPS };
-        let shocks_p = || levels.share_p(&gather(&scene.fit().residuals.errors(), &places), false);
+        let errors = || gather(&scene.fit().residuals.errors(), &places);
+        let column = &table.columns[*at];
+        let is_trait = column.amounts().is_some() && !vocabulary::is_unit(&column.name);
         match cluster {
-            None => levels.count() >= many || shocks_p() < 0.01,
-            Some(_) => shocks_p() < BEYOND_CHANCE,
+            // Hundreds of values may be a wage that the groups and the periods never share.
+            None if is_trait && levels.count() > MANY_VALUES => {
+                levels.share_p(&errors(), true) < BEYOND_CHANCE
+                    && levels.design_effect(&errors()) > 1.2
+            }
+            None => levels.count() >= many || levels.share_p(&errors(), false) < 0.01,
+            Some(_) => levels.share_p(&errors(), false) < BEYOND_CHANCE,
         }
     };
     let Some((at, _)) = found.iter().find(matters) else { return Ok(()) };

@@ -4,5 +4,7 @@ pub mod arms;
 pub mod dependence;
 pub mod gaps;
 pub mod lost;
+pub mod panel;
 pub mod repeats;
 pub mod sampling;
+pub mod series;

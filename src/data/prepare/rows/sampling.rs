@@ -73,11 +73,10 @@ pub fn folds(table: &Table, at: usize) -> Result<Vec<u32>> {
 
 pub fn clusters(
     table: &Table,
-    at: usize,
+    column: &Column,
     features: &[impl AsRef<Column> + Sync],
     about: &mut Description,
 ) -> Result<Clusters> {
-    let column = &table.columns[at];
     check_complete(table, "--cluster", column)?;
     let Categories { codes: ids, labels } = column.categories()?.into_owned();
     if labels.len() < 2 {
