@@ -26,7 +26,7 @@ impl Levels {
         // Most measurements are ruled out by a glance, which finds no value twice.
         let glance = spread_rows(rows.len(), (6 * rows.len().isqrt()).max(64));
         let (mut seen, mut keys) = (PlHashSet::default(), glance.filter_map(key));
-        if !column.is_whole() && keys.all(|key| seen.insert(key.to_bits())) {
+        if keys.all(|key| seen.insert(key.to_bits())) && !column.is_whole() {
             return None;
         }
         Self::by_key(rows.len(), key)

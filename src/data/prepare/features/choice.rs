@@ -91,7 +91,7 @@ pub fn is_calendar(column: &Column) -> bool {
     let Values::Numbers(values, style) = &column.values else { return false };
     let are_years = || values.len() < 400 && values.iter().all(|v| (1600.0..2200.0).contains(v));
     let is_named = vocabulary::is_period(&column.name) && column.is_whole();
-    is_named || *style == Style::Date || (column.is_whole() && are_years() && counts_rows(values))
+    is_named || *style == Style::Date || (are_years() && column.is_whole() && counts_rows(values))
 }
 
 /// Measurements as densely packed as this would have some value twice.

@@ -3,6 +3,8 @@
 //! Top-codes, heaps and zeros are honest, so being large or common is never enough. A code must
 //! also stand apart from the other values, and a wild cell must be beyond what its tail allows.
 
+use polars::prelude::PlHashMap;
+
 use crate::data::prepare::spread_rows;
 
 /// The distinct values of a sample that a tail reaches in from its end.
@@ -62,19 +64,27 @@ fn buried_codes(values: &[f64], low: f64, high: f64) -> Vec<f64> {
     let codes =
         small.chain([99, 999, 9999]).map(|code| -f64::from(code)).filter(|&code| code > low);
     let codes: Vec<f64> = codes.collect();
-    let mut negative: Vec<f64> = match codes.is_empty() {
-        true => return codes,
-        false => values.iter().copied().filter(|&v| v < 0.0 && v.fract() == 0.0).collect(),
-    };
-    negative.sort_unstable_by(f64::total_cmp);
-    let heaps: Vec<&[f64]> = negative.chunk_by(|a, b| a == b).collect();
+    if codes.is_empty() {
+        return codes;
+    }
+    let is_near = |value: f64, code: f64| value < 0.0 && (value - code).abs() < 20.0;
+    let is_wanted =
+        |&value: &f64| codes.iter().any(|&code| is_near(value, code)) && value.fract() == 0.0;
+    let heaps = tally(values.iter().copied().filter(is_wanted));
     let is_heap = |&code: &f64| {
         let near =
-            heaps.iter().filter(|heap| (heap[0] - code).abs() < 20.0 && !codes.contains(&heap[0]));
-        let usual = near.map(|heap| heap.len()).max().unwrap_or(0);
-        heaps.iter().any(|heap| heap[0] == code && heap.len() > 4 + 5 * usual)
+            heaps.iter().filter(|(value, _)| is_near(*value, code) && !codes.contains(value));
+        let usual = near.map(|(_, rows)| *rows).max().unwrap_or(0);
+        heaps.iter().any(|&(value, rows)| value == code && rows > 4 + 5 * usual)
     };
     codes.iter().copied().filter(is_heap).collect()
+}
+
+/// Each distinct value with its rows, in no order.
+fn tally(values: impl Iterator<Item = f64>) -> Vec<(f64, usize)> {
+    let mut counts = PlHashMap::default();
+    values.for_each(|value| *counts.entry((value + 0.0).to_bits()).or_insert(0) += 1);
+    counts.into_iter().map(|(bits, rows)| (f64::from_bits(bits), rows)).collect()
 }
 
 /// The least and the greatest value, in lanes that compile to SIMD. NaN wins no comparison.
@@ -133,10 +143,8 @@ impl Tail {
     fn new(all: &[f64], sample: &[f64], sign: f64) -> Self {
         let inner = if sign > 0.0 { sample.iter().nth_back(DEPTH) } else { sample.get(DEPTH) };
         let edge = inner.map_or(f64::NEG_INFINITY, |inner| sign * inner);
-        let mut beyond: Vec<f64> = all.iter().copied().filter(|v| sign * v >= edge).collect();
-        beyond.sort_unstable_by(|a, b| (sign * b).total_cmp(&(sign * a)));
-        let values: Vec<_> =
-            beyond.chunk_by(|a, b| a == b).map(|ties| (ties[0], ties.len())).collect();
+        let mut values = tally(all.iter().copied().filter(|v| sign * v >= edge));
+        values.sort_unstable_by(|a, b| (sign * b.0).total_cmp(&(sign * a.0)));
         let tenth =
             |at: usize| sample.get(sample.len().saturating_sub(1) * at / 10).map_or(0.0, |v| *v);
         Self {

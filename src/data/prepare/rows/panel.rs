@@ -160,7 +160,7 @@ pub fn small_levels(features: &[Arc<Column>], rows: usize) -> Option<(Clusters, 
 pub fn is_time(column: &Column) -> bool {
     let is_year = |value: &f64| (1600.0..2200.0).contains(value);
     let are_years = || column.amounts().is_some_and(|all| all.iter().all(is_year));
-    column.is_date() || (column.is_whole() && (vocabulary::is_time(&column.name) || are_years()))
+    column.is_date() || ((vocabulary::is_time(&column.name) || are_years()) && column.is_whole())
 }
 
 /// A unit and a period that together tell every row from the others.
@@ -177,7 +177,7 @@ fn panel(table: &Table, open: &[usize], rows: &[usize]) -> Option<[usize; 2]> {
                 repeats += usize::from(!seen.insert(pair));
                 200 * repeats <= rows.len()
             };
-            at != time && column.is_whole() && rows.iter().map(pair).all(is_new)
+            at != time && rows.iter().map(pair).all(is_new) && column.is_whole()
         };
         // Numbers with many values seldom meet in one period either, but they do not recur.
         let recurs = |&(_, units): &(usize, usize)| {
@@ -206,11 +206,11 @@ fn crossing(table: &Table, open: &[usize], treatment: &Variable) -> Option<[usiz
         |at: usize, row: usize| table.columns[at].key(row) == table.columns[at].key(treated);
     let is_implied = |&at: &usize| {
         let column = &table.columns[at];
-        let is_binary = match column.amounts() {
+        let is_binary = || match column.amounts() {
             Some(all) => distinct(all, 3) == 2,
             None => column.categories().is_ok_and(|own| own.labels.len() == 2),
         };
-        is_binary && (0..table.rows()).all(|row| treatment.values[row] == 0.0 || is_like(at, row))
+        (0..table.rows()).all(|row| treatment.values[row] == 0.0 || is_like(at, row)) && is_binary()
     };
     let implied: Vec<usize> = open.iter().copied().filter(is_implied).take(20).collect();
     let is_crossing = |&[first, second]: &[usize; 2]| {
