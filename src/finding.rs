@@ -36,6 +36,7 @@ pub enum Topic {
     Influence,
     Folds,
     Attrition,
+    Instruments,
 }
 
 /// The part that a column plays in the estimate.
@@ -202,6 +203,7 @@ impl Finding {
             Influence { .. } => Topic::Influence,
             OneSplit | FoldsShareClusters | FoldAgreement { .. } => Topic::Folds,
             LostOutcomes { .. } => Topic::Attrition,
+            WeakInstruments { empty_set: true, .. } => Topic::Instruments,
             Worded { topic, .. } => topic?,
             _ => return None,
         })

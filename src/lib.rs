@@ -35,8 +35,8 @@ pub use runs::{
     Follower, Placement, Progress, Results, Run, SlurmOptions, Status, Store, Summary, WhatIf,
 };
 pub use spec::{
-    Activation, DataSpec, HiddenRows, Learner, Method, Model, NetSettings, Penalty, Preset, Spec,
-    Study, StudyDesign,
+    Activation, DataSpec, Errors, HiddenRows, Learner, Method, Model, NetSettings, Penalty, Preset,
+    Spec, Study, StudyDesign,
 };
 
 #[doc(hidden)]

@@ -103,8 +103,9 @@ impl<'a> Repeat<'a> {
             if nuisance == OUTCOME { !member.costly || stands_in } else { !stands_in }
         })?;
         let beta = self.fitter.recorder.remember(&key(self.folds.repeat, "centre"), || {
-            let pilot = self.fitter.question.estimate(&learners.stack(&learners.nets).held_out);
-            let far = pilot.ok().filter(|pilot| (pilot.theta - first).abs() / pilot.se > tolerance);
+            let pilot =
+                self.fitter.question.plain_estimate(&learners.stack(&learners.nets).held_out);
+            let far = pilot.filter(|pilot| (pilot.theta - first).abs() / pilot.se > tolerance);
             Ok(far.map_or(first, |pilot| pilot.theta))
         })?;
         learners.members.truncate(own.len());

@@ -66,6 +66,7 @@ pub(super) fn combine(
         let residuals = analysis.findings.iter_mut().find(|each| each.topic() == outdone.topic());
         residuals.into_iter().for_each(|check| *check = outdone.clone().remedy("learner", other));
     }
+    let plain = if gamma.is_some() { plain } else { analysis.estimate };
     if let Some(errors) = analysis.estimate.far_shift(plain) {
         analysis
             .findings

@@ -31,7 +31,8 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         .map(|positions| {
             let (effects, rows) = (solved.within(positions), positions.len());
             let sums = sample.residual_sums(&mut positions.iter().copied(), &*solved.answer);
-            let fit = FoldFit { rows, estimate: effects.estimate(0), quality: sums.quality() };
+            let fit =
+                FoldFit { rows, estimate: effects.plain_estimate(0), quality: sums.quality() };
             (fit, effects.score_statistic(estimate.theta))
         })
         .unzip();
@@ -72,7 +73,10 @@ fn group_effects(solved: &Solved, groups: &Groups, stream: Stream) -> Result<Gro
     let sample = solved.sample;
     let mut members = sample.partition(|i| sample.of(&groups.ids, i));
     members.resize(groups.labels.len(), Vec::new());
-    let each = members.into_iter().map(|positions| solved.within(&positions));
+    let each = members.into_iter().map(|positions| {
+        let own = sample.question.estimand.corrected_in_group(sample, &positions);
+        own.unwrap_or_else(|| solved.within(&positions))
+    });
     match Effects::concat(groups.labels.iter().cloned().zip(each)).joint() {
         Ok(joint) => Ok(GroupEffects {
             effects: joint.bands(sample.question.plan.level, stream)?,
@@ -90,13 +94,14 @@ mod tests {
     use super::*;
     use crate::design::Clusters;
     use crate::infer::Estimate;
-    use crate::infer::fixtures::{Truth, assert_close};
+    use crate::infer::fixtures::{Truth, assert_close, plain};
     use crate::spec::Model;
 
     #[test]
     fn two_groups_that_share_clusters_are_equal_as_the_paired_test_has_it() {
         // Each cluster has a row in each group, so the groups' gap is the mean of the clusters' gaps.
         let mut truth = Truth::draw(Model::Plr, 200, 0);
+        truth.plan = plain(Model::Plr);
         let Truth { design, held_out, .. } = &mut truth;
         (design.treatment, held_out.values[0]) = (vec![1.0; 200], vec![0.0; 200]);
         held_out.values[1].fill(0.0);

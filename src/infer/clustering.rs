@@ -10,7 +10,6 @@ pub struct Clustering<'a> {
     ways: &'a [Clusters],
     /// With two ways, the rows that share a cluster in both.
     pairs: Option<Clusters>,
-    is_corrected: bool,
 }
 
 impl<'a> Clustering<'a> {
@@ -24,12 +23,21 @@ impl<'a> Clustering<'a> {
             let ids = first.ids.iter().zip(&second.ids).map(&mut id).collect();
             Clusters { ids, count: known.len(), split_within: false }
         });
-        Self { ways, is_corrected: pairs.is_some(), pairs }
+        Self { ways, pairs }
     }
 
-    /// The ways, if errors get the jackknife and Student's t. Two ways need both even in the dozens.
-    pub fn corrected(&self) -> &[Clusters] {
-        if self.is_corrected { self.ways } else { &[] }
+    /// Each way's clusters, or without any `None`, which stands for the rows themselves.
+    pub fn ways(&self) -> impl Iterator<Item = Option<&Clusters>> {
+        self.ways.iter().map(Some).chain(self.ways.is_empty().then_some(None))
+    }
+
+    /// Sums within these, with their signs, count once each row that shares a cluster with a row.
+    pub fn overlaps(&self) -> impl Iterator<Item = (Option<&Clusters>, f64)> {
+        self.ways().map(|way| (way, 1.0)).chain(self.pairs.iter().map(|pairs| (Some(pairs), -1.0)))
+    }
+
+    pub fn is_two_way(&self) -> bool {
+        self.pairs.is_some()
     }
 
     /// `products` gives Σss′, with s summed within each of some clusters, or else for each row.
@@ -63,7 +71,7 @@ mod tests {
     use crate::infer::fixtures::{assert_close, plan};
     use crate::infer::{Estimate, Question};
     use crate::numeric::mean;
-    use crate::spec::Model;
+    use crate::spec::{Errors, Model, Plan};
 
     /// The slope of u on v, plain and corrected.
     fn slopes(ways: [Vec<u32>; 2], v: &[f64], u: &[f64]) -> [Estimate; 2] {
@@ -73,11 +81,8 @@ mod tests {
         };
         let design =
             Design { outcome: u.into(), clusters: ways.map(way).into(), ..Design::default() };
-        let plan = plan(Model::Plr);
-        [false, true].map(|is_corrected| {
-            let mut question = Question::new(&design, &plan);
-            question.clustering.is_corrected = is_corrected;
-            question.slope(v, u).unwrap()
+        [Errors::Plain, Errors::Jackknife].map(|errors| {
+            Question::new(&design, &Plan { errors, ..plan(Model::Plr) }).slope(v, u).unwrap()
         })
     }
 

@@ -14,7 +14,7 @@ pub type Positions<'p> = &'p mut dyn ExactSizeIterator<Item = usize>;
 
 /// One or more effects. The first is the one that reports lead with and checks examine.
 pub struct Effects<'a> {
-    question: &'a Question<'a>,
+    pub question: &'a Question<'a>,
     pub each: Vec<Effect>,
 }
 
@@ -73,28 +73,46 @@ impl<'a> Effects<'a> {
         &self.each[0]
     }
 
-    /// `None` where the rows do not determine it.
+    /// With the errors that the plan asks for. `None` where the rows do not determine it.
     pub fn estimate(&self, index: usize) -> Option<Estimate> {
-        let effect = &self.each[index];
-        let (theta, se) = (effect.theta, self.covariance_of([effect])[(0, 0)].abs().sqrt());
-        let ways = self.question.clustering.corrected().iter();
-        let freedom = ways.map(|way| effect.freedom(way)).reduce(f64::min);
-        (theta.is_finite() && se.is_finite()).then_some(Estimate { theta, se, freedom })
+        if !self.question.corrects() {
+            return self.plain_estimate(index);
+        }
+        let (effect, clustering) = (&self.each[index], &self.question.clustering);
+        let freedom = |way| {
+            let by_scores = effect.freedom_of_scores(way);
+            // The larger of two ways' variances is already on the safe side.
+            if clustering.is_two_way() {
+                by_scores
+            } else {
+                by_scores.min(effect.freedom_of_leverage(way))
+            }
+        };
+        let freedom = clustering.ways().map(freedom).reduce(f64::min);
+        Some(Estimate { freedom, ..self.normal_estimate(effect, true)? })
+    }
+
+    /// Uncorrected, as suits a part of the rows that may be a single cluster.
+    pub fn plain_estimate(&self, index: usize) -> Option<Estimate> {
+        self.normal_estimate(&self.each[index], false)
+    }
+
+    fn normal_estimate(&self, effect: &Effect, corrected: bool) -> Option<Estimate> {
+        let se = self.covariance_of(std::slice::from_ref(effect), corrected)[(0, 0)].abs().sqrt();
+        (effect.theta.is_finite() && se.is_finite()).then_some(Estimate::new(effect.theta, se))
     }
 
     pub fn covariance(&self) -> Mat<f64> {
-        self.covariance_of(&self.each)
+        self.covariance_of(&self.each, self.question.corrects())
     }
 
-    fn covariance_of<'e>(&self, effects: impl IntoIterator<Item = &'e Effect> + Copy) -> Mat<f64> {
-        let clustering = &self.question.clustering;
-        clustering.covariance(|clusters| {
-            let corrected = clusters.filter(|_| !clustering.corrected().is_empty());
+    fn covariance_of<'e>(&self, effects: &'e [Effect], corrected: bool) -> Mat<f64> {
+        self.question.clustering.covariance(|way| {
             let column = |effect: &'e Effect| match corrected {
-                Some(clusters) => (&effect.rows[..], effect.jackknifed(clusters).into()),
-                None => (&effect.rows[..], Cow::from(&effect.influence)),
+                true => (&effect.rows[..], effect.jackknifed(way).into()),
+                false => (&effect.rows[..], Cow::from(&effect.influence)),
             };
-            self.products(clusters, &effects.into_iter().map(column).collect::<Vec<_>>())
+            self.products(way, &effects.iter().map(column).collect::<Vec<_>>())
         })
     }
 
@@ -127,32 +145,115 @@ impl<'a> Effects<'a> {
     }
 }
 
+/// A unit is one of a way's clusters, or a row where the way is `None`.
 impl Effect {
-    fn totals(&self, clusters: &Clusters, values: &[f64]) -> Vec<f64> {
+    fn unit(&self, way: Option<&Clusters>, at: usize) -> usize {
+        way.map_or(at, |way| way.ids[self.rows[at] as usize] as usize)
+    }
+
+    fn totals<'v>(&self, way: Option<&Clusters>, values: &'v [f64]) -> Cow<'v, [f64]> {
+        let Some(clusters) = way else { return values.into() };
         let mut totals = vec![0.0; clusters.count];
-        for (&row, value) in self.rows.iter().zip(values) {
-            totals[clusters.ids[row as usize] as usize] += value;
+        values.iter().enumerate().for_each(|(at, value)| totals[self.unit(way, at)] += value);
+        totals.into()
+    }
+
+    /// φ/(1 − h), with h that of the row's unit: what leaving each unit out does to θ̂.
+    fn jackknifed(&self, way: Option<&Clusters>) -> Vec<f64> {
+        let (leverage, all) = (self.totals(way, &self.leverage), 0..self.rows.len());
+        let rest = |at: usize| 1.0 - leverage[self.unit(way, at)];
+        let mut moves: Vec<f64> = all.clone().map(|at| self.influence[at] / rest(at)).collect();
+        // θ̂ fits a unit with nearly all the leverage so well that rounding hides its φ and 1 − h.
+        // Both follow from the other units', since Σφ = 0 and Σh = 1.
+        if let Some(first) = all.clone().find(|&at| rest(at).abs() < 1e-6) {
+            let (own, others): (Vec<_>, Vec<_>) =
+                all.partition(|&at| self.unit(way, at) == self.unit(way, first));
+            let sum = |of: &[f64]| others.iter().map(|&at| of[at]).sum::<f64>();
+            own.iter().for_each(|&at| moves[at] = 0.0);
+            moves[first] = -sum(&self.influence) / sum(&self.leverage);
         }
-        totals
+        moves
     }
 
-    /// φ/(1 − h), with h that of the row's cluster: what leaving each cluster out does to θ̂. A
-    /// cluster that θ̂ rests on alone cannot be left out, and stays as it is.
-    fn jackknifed(&self, clusters: &Clusters) -> Vec<f64> {
-        let leverage = self.totals(clusters, &self.leverage);
-        let rest = self.rows.iter().map(|&row| 1.0 - leverage[clusters.ids[row as usize] as usize]);
-        let scaled = |(&phi, rest): (&f64, f64)| if rest.abs() > 1e-9 { phi / rest } else { phi };
-        self.influence.iter().zip(rest).map(scaled).collect()
-    }
-
-    /// Satterthwaite's 2V²/Var(V) for the jackknife variance V, from the spread of the clusters'
+    /// Satterthwaite's 2V²/Var(V) for the jackknife variance V, from the spread of the units'
     /// shares in it, and at most one less than their number.
-    fn freedom(&self, clusters: &Clusters) -> f64 {
-        let moves = self.totals(clusters, &self.jackknifed(clusters));
-        let (count, variance) =
-            (clusters.count_among(self.rows.iter().copied()) as f64, dot(&moves, &moves));
+    fn freedom_of_scores(&self, way: Option<&Clusters>) -> f64 {
+        let moves = self.jackknifed(way);
+        let moves = self.totals(way, &moves);
+        let count =
+            way.map_or(moves.len(), |way| way.count_among(self.rows.iter().copied())) as f64;
+        let variance = dot(&moves, &moves);
         let spread =
             moves.iter().map(|own| (own * own / variance).powi(2)).sum::<f64>() - 1.0 / count;
         (2.0 * (count - 1.0) / count / spread.max(0.0)).min(count - 1.0).max(1.0)
+    }
+
+    /// Bell and McCaffrey's 1/(Σh² + (Σq)² − Σq²), with q = h²/(1 − h). It sees the units that weigh
+    /// much and happen to fit well. An instrument's h can be negative, and counts by its size.
+    fn freedom_of_leverage(&self, way: Option<&Clusters>) -> f64 {
+        let leverage = self.totals(way, &self.leverage);
+        let whole: f64 = leverage.iter().map(|h| h.abs()).sum();
+        let (mut sum, mut earlier) = (0.0, 0.0);
+        for h in leverage.iter().map(|h| h.abs() / whole) {
+            let q = h * h / (1.0 - h).max(f64::EPSILON);
+            sum += h * h + 2.0 * q * earlier;
+            earlier += q;
+        }
+        sum.recip().max(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::design::{Clusters, Design};
+    use crate::infer::Question;
+    use crate::infer::fixtures::{Truth, assert_close, plan};
+    use crate::spec::{Errors, Model};
+    use strum::VariantArray;
+
+    #[test]
+    fn the_error_is_that_of_leaving_out_each_cluster_or_row_in_turn() {
+        for (model, size) in [(Model::Plr, 1), (Model::Plr, 7), (Model::Att, 7), (Model::Late, 1)] {
+            let mut truth = Truth::draw(model, 60, 0);
+            let ids = (0..60).map(|row| row / size).collect();
+            let count = 60_u32.div_ceil(size);
+            let way = Clusters { ids, count: count as usize, split_within: false };
+            truth.design.clusters.extend((size > 1).then_some(way));
+            let whole = truth.estimate().unwrap();
+            let without = |unit: u32| {
+                let rows: Vec<u32> = (0..60).filter(|row| row / size != unit).collect();
+                let pick = |of: &Vec<f64>| rows.iter().map(|&row| of[row as usize]).collect();
+                let values: Vec<_> = truth.held_out.values.iter().map(pick).collect();
+                truth.question().sums(&rows, &values).estimate().unwrap().theta
+            };
+            let squares: f64 = (0..count).map(|unit| (without(unit) - whole.theta).powi(2)).sum();
+            assert_close(whole.se, squares.sqrt(), 1e-9);
+        }
+    }
+
+    #[test]
+    fn a_row_with_nearly_all_the_leverage_leaves_a_wide_interval() {
+        for far in [1e2, 1e6, 1e12] {
+            // The far row says 3, and the other two say 5.
+            let (v, u, plan) = ([far, 1.0, 1.0], [3.0 * far, 6.0, 4.0], plan(Model::Plr));
+            let design = Design { treatment: v.into(), outcome: u.into(), ..Design::default() };
+            let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
+            assert_close(found.se, 2.0, 1e-3);
+            assert_close(found.freedom.unwrap(), 1.0, 1e-2);
+        }
+    }
+
+    #[test]
+    fn a_large_table_widens_by_under_two_percent() {
+        for &model in Model::VARIANTS {
+            let mut truth = Truth::draw(model, 5000, 0);
+            let [plain, corrected] = [Errors::Plain, Errors::Jackknife].map(|errors| {
+                truth.plan.errors = errors;
+                let [low, high] = truth.estimate().unwrap().interval(0.95);
+                high - low
+            });
+            println!("{model} widens by {}", corrected / plain - 1.0);
+            assert_close(corrected, plain, 0.02);
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::{Analysis, Estimate, HeldOut, Nuisance, Question, Side, analyse};
 use crate::design::Design;
 use crate::error::Result;
 use crate::numeric::{Matrix, Stream};
-use crate::spec::{Method, Model, Plan};
+use crate::spec::{Errors, Method, Model, Plan};
 
 pub struct Truth {
     pub design: Design,
@@ -106,6 +106,10 @@ impl<'a> Answer<'a> for Sample<'a> {
 
 pub fn plan(model: Model) -> Plan {
     Method { model, ..Method::default() }.check().unwrap()
+}
+
+pub fn plain(model: Model) -> Plan {
+    Plan { errors: Errors::Plain, ..plan(model) }
 }
 
 #[track_caller]

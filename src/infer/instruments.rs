@@ -68,31 +68,36 @@ impl Relevance {
         (FirstStage { f, anderson_rubin }, Some(warning))
     }
 
+    fn product(&self, j: usize, k: usize) -> f64 {
+        self.products[j * self.totals.len() + k]
+    }
+
+    /// Anderson and Rubin's test that θ = x/y.
+    pub fn p_value(&self, x: f64, y: f64) -> f64 {
+        let count = self.totals.len() / 2;
+        let covariance = Mat::from_fn(count, count, |j, k| {
+            x * x * self.product(j, k)
+                + x * y * (self.product(j, count + k) + self.product(count + j, k))
+                + y * y * self.product(count + j, count + k)
+        });
+        let (a, b) = self.totals.split_at(count);
+        let sums: Vec<f64> = a.iter().zip(b).map(|(a, b)| a * x + b * y).collect();
+        Wald::new(&sums, &covariance).p_value()
+    }
+
     /// The θ where (Σψ)ᵀ(Σψψᵀ)⁻¹(Σψ) is within the χ² quantile for the number of instruments.
     /// Writing θ = centre + scale·tan(angle) brings both infinities into a finite search, and makes
     /// the statistic a slow wave in the angle.
     fn anderson_rubin(&self, theta: f64, level: f64) -> Option<ConfidenceSet> {
         let count = self.totals.len() / 2;
-        let product = |j: usize, k: usize| self.products[j * 2 * count + k];
-        let trace = |j0, k0| (0..count).map(|j| product(j0 + j, k0 + j)).sum::<f64>();
+        let trace = |j0, k0| (0..count).map(|j| self.product(j0 + j, k0 + j)).sum::<f64>();
         let centre = -trace(0, count) / trace(0, 0);
         let scale = (trace(count, count) / trace(0, 0) - centre * centre).max(0.0).sqrt();
         if scale == 0.0 {
             return Some(ConfidenceSet::Between(theta, theta));
         }
-        let covariance = |x: f64, y: f64| {
-            let entry = |j: usize, k: usize| {
-                x * x * product(j, k)
-                    + x * y * (product(j, count + k) + product(count + j, k))
-                    + y * y * product(count + j, count + k)
-            };
-            Mat::from_fn(count, count, entry)
-        };
         let accepts = |angle: f64| {
-            let (x, y) = (centre * angle.cos() + scale * angle.sin(), angle.cos());
-            let (a, b) = self.totals.split_at(count);
-            let sums: Vec<f64> = a.iter().zip(b).map(|(a, b)| a * x + b * y).collect();
-            Wald::new(&sums, &covariance(x, y)).p_value() >= 1.0 - level
+            self.p_value(centre * angle.cos() + scale * angle.sin(), angle.cos()) >= 1.0 - level
         };
 
         let mut angles: Vec<f64> =

@@ -49,7 +49,7 @@ impl Joint<'_> {
         Ok(joint.collect())
     }
 
-    /// The Wald test that every effect equals the first.
+    /// The Wald test that effects on separate rows are equal.
     pub fn equality_p_value(&self) -> f64 {
         let all = &self.estimates;
         let covariance = |g: usize, h: usize| self.correlation[(g, h)] * all[g].se * all[h].se;
@@ -57,8 +57,20 @@ impl Joint<'_> {
         let with_gap = |g: usize, h: usize| covariance(g, h + 1) - covariance(g, 0);
         let of_gaps =
             Mat::from_fn(gaps.len(), gaps.len(), |g, h| with_gap(g + 1, h) - with_gap(0, h));
+        let wald = Wald::new(&gaps, &of_gaps);
+        let precision: f64 = all.iter().map(|each| each.se.powi(-2)).sum();
         let freedom = all.iter().filter_map(|each| each.freedom).reduce(f64::min);
-        Wald::new(&gaps, &of_gaps).p_value_with(freedom)
+        let is_clustered = !self.effects.question.design.clusters.is_empty();
+        if freedom.is_none() || is_clustered || precision.is_infinite() {
+            return wald.p_value_with(freedom);
+        }
+        // Welch's law, under which one imprecise group cannot hide a gap between the others.
+        let own =
+            |each: &Estimate| Some((1.0 - each.se.powi(-2) / precision).powi(2) / each.freedom?);
+        let count = all.len() as f64;
+        let noise = all.iter().filter_map(own).sum::<f64>() / (count * count - 1.0);
+        let statistic = wald.statistic / (1.0 + 2.0 * (count - 2.0) * noise);
+        Wald { statistic, ..wald }.p_value_with(Some(1.0 / (3.0 * noise)))
     }
 }
 

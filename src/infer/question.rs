@@ -2,12 +2,15 @@
 
 use super::clustering::Clustering;
 use super::effects::{Effects, Positions};
-use super::estimands::{self, Answer, Estimand};
+use super::estimands::{self, Answer, Arm, Estimand};
 use super::sample::{HeldOut, Sample, Terms};
 use super::{Estimate, FoldSums, Nuisance};
 use crate::design::Design;
 use crate::error::{Error, Result, refuse};
-use crate::spec::Plan;
+use crate::numeric::weighted_mean;
+use crate::spec::{Errors, Plan};
+
+const USUAL_CLIP: f64 = 0.01;
 
 pub struct Question<'a> {
     pub design: &'a Design,
@@ -16,6 +19,8 @@ pub struct Question<'a> {
     pub nuisances: Vec<Nuisance<'a>>,
     pub(super) estimand: &'static dyn Estimand,
     pub(super) clustering: Clustering<'a>,
+    /// How far propensities are kept from 0 and 1.
+    pub(super) clip: f64,
 }
 
 impl<'a> Question<'a> {
@@ -25,7 +30,19 @@ impl<'a> Question<'a> {
 
     pub(super) fn of(estimand: &'static dyn Estimand, design: &'a Design, plan: &'a Plan) -> Self {
         let clustering = Clustering::new(&design.clusters);
-        Self { design, plan, nuisances: estimand.nuisances(design), estimand, clustering }
+        let scaled = |arm: Arm| {
+            let rows = arm.values.iter().enumerate();
+            let share = weighted_mean(rows.map(|(row, &value)| (value, design.weight(row))));
+            USUAL_CLIP.min(share.min(1.0 - share) / 10.0)
+        };
+        let arm = estimand.arm(design).filter(|_| plan.errors == Errors::Jackknife);
+        let clip = plan.clip.unwrap_or_else(|| arm.map_or(USUAL_CLIP, scaled));
+        Self { design, plan, nuisances: estimand.nuisances(design), estimand, clustering, clip }
+    }
+
+    /// Whether to correct what holds only in large samples with strong instruments.
+    pub(super) fn corrects(&self) -> bool {
+        self.plan.errors == Errors::Jackknife
     }
 
     /// See [`Estimand::recentring`].
@@ -39,13 +56,20 @@ impl<'a> Question<'a> {
         determined(&self.estimand.answer(sample).effects(&mut sample.all()), sample)
     }
 
+    /// The first effect with its uncorrected error, which steers a fit whatever errors it reports.
+    pub fn plain_estimate(&self, held_out: &HeldOut) -> Option<Estimate> {
+        let sample = Sample::new(self, &held_out.rows, &held_out.values);
+        self.estimand.answer(sample).effects(&mut sample.all()).plain_estimate(0)
+    }
+
     /// The sums behind a provisional estimate. Each of `values` aligns with `rows`.
     pub fn sums(&self, rows: &[u32], values: &[Vec<f64>]) -> FoldSums {
         let sample = Sample::new(self, rows, values);
         let answer = self.estimand.answer(sample);
         let effects = answer.effects(&mut sample.all());
         let a = effects.first().slope;
-        let (theta, se) = effects.estimate(0).map_or((f64::NAN, 0.0), |own| (own.theta, own.se));
+        let (theta, se) =
+            effects.plain_estimate(0).map_or((f64::NAN, 0.0), |own| (own.theta, own.se));
         let residuals = sample.residual_sums(&mut sample.all(), &*answer);
         FoldSums { a, b: -a * theta, squares: (a * se).powi(2), ..residuals }
     }
@@ -140,6 +164,12 @@ fn determined(effects: &Effects, sample: Sample) -> Result<Estimate> {
              restate the treatment or an instrument"
         );
     }
+    if effects.plain_estimate(0).is_some() {
+        refuse!(
+            "the estimate rests on one cluster or row alone, whose own shock cannot be told from the \
+             effect: it takes more of them in which the treatment varies"
+        );
+    }
     if sample.clip() == 0.0 && sample.arm().is_some() {
         refuse!(
             "a propensity of exactly 0 or 1 gives a row an infinite weight: set --clip above 0"
@@ -152,13 +182,13 @@ fn determined(effects: &Effects, sample: Sample) -> Result<Estimate> {
 mod tests {
     use super::*;
     use crate::design::Clusters;
-    use crate::infer::fixtures::{Truth, assert_close, plan};
+    use crate::infer::fixtures::{Truth, assert_close, plain};
     use crate::spec::Model;
     use strum::VariantArray;
 
     #[test]
     fn a_slope_matches_the_formula_worked_by_hand() {
-        let (v, u, plan) = ([1.0, -1.0, 2.0], [2.0, 0.0, 2.0], plan(Model::Plr));
+        let (v, u, plan) = ([1.0, -1.0, 2.0], [2.0, 0.0, 2.0], plain(Model::Plr));
         let mut design = Design { treatment: v.into(), outcome: u.into(), ..Design::default() };
         // θ = 6/6, and the scores are 1, −1 and 0.
         let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
@@ -172,7 +202,7 @@ mod tests {
 
     #[test]
     fn an_error_keeps_its_digits_when_one_row_dominates() {
-        let (v, u, plan) = ([1e6, 1.0, 1.0], [3e6, 4.0, 2.0], plan(Model::Plr));
+        let (v, u, plan) = ([1e6, 1.0, 1.0], [3e6, 4.0, 2.0], plain(Model::Plr));
         let design = Design { treatment: v.into(), outcome: u.into(), ..Design::default() };
         // θ = 3, and the scores are 0, 1 and −1.
         let found = Question::new(&design, &plan).slope(&v, &u).unwrap();
@@ -189,6 +219,18 @@ mod tests {
             crate::numeric::Stream::new(0),
         );
         assert!(found.unwrap_err().to_string().contains("row 7"));
+    }
+
+    #[test]
+    fn only_the_default_clip_follows_a_rare_arm() {
+        let mut truth = Truth::draw(Model::Ate, 1000, 0);
+        assert_eq!(truth.question().clip, 0.01);
+        truth.design.treatment = (0..1000).map(|row| f64::from(row >= 20)).collect();
+        assert_close(truth.question().clip, 0.002, 1e-9);
+        truth.plan.clip = Some(0.01);
+        assert_eq!(truth.question().clip, 0.01);
+        truth.plan = plain(Model::Ate);
+        assert_eq!(truth.question().clip, 0.01);
     }
 
     #[test]
@@ -215,7 +257,7 @@ mod tests {
 
             truth.design.clusters = Vec::new();
             truth.design.weights = Some((0..200).map(|row| 0.37 * copies(row) as f64).collect());
-            let weighted = truth.estimate().unwrap();
+            let weighted = truth.question().plain_estimate(&truth.held_out).unwrap();
             assert_close(weighted.theta, copied.theta, 1e-10);
             assert_close(weighted.se, copied.se, 1e-10);
         }
@@ -226,7 +268,7 @@ mod tests {
         let mut truth = Truth::draw(Model::Ate, 100, 2);
         truth.held_out.values[0][0] = 1.0 - truth.design.treatment[0];
         assert!(truth.estimate().is_ok());
-        truth.plan.clip = 0.0;
+        truth.plan.clip = Some(0.0);
         assert!(truth.estimate().unwrap_err().to_string().contains("--clip"));
         truth.held_out.values[1][0] = f64::NAN;
         assert!(truth.estimate().unwrap_err().to_string().contains("diverged"));

@@ -2,11 +2,12 @@
 
 use super::instruments::Relevance;
 use super::{
-    Analysis, Estimate, GroupEffects, JointEstimate, Quality, RepeatAnalysis, Sensitivity,
+    Analysis, AndersonRubin, Estimate, GroupEffects, JointEstimate, Quality, RepeatAnalysis,
+    Sensitivity,
 };
 use crate::finding::{Finding, Kind};
 use crate::numeric::median;
-use crate::spec::Plan;
+use crate::spec::{Errors, Plan};
 
 /// θ̂ is the median, and se² the median of seᵣ² + (θ̂ᵣ − θ̂)². Needs at least one estimate.
 pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
@@ -16,22 +17,30 @@ pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
     let theta = median(repeats.iter().map(|repeat| repeat.theta));
     let variances = repeats.iter().map(|repeat| repeat.se.powi(2) + (repeat.theta - theta).powi(2));
     let freedom: Option<Vec<f64>> = repeats.iter().map(|repeat| repeat.freedom).collect();
-    Estimate { theta, se: median(variances).sqrt(), freedom: freedom.map(median) }
+    Estimate { freedom: freedom.map(median), ..Estimate::new(theta, median(variances).sqrt()) }
 }
 
 /// Needs at least one repeat.
 pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
     let analyses: Vec<&Analysis> = repeats.iter().map(|repeat| &repeat.analysis).collect();
     let estimates: Vec<Estimate> = analyses.iter().map(|analysis| analysis.estimate).collect();
-    let estimate = median_estimate(&estimates);
+    let mut estimate = median_estimate(&estimates);
     let distance = |analysis: &Analysis| (analysis.estimate.theta - estimate.theta).abs();
     let central = analyses.iter().min_by(|p, q| distance(p).total_cmp(&distance(q)));
     let central = *central.expect("a fit has at least one repeat");
     let quality = |of: fn(&Quality) -> f64| median(analyses.iter().map(|each| of(&each.quality)));
 
     let relevances: Option<Vec<_>> = repeats.iter().map(|each| each.relevance.as_ref()).collect();
+    let relevance = relevances.map(|all| Relevance::pooled(&all));
     let (first_stage, weakness) =
-        relevances.map(|all| Relevance::pooled(&all).judge(estimate.theta, plan.level)).unzip();
+        relevance.as_ref().map(|pooled| pooled.judge(estimate.theta, plan.level)).unzip();
+    if let Some((pooled, stage)) = relevance.zip(first_stage.as_ref())
+        && stage.is_weak()
+        && plan.errors == Errors::Jackknife
+    {
+        let p_value = pooled.p_value(0.0, 1.0);
+        estimate.anderson_rubin = Some(AndersonRubin { set: stage.anderson_rubin, p_value });
+    }
     let findings = weakness.flatten().into_iter().chain(central.findings.iter().cloned());
     Analysis {
         estimate,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::effects::Positions;
 use super::estimands::{Answer, Arm};
 use super::{FoldSums, Question};
-use crate::design::Design;
+use crate::design::{Clusters, Design};
 use crate::numeric::weighted_mean;
 
 /// Predictions for rows that their learners never saw.
@@ -78,7 +78,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn clip(&self) -> f64 {
-        self.question.plan.clip
+        self.question.clip
     }
 
     pub fn arm(&self) -> Option<Arm<'a>> {
@@ -135,6 +135,14 @@ impl<'a> Sample<'a> {
         sums
     }
 
+    /// Visits the positions of each cluster together, or without clusters each position alone.
+    pub fn for_each_unit(&self, way: Option<&Clusters>, visit: impl FnMut(&[usize])) {
+        let mut order: Vec<usize> = self.all().collect();
+        let unit = |i| way.map_or(i, |all| self.of(&all.ids, i) as usize);
+        order.sort_by_key(|&i| unit(i));
+        order.chunk_by(|&i, &j| unit(i) == unit(j)).for_each(visit);
+    }
+
     /// Σs and its clustered covariance, for the weighted vectors s that `fill` writes.
     pub fn vector_sums(
         &self,
@@ -143,19 +151,16 @@ impl<'a> Sample<'a> {
     ) -> (Vec<f64>, Mat<f64>) {
         let (mut totals, mut row) = (vec![0.0; width], vec![0.0; width]);
         let products = self.question.clustering.covariance(|clusters| {
-            let mut order: Vec<usize> = self.all().collect();
-            let unit = |i| clusters.map_or(i, |all| self.of(&all.ids, i) as usize);
-            order.sort_by_key(|&i| unit(i));
             let mut products = OuterProducts::new(width);
             totals.fill(0.0);
-            for members in order.chunk_by(|&i, &j| unit(i) == unit(j)) {
+            self.for_each_unit(clusters, |members| {
                 let sum = products.next();
                 for &i in members {
                     fill(i, &mut row);
                     sum.iter_mut().zip(&row).for_each(|(sum, x)| *sum += self.weight(i) * x);
                 }
                 totals.iter_mut().zip(sum).for_each(|(total, sum)| *total += *sum);
-            }
+            });
             products.finish()
         });
         (totals, products)

@@ -7,7 +7,10 @@ use crate::design::{
     is_binary,
 };
 use crate::error::{Result, refuse};
-use crate::spec::Plan;
+use crate::spec::{Errors, Plan};
+
+/// With fewer events, an arm's own spread says next to nothing about its rate.
+const FEWEST_EVENTS: f64 = 3.0;
 
 pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     let rows = design.rows();
@@ -50,10 +53,25 @@ pub fn validate(design: &Design, plan: &Plan) -> Result<()> {
     if design.clusters.iter().any(|way| way.count < 2) {
         refuse!("every row is in one cluster: cluster on a finer column, or drop --cluster");
     }
-    if let Some((arm, names)) = estimand.arm(design).zip(estimand.wording().arms) {
+    let (weighted, names) = (estimand.arm(design), estimand.wording().arm_names());
+    if let Some(arm) = weighted {
         check_arms(design, arm, names)?;
     }
-    design.groups.as_ref().map_or(Ok(()), |groups| check_groups(design, groups))
+    let binary = !plan.model.is_instrumented() && is_binary(&design.treatment);
+    let compared = weighted.or(binary.then(|| Arm::treatment(design)));
+    let corrected = compared.filter(|_| plan.errors == Errors::Jackknife);
+    if let Some(arm) = corrected.or(weighted) {
+        check_clusters_of_arms(design, arm, names)?;
+    }
+    let events = corrected.filter(|_| is_binary(&design.outcome));
+    let lack_of_events = |rows: &[usize]| lack_of_events(design, events?, names, rows);
+    if let Some(lack) = events.and_then(|_| lack_of_events(&Vec::from_iter(0..rows))) {
+        refuse!(
+            "{lack}, too few for an adjusted interval: compare the counts by Fisher's exact test, or \
+             choose a commoner outcome"
+        );
+    }
+    design.groups.as_ref().map_or(Ok(()), |groups| check_groups(design, groups, lack_of_events))
 }
 
 fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
@@ -129,7 +147,14 @@ fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
                  when that fold is held out: spread them over the folds, or drop {flag}"
             );
         }
-        if design.clusters.iter().any(|way| !spread_over(&way.ids)) {
+    }
+    Ok(())
+}
+
+fn check_clusters_of_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
+    for (value, name) in [0.0, 1.0].into_iter().zip(names) {
+        let rows = || (0..design.rows()).filter(move |&row| arm.values[row] == value);
+        if design.clusters.iter().any(|way| !varies(rows().map(|row| way.ids[row]))) {
             refuse!(
                 "every {name} row is in one cluster, whose own shock cannot be told from the \
                  effect: cluster on a finer column, or add {name} clusters"
@@ -139,7 +164,28 @@ fn check_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result<()> {
     Ok(())
 }
 
-fn check_groups(design: &Design, groups: &Groups) -> Result<()> {
+/// An arm with hardly any events, or non-events, seems to have no variance. That matters unless
+/// the other arm's variance dwarfs what a few more of them would add.
+fn lack_of_events(design: &Design, arm: Arm, names: [&str; 2], rows: &[usize]) -> Option<String> {
+    let mut counts = [[0.0; 2]; 2];
+    rows.iter()
+        .for_each(|&row| counts[arm.values[row] as usize][design.outcome[row] as usize] += 1.0);
+    let variance = |[no, yes]: [f64; 2]| no * yes / (no + yes).powi(3);
+    (0..2).find_map(|own| {
+        let [no, yes]: [f64; 2] = counts[own];
+        let matters = FEWEST_EVENTS / (no + yes).powi(2) > variance(counts[1 - own]) / 4.0;
+        let (few, kind) = if yes <= no { (yes, "events") } else { (no, "non-events") };
+        (few < FEWEST_EVENTS && matters).then(|| {
+            format!("the outcome's {kind} number {few} among the {} {} rows", no + yes, names[own])
+        })
+    })
+}
+
+fn check_groups(
+    design: &Design,
+    groups: &Groups,
+    lack_of_events: impl Fn(&[usize]) -> Option<String>,
+) -> Result<()> {
     let count = groups.labels.len();
     let mut members = vec![Vec::new(); count];
     groups.ids.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
@@ -154,6 +200,9 @@ fn check_groups(design: &Design, groups: &Groups) -> Result<()> {
                 (false, _) => "only one value of the treatment",
             };
             refuse!("group {label:?} has {lack}, so it has no effect of its own: {remedy}");
+        }
+        if let Some(lack) = lack_of_events(&rows) {
+            refuse!("in group {label:?} {lack}, too few for an interval: {remedy}");
         }
         if design.clusters.iter().any(|way| !varies(rows.iter().map(|&row| way.ids[row]))) {
             refuse!(
@@ -201,6 +250,28 @@ mod tests {
         assert_refused(Model::Att, "too few rows are treated", |design| {
             design.treatment = (0..100).map(|row| f64::from(row < 9)).collect();
         });
+    }
+
+    #[test]
+    fn a_single_treated_cluster_is_refused() {
+        assert_refused(Model::Plr, "every treated row is in one cluster", |design| {
+            design.clusters = clusters(10, false);
+            design.treatment = (0..100).map(|row| f64::from(row % 10 == 0)).collect();
+        });
+    }
+
+    #[test]
+    fn an_arm_without_events_is_refused_unless_the_other_has_plenty() {
+        let check = |treated: usize, events: [usize; 2]| {
+            let mut design = Truth::draw(Model::Plr, 1000, 0).design;
+            design.treatment = (0..1000).map(|row| f64::from(row < treated)).collect();
+            let is_event = |row: usize| row < events[1] || row >= 1000 - events[0];
+            design.outcome = (0..1000).map(|row| f64::from(is_event(row))).collect();
+            validate(&design, &plan(Model::Plr)).map_err(|error| error.to_string())
+        };
+        assert!(check(50, [28, 0]).unwrap_err().contains("events number 0 among the 50 treated"));
+        assert!(check(50, [500, 48]).unwrap_err().contains("non-events number 2"));
+        assert_eq!((check(50, [28, 3]), check(500, [100, 0])), (Ok(()), Ok(())));
     }
 
     #[test]

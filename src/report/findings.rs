@@ -328,22 +328,23 @@ pub fn worded(finding: &Finding) -> Words {
                 ),
             };
             say!(
-                "Few clusters: {fault}, so the standard error is likely too small.";
-                "Read the interval as too narrow. Finer clusters would only hide that."
+                "Few clusters: {fault}, so the interval may be too narrow.";
+                "It takes more clusters to tell their own shocks from the effect. Finer clusters would only hide that."
             )
         }
         Kind::SmallGroup { label, size, clustered } => say!(
             "Small groups: {} has only {}, so its interval is likely too narrow and the test of equal \
              effects too quick to reject.", quoted(label), counted(*size, pick(clustered, "cluster", "row"));
-            "Merge the small groups, with {first}."
+            "Use {first}, which allows for that."
         ),
-        Kind::WeakInstruments { f, empty_set } => say!(
-            "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the usual interval cannot be trusted.";
-            "{}", pick(
-                empty_set,
-                "The Anderson-Rubin set is empty: no one effect suits all the instruments, so fit them one at a time.",
-                "Report the Anderson-Rubin set instead, or find a stronger instrument."
-            )
+        Kind::WeakInstruments { f, empty_set: true } => say!(
+            "weak instruments that disagree";
+            "The first-stage F is {f:.2}, under {WEAK_F}, and the Anderson-Rubin set is empty: no one \
+             effect suits all the instruments, so fit them one at a time."
+        ),
+        Kind::WeakInstruments { f, .. } => say!(
+            "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the estimate and its standard error cannot be trusted.";
+            "Report the Anderson-Rubin set, or find a stronger instrument."
         ),
         Kind::SplitMatters { widening } => say!(
             "The estimate depends on the split into folds, which widens its interval by {}.", percent(*widening);

@@ -36,8 +36,12 @@ pub fn number_like(x: f64, se: f64) -> String {
 
 /// Such as `[5.93, 11.11]`.
 pub fn interval(estimate: Estimate, level: f64) -> String {
-    let [low, high] = estimate.interval(level);
-    confidence_set(ConfidenceSet::Between(low, high), estimate.se)
+    interval_like(estimate, estimate.se, level)
+}
+
+/// With the decimals that suit another standard error.
+pub fn interval_like(estimate: Estimate, se: f64, level: f64) -> String {
+    estimate.set(level).map_or("empty".into(), |set| confidence_set(set, se))
 }
 
 pub fn confidence_set(set: ConfidenceSet, se: f64) -> String {

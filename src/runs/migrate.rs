@@ -122,6 +122,7 @@ fn plan_1(spec: &Value) -> Value {
         "repeats": or(&method["repeats"], 1.into()),
         "seed": method["seed"],
         "clip": or(&method["clip"], 0.01.into()),
+        "errors": "plain",
         "level": if level > 1.0 { level / 100.0 } else { level },
         "benchmark": method["benchmark"],
         "net": {
@@ -147,7 +148,7 @@ mod tests {
     use std::path::Path;
 
     use crate::runs::Store;
-    use crate::spec::{Activation, Learner, Penalty};
+    use crate::spec::{Activation, Errors, Learner, Penalty};
 
     #[test]
     fn the_first_formats_runs_keep_the_defaults_of_their_time() {
@@ -157,10 +158,14 @@ mod tests {
         assert_eq!((stack.learner, stack.penalty), (Learner::Stack, Penalty::Covariance));
         assert_eq!(stack.gammas, [0.0, 0.1, 0.3, 1.0, 3.0, 10.0]);
         assert_eq!((stack.net.activation, stack.net.rate), (Activation::Smooth, 0.015));
-        assert_eq!((lasso.folds, lasso.repeats, lasso.clip, lasso.level), (5, 1, 0.01, 0.95));
+        assert_eq!((lasso.folds, lasso.repeats, lasso.clip, lasso.level), (5, 1, Some(0.01), 0.95));
+        assert_eq!(lasso.errors, Errors::Plain);
         assert_eq!((lasso.net.layers, lasso.net.epochs), (Some(vec![32, 32]), 500));
         assert!(lasso.gammas.is_empty() && lasso.study.is_none());
-        assert_eq!((forest.repeats, forest.seed, forest.clip, forest.level), (3, 7, 0.2, 0.9));
+        assert_eq!(
+            (forest.repeats, forest.seed, forest.clip, forest.level),
+            (3, 7, Some(0.2), 0.9)
+        );
         assert_eq!(
             (paper.learner, paper.penalty, paper.folds),
             (Learner::Net, Penalty::Product, 2)

@@ -58,6 +58,17 @@ choice! {
 }
 
 choice! {
+    /// How standard errors and intervals are computed.
+    Errors {
+        /// corrected for small samples, rare treatments and weak or many instruments
+        #[default]
+        Jackknife,
+        /// uncorrected, as other packages give them
+        Plain,
+    }
+}
+
+choice! {
     /// A named bundle of settings.
     Preset {
         /// that of Fingerhut, Sesia and Romano (2022): small networks, one split
@@ -121,8 +132,11 @@ settings! {
     repeats: Option<usize> = 1 => under(Estimate, "R").between(1.0, 1000.0);
     /// Decides every random choice, so that a run can be repeated exactly
     seed: u64 => under(Estimate, "S").like("a whole number");
-    /// For ate, att and late: keep propensities this far from 0 and 1; 0 turns that off
-    clip: Option<f64> = 0.01 => under(Estimate, "P").between(0.0, 0.4);
+    /// For ate, att and late: keep propensities this far from 0 and 1; auto is 0.01, or less for a
+    /// rare treatment, and 0 turns it off
+    clip: Option<f64> => under(Estimate, "P").unset("auto").between(0.0, 0.4);
+    /// How standard errors and intervals are computed
+    errors: Option<Errors> = Errors::Jackknife => under(Estimate, "ERRORS");
     /// The confidence level of every interval, as a share or a percentage
     level: Option<f64> = 0.95 => under(Estimate, "L").between(0.5, 0.9999);
     /// Features to leave out in turn, as yardsticks for an unobserved confounder

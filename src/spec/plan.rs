@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::method::{MOST_GAMMA, without_gamma};
-use super::{Activation, Learner, Method, Model, NetSettings, Penalty, Setting, Spec, Study};
+use super::{
+    Activation, Errors, Learner, Method, Model, NetSettings, Penalty, Setting, Spec, Study,
+};
 use crate::error::{Result, refuse};
 
 const GAMMA_GRID: [f64; 6] = [0.0, 0.1, 0.3, 1.0, 3.0, 10.0];
@@ -26,7 +28,9 @@ pub struct Plan {
     pub folds: usize,
     pub repeats: usize,
     pub seed: u64,
-    pub clip: f64,
+    /// `None` follows the size of the smaller arm.
+    pub clip: Option<f64>,
+    pub errors: Errors,
     /// A share, such as 0.95.
     pub level: f64,
     pub benchmark: Vec<String>,
@@ -80,7 +84,8 @@ impl Method {
             folds: if paper { 2 } else { self.folds() },
             repeats: self.repeats(),
             seed: self.seed,
-            clip: self.clip(),
+            clip: self.clip,
+            errors: self.errors(),
             level: spec.method.level(),
             benchmark: self.benchmark.clone(),
             net: self.net.plan(paper),

@@ -84,8 +84,11 @@ fn every_format_holds_the_runs_side_by_side_with_their_names_as_text() {
     let line = |key: &str| lines.iter().find(|line| line[0] == key).unwrap();
     for (column, result) in runs.results[..3].iter().enumerate() {
         assert_eq!(line("theta")[column + 1].parse(), Ok(number(&result["theta"])));
-        assert_eq!(line("ci_high")[column + 1].parse(), Ok(number(&result["ci"][1])));
+        let high = result["ci"][1].as_f64().unwrap_or(f64::INFINITY);
+        assert_eq!(line("ci_high")[column + 1].parse(), Ok(high));
     }
+    // The third fit's instrument moves nothing, so nothing bounds its effect.
+    assert_eq!(runs.results[2]["ci"], serde_json::json!([null, null]));
     assert_eq!(line("dml.rmse")[4].parse(), Ok(number(&runs.results[3]["dml"]["rmse"])));
     assert_eq!(line("cluster")[2], "'=1+1");
     for cell in lines.iter().flatten().filter(|cell| cell.parse::<f64>().is_err()) {

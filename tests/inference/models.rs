@@ -40,7 +40,7 @@ fn groups_with_different_effects_are_told_apart() {
 fn a_cluster_whose_name_holds_a_comma_is_one_column_alone_or_beside_another() {
     let columns = COLUMNS.map(|name| if name == "firm" { "region,coin" } else { name });
     let sandbox = sandbox(columns, ["east", "north", "west"]);
-    let one = sandbox.json(&fit("-d d --cluster region,coin"));
+    let one = sandbox.json(&fit("-d d --cluster region,coin --errors plain"));
     assert_eq!((&one["clusters"], &one["df"]), (&60.into(), &serde_json::Value::Null));
     let two = sandbox.json(&fit("-d d --derive t=row()%10 --cluster t,region,coin --groups offer"));
     assert_eq!(two["two_way_clusters"], serde_json::json!([10, 60]));

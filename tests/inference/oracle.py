@@ -121,7 +121,8 @@ class Oracle:
         out = self.folder / "predictions.csv"
         out.unlink(missing_ok=True)
         command = [str(self.binary), "fit", "table.csv", "-y", "y", "-x", ",".join(FEATURES)]
-        command += ["--clip", str(CLIP), "--json", "--predictions", str(out), *flags.split()]
+        command += ["--clip", str(CLIP), "--errors", "plain"]
+        command += ["--json", "--predictions", str(out), *flags.split()]
         home = os.environ | {"CDML_HOME": str(self.folder / "home")}
         done = subprocess.run(command, cwd=self.folder, env=home, capture_output=True, check=False)
         if done.returncode:

@@ -9,7 +9,10 @@ const PENSION: &str = "-y net_tfa -x age,inc,educ,fsize,marr,twoearn,db,pira,how
 
 fn fit(file: &str, flags: &str) -> Value {
     let path = shared("data").join(file);
-    let arguments = ["fit", path.to_str().unwrap()].into_iter().chain(flags.split_whitespace());
+    let arguments = ["fit", path.to_str().unwrap()]
+        .into_iter()
+        .chain(["--errors", "plain"])
+        .chain(flags.split_whitespace());
     Sandbox::new().json(&arguments.collect::<Vec<_>>())
 }
 

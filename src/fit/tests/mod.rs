@@ -1,6 +1,7 @@
 //! Properties of whole fits.
 
 mod coverage;
+mod hard_cases;
 
 use std::ops::ControlFlow;
 

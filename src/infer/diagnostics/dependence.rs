@@ -6,8 +6,9 @@ use crate::infer::question::Solved;
 use crate::infer::sample::Sample;
 
 const FEW_CLUSTERS: f64 = 30.0;
-const FEW_CORRECTED: f64 = 10.0;
 const FEW_TREATED_CLUSTERS: usize = 10;
+/// Under this many, in all or in an arm, even the jackknife's interval is too narrow.
+const FEW_CORRECTED: usize = 4;
 const FEW_IN_A_GROUP: usize = 20;
 
 pub fn warnings(solved: &Solved) -> Vec<Finding> {
@@ -25,16 +26,18 @@ fn few_clusters(sample: Sample, clusters: &Clusters) -> Option<Finding> {
         clusters.count_among(sample.all().filter(in_arm).map(|i| sample.rows[i]))
     };
     let smaller_arm = is_binary(&sample.design.treatment).then(|| in_arm(0.0).min(in_arm(1.0)));
-    // Corrected errors allow for a small number of clusters.
-    let is_corrected = !sample.question.clustering.corrected().is_empty();
-    let is_few = effective.round() < if is_corrected { FEW_CORRECTED } else { FEW_CLUSTERS };
-    let smaller_arm = smaller_arm.filter(|&count| count < FEW_TREATED_CLUSTERS && !is_few);
+    let (fewest, fewest_in_arm) = match sample.question.corrects() {
+        true => (FEW_CORRECTED as f64, FEW_CORRECTED),
+        false => (FEW_CLUSTERS, FEW_TREATED_CLUSTERS),
+    };
+    let is_few = effective.round() < fewest;
+    let smaller_arm = smaller_arm.filter(|&count| count < fewest_in_arm && !is_few);
     (is_few || smaller_arm.is_some())
         .then(|| Kind::FewClusters { count, effective, smaller_arm }.warning())
 }
 
 fn small_groups(sample: Sample) -> Option<Finding> {
-    let groups = sample.design.groups.as_ref()?;
+    let groups = sample.design.groups.as_ref().filter(|_| !sample.question.corrects())?;
     let members = sample.partition(|i| sample.of(&groups.ids, i));
     let sizes = members.into_iter().map(|positions| units(sample, &positions));
     let (size, label) = sizes.zip(&groups.labels).min()?;
@@ -43,7 +46,7 @@ fn small_groups(sample: Sample) -> Option<Finding> {
         size,
         clustered: !sample.design.clusters.is_empty(),
     };
-    (size < FEW_IN_A_GROUP).then(|| kind.warning().remedy("derive", ""))
+    (size < FEW_IN_A_GROUP).then(|| kind.warning().remedy("errors", "jackknife"))
 }
 
 /// The clusters of the coarser way that some positions fall in, or else the positions themselves.

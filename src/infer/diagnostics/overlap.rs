@@ -33,6 +33,7 @@ pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
         control: Histogram::new(in_arm(0.0), 0.0, 1.0, BINS),
         treated: Histogram::new(in_arm(1.0), 0.0, 1.0, BINS),
         clipped: weighted_arm.map_or(0, |_| outside()),
+        clip: Some(sample.clip()),
     };
 
     let rate = sample.mean(|i| sample.of(arm.values, i));

@@ -85,11 +85,11 @@ fn poor_overlap_heavy_clipping_and_few_clusters_are_warned_of() {
     };
     assert_alarm(Model::Ate, "Poor overlap. 25%", separate);
     assert_alarm(Model::Att, "Heavy clipping. 25%", separate);
-    assert_alarm(Model::Plr, "Few clusters: there are only 12", |truth, _| {
-        let ids = || (0..2000).map(|row| row % 12).collect();
+    assert_alarm(Model::Plr, "Few clusters: there are only 3", |truth, _| {
+        let ids = || (0..2000).map(|row| row % 3).collect();
         truth.design.clusters.resize_with(1, || Clusters {
             ids: ids(),
-            count: 12,
+            count: 3,
             split_within: true,
         });
     });

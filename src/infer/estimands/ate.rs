@@ -4,7 +4,9 @@ use super::{Answer, Arm, Estimand, Wording, arms, linear_score};
 use crate::design::Design;
 use crate::error::Result;
 use crate::infer::Nuisance;
+use crate::infer::effects::Effects;
 use crate::infer::sample::{Sample, Terms};
+use crate::numeric::weighted_mean;
 
 pub struct Ate;
 
@@ -30,6 +32,19 @@ impl Estimand for Ate {
             let b = outcome.contrast(&arm);
             Terms { a: -1.0, b, v: arm.residual(), u: outcome.residual(&arm) }
         })
+    }
+
+    /// θ̂ = mean(g₁ − g₀) + Σα(Y − g_D)/Σα(D − p), for the inverse weights α. That divisor averages
+    /// one, but in a group with few rows of an arm it is far from it, and shows their leverage.
+    fn corrected_in_group<'a>(&self, sample: Sample<'a>, group: &[usize]) -> Option<Effects<'a>> {
+        let row = sample.question.corrects().then(|| arms::treatment_rows(sample))?;
+        let gap = |i: usize| row(i).1.at[1] - row(i).1.at[0];
+        let modelled = weighted_mean(group.iter().map(|&i| (gap(i), sample.weight(i))));
+        Some(Effects::solve(sample, &mut group.iter().copied(), |i| {
+            let (arm, outcome) = row(i);
+            let a = -arm.inverse_weight() * (f64::from(arm.is_one) - arm.p);
+            Terms { a, b: outcome.contrast(&arm) - (1.0 + a) * modelled, ..Terms::default() }
+        }))
     }
 
     fn check(&self, design: &Design) -> Result<()> {

@@ -33,6 +33,11 @@ pub(super) trait Estimand: Sync {
 
     fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a>;
 
+    /// The effect within a group, where corrected errors need another score than the whole's.
+    fn corrected_in_group<'a>(&self, _: Sample<'a>, _: &[usize]) -> Option<Effects<'a>> {
+        None
+    }
+
     /// Present when the second nuisance, Y, is to be learned as Y − β·D, with D the first. It is
     /// asked for again at β = θ̂ if a pilot's θ̂ is more than this many standard errors from β.
     fn recentring(&self) -> Option<f64> {

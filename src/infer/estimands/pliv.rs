@@ -31,10 +31,16 @@ impl Estimand for Pliv {
     /// Several instruments act as one: the fit of v on their residuals.
     fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
         let (terms, all) = (plr::terms(sample), instruments(sample));
-        let several = (all.len() > 1).then(|| Projection::new(sample));
+        let several = (all.len() > 1).then(|| {
+            let fit = Projection::new(sample);
+            match sample.question.corrects() {
+                true => fit.jackknifed(sample),
+                false => sample.all().map(|i| fit.fitted(i)).collect(),
+            }
+        });
         linear_score(sample, move |i| {
             let Terms { v, u, .. } = terms(i);
-            let z = several.as_ref().map_or_else(|| all[0].residual(i), |fit| fit.fitted(i));
+            let z = several.as_ref().map_or_else(|| all[0].residual(i), |fitted| fitted[i]);
             Terms { a: -v * z, b: u * z, v, u }
         })
     }
@@ -75,7 +81,7 @@ struct Projection<'a> {
     slopes: Vec<f64>,
     /// Σw·v·z for each centred instrument.
     covariances: Vec<f64>,
-    rank: usize,
+    gram: Gram,
 }
 
 impl<'a> Projection<'a> {
@@ -94,17 +100,40 @@ impl<'a> Projection<'a> {
         }
         let gram = Gram::new(products.finish().as_ref());
         let intercept = sample.mean(|i| treatment.residual(i));
-        let (slopes, rank) = (gram.solve(&covariances), gram.rank());
-        Self { instruments, centres, intercept, slopes, covariances, rank }
+        let slopes = gram.solve(&covariances);
+        Self { instruments, centres, intercept, slopes, covariances, gram }
     }
 
     fn centred(&self, instrument: usize, i: usize) -> f64 {
         self.instruments[instrument].residual(i) - self.centres[instrument]
     }
 
+    fn times(&self, slopes: &[f64], i: usize) -> f64 {
+        slopes.iter().enumerate().map(|(j, slope)| slope * self.centred(j, i)).sum()
+    }
+
     fn fitted(&self, i: usize) -> f64 {
-        let terms = self.slopes.iter().enumerate().map(|(j, slope)| slope * self.centred(j, i));
-        self.intercept + terms.sum::<f64>()
+        self.intercept + self.times(&self.slopes, i)
+    }
+
+    /// Each row's fit less what its own cluster, or the row itself, adds to it. Through that part
+    /// the treatment's confounded noise would instrument itself, the more so the more instruments
+    /// there are (Angrist, Imbens and Krueger 1999).
+    fn jackknifed(&self, sample: Sample) -> Vec<f64> {
+        let treatment = sample.predicted("treatment");
+        let mut fitted: Vec<f64> = sample.all().map(|i| self.fitted(i) - self.intercept).collect();
+        let mut own = vec![0.0; self.slopes.len()];
+        for (way, sign) in sample.question.clustering.overlaps() {
+            sample.for_each_unit(way, |members| {
+                let part = |j, i| sample.weight(i) * treatment.residual(i) * self.centred(j, i);
+                for (j, sum) in own.iter_mut().enumerate() {
+                    *sum = members.iter().map(|&i| part(j, i)).sum();
+                }
+                let slopes = self.gram.solve(&own);
+                members.iter().for_each(|&i| fitted[i] -= sign * self.times(&slopes, i));
+            });
+        }
+        fitted
     }
 
     /// The Wald statistic of the slopes under a sandwich covariance, over their number.
@@ -118,7 +147,7 @@ impl<'a> Projection<'a> {
                 .for_each(|(j, score)| *score = error * self.centred(j, i));
         });
         let wald = Wald::new(&self.covariances, &meat);
-        match (self.rank, wald.freedom) {
+        match (self.gram.rank(), wald.freedom) {
             (0, _) => 0.0,
             (_, 0) => f64::INFINITY,
             (rank, _) => wald.statistic / rank as f64,

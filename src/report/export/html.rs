@@ -107,7 +107,7 @@ fn warnings(report: &Report) -> Markup {
 fn check(report: &Report, result: &FitResult, topic: Topic, check: &Finding) -> Result<Markup> {
     let diagnostics = &result.analysis.diagnostics;
     let (grid, figures) = match topic {
-        Topic::Attrition => (None, None),
+        Topic::Attrition | Topic::Instruments => (None, None),
         Topic::Linearity => (None, plots::scatter(diagnostics)?),
         Topic::Residuals => (None, plots::residuals(diagnostics)?),
         Topic::Overlap => (None, plots::overlap(report, result)?),

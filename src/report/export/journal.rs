@@ -50,6 +50,9 @@ pub fn fits(reports: &[Report]) -> Option<Grid> {
          p < 0.01 (three).",
         if clustered { ", clustered where shown" } else { "" }
     );
+    if fitted(reports).any(|(_, fit)| fit.analysis.estimate.anderson_rubin.is_some()) {
+        legend += " Where an Anderson-Rubin set stands for the interval, its test gives the stars.";
+    }
     for (_, &FitResult { model, .. }) in fitted(reports) {
         let meaning =
             format!(" {}: {}.", model.to_string().to_uppercase(), infer::wording(model).title);

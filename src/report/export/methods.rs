@@ -6,7 +6,7 @@ use crate::report::numbers::{number, percent};
 use crate::report::sections::fit;
 use crate::report::words::{contrast, listed};
 use crate::report::{Report, gamma_caveat};
-use crate::spec::Learner;
+use crate::spec::{Errors, Learner, Model};
 use crate::words::{count, counted};
 
 pub fn paragraph(report: &Report, fit: &FitResult) -> String {
@@ -24,7 +24,12 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
             counted(description.rows, "observation"),
             counted(description.features.len(), "feature"),
         )),
-        (!instruments.is_empty()).then(|| format!("We instrument with {}.", listed(instruments, 20))),
+        (!instruments.is_empty()).then(|| {
+            let has_several = fit.model == Model::Pliv && fit.nuisances.len() > 3;
+            let is_jackknifed = has_several && report.plan.errors == Errors::Jackknife;
+            let how = if is_jackknifed { ", in a jackknifed first stage" } else { "" };
+            format!("We instrument with {}{how}.", listed(instruments, 20))
+        }),
         Some(format!("The nuisance functions are learned by {}, {}.", learner(fit), split(report, fit))),
         coordination(fit),
         gamma_caveat(fit),
@@ -36,20 +41,8 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         }),
         fit::clipping(report, fit),
         data.weights.as_ref().map(|column| format!("Observations are weighted by {column}.")),
-        Some(format!(
-            "Standard errors are {}, and {} intervals use {}.",
-            match report.description.clustered_by().zip(fit::cluster_count(analysis)) {
-                Some((column, n)) => format!("clustered by {column} ({n} clusters)"),
-                None => "robust to heteroskedasticity".into(),
-            },
-            percent(fit.level),
-            analysis.estimate.freedom.map_or("normal quantiles".into(), |freedom| {
-                format!("t quantiles on {freedom:.1} degrees of freedom")
-            })
-        )),
-        analysis.two_way_clusters.map(|_| {
-            "The two-way variance comes from the jackknife, and is at least that of either way.".into()
-        }),
+        Some(errors(report, fit)),
+        analysis.two_way_clusters.map(|_| "The two-way variance is at least that of either way.".into()),
         analysis.groups.as_ref().map(|_| {
             "Joint bands for the groups come from a Gaussian multiplier bootstrap of the largest t \
              statistic."
@@ -65,6 +58,24 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
         )),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn errors(report: &Report, fit: &FitResult) -> String {
+    let (estimate, level) = (fit.analysis.estimate, percent(fit.level));
+    let robustness = match report.description.clustered_by().zip(fit::cluster_count(&fit.analysis))
+    {
+        Some((column, n)) => format!("clustered by {column} ({n} clusters)"),
+        None => "robust to heteroskedasticity".into(),
+    };
+    let source = estimate.freedom.map_or("", |_| "come from the jackknife and ");
+    let intervals = match (estimate.anderson_rubin, estimate.freedom) {
+        (Some(_), _) => format!("the p-value and the {level} set are Anderson and Rubin's"),
+        (_, Some(freedom)) => {
+            format!("{level} intervals use t quantiles on {freedom:.1} degrees of freedom")
+        }
+        _ => format!("{level} intervals use normal quantiles"),
+    };
+    format!("Standard errors {source}are {robustness}, and {intervals}.")
 }
 
 fn learner(fit: &FitResult) -> String {

@@ -20,7 +20,9 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     let (about, data, analysis) = (report.description, &report.spec.data, &fit.analysis);
     let (own, level) = (analysis.estimate, percent(fit.level));
     let (levels, stage) = (about.treatment_levels.as_ref(), analysis.first_stage.as_ref());
-    let weak_set = stage.and_then(|stage| Some(confidence_set(stage.anderson_rubin?, own.se)));
+    let weak_set = stage.filter(|stage| stage.is_weak()).map(|stage| {
+        stage.anderson_rubin.map_or("empty".into(), |set| confidence_set(set, own.se))
+    });
     let overlap = analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model));
     let (gammas, instruments) = (&report.state.gammas, &about.instruments);
     let caveat = gammas.iter().any(|point| point.gamma > 0.0).then(|| GAMMA_CAVEAT.into());
@@ -40,7 +42,10 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .rule()
         .and(beside(fit, own).unshown())
         .text(&contrast(data, about), starred(own, own.se))
-        .text(&format!("{level} interval"), [interval(own, fit.level)])
+        .text(
+            &format!("{level} interval"),
+            own.anderson_rubin.is_none().then(|| interval(own, fit.level)),
+        )
         .text(&format!("{level} Anderson-Rubin set"), weak_set)
         .detail("effects", effects(report, fit))
         .rule();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::grid::{Cell, Grid};
-use super::numbers::{confidence_set, number_like, percent};
+use super::numbers::{confidence_set, interval_like, number_like, percent};
 use crate::infer::{ConfidenceSet, Estimate};
 
 /// The figures of one thing, such as a run, a fold or a group, in the order of its tables.
@@ -176,6 +176,7 @@ pub fn run(report: &Report) -> Record {
         .value("learner", plan.learner)
         .and(fit.or(study).unwrap_or_default())
         .value("level", plan.level)
+        .value("errors", plan.errors)
         .value("seed", plan.seed)
         .detail("version", &report.versions[0])
         .detail("notes", report.notes())
@@ -189,7 +190,7 @@ fn estimate(estimate: Estimate, like: f64, level: f64) -> Record {
     Record::default()
         .figure("theta", "estimate", estimate.theta, show)
         .figure("se", "se", estimate.se, show)
-        .figure("ci", &interval, estimate.interval(level), |ends| span(ends, like))
+        .figure("ci", &interval, estimate.interval(level), |_| interval_like(estimate, like, level))
         .value("p_value", estimate.p_value())
         .detail("df", estimate.freedom)
 }

@@ -5,7 +5,9 @@ use crate::finding::Severity;
 use crate::infer;
 use crate::report::figures::fit::{self as figures, f_statistic};
 use crate::report::grid::Grid;
-use crate::report::numbers::{aligned_percent, confidence_set, number_like, p_phrase, percent};
+use crate::report::numbers::{
+    aligned_percent, confidence_set, number, number_like, p_phrase, percent,
+};
 use crate::report::words::{self, listed};
 use crate::report::{Report, gamma_caveat, worded};
 use crate::words::{count, counted};
@@ -108,13 +110,14 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
 
 /// How many propensities were clipped, if any were.
 pub fn clipping(report: &Report, fit: &FitResult) -> Option<String> {
-    let clipped = fit.analysis.diagnostics.overlap.as_ref()?.clipped;
-    let clip = report.plan.clip;
+    let overlap = fit.analysis.diagnostics.overlap.as_ref()?;
+    let (clipped, clip) = (overlap.clipped, overlap.clip.or(report.plan.clip)?);
     (clipped > 0 && clip > 0.0).then(|| {
         format!(
-            "{} of {} propensities were within {clip} of 0 or 1, and were clipped.",
+            "{} of {} propensities were within {} of 0 or 1, and were clipped.",
             count(clipped),
-            count(fit.analysis.rows)
+            count(fit.analysis.rows),
+            number(clip)
         )
     })
 }

@@ -10,10 +10,11 @@ use crate::infer::Estimate;
 /// Such as `8.52   se 1.32   95% CI [5.93, 11.11]   p < 0.001`.
 pub fn estimate_line(estimate: Estimate, level: f64) -> String {
     format!(
-        "{}   se {}   {} CI {}   {}",
+        "{}   se {}   {} {} {}   {}",
         number_like(estimate.theta, estimate.se),
         number_like(estimate.se, estimate.se),
         percent(level),
+        if estimate.anderson_rubin.is_some() { "Anderson-Rubin set" } else { "CI" },
         interval(estimate, level),
         super::p_phrase(estimate.p_value())
     )

@@ -157,6 +157,7 @@ fn diagnostics() -> Diagnostics {
             control: spread(0.35, 0.1, 0.0, 1.0),
             treated: spread(0.55, 0.13, 0.0, 1.0),
             clipped: 3,
+            clip: None,
         }),
         influential: (1..6)
             .map(|i| Influence {

@@ -48,7 +48,7 @@ impl Forest {
                 _ if cell == place(at) => ink.of("●"),
                 _ if cell == low => ink.of("├"),
                 _ if cell == high => ink.of("┤"),
-                _ if (low..=high).contains(&cell) => ink.of("─"),
+                _ if interval[1].is_infinite() || (low..=high).contains(&cell) => ink.of("─"),
                 _ if (band_low..=band_high).contains(&cell) => muted("┄"),
                 _ if cell == place(self.reference) => Ink::Border.of("┊"),
                 _ => " ".into(),

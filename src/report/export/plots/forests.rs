@@ -66,15 +66,22 @@ fn forest(caption: String, rows: Vec<Row>) -> Figures {
         return Ok(None);
     }
     let y = 0.4 - rows.len() as f64..0.6;
+    let ends = |row: &Row| row.joint_band.unwrap_or(row.interval).into_iter().chain([row.theta]);
+    let x = span(rows.iter().flat_map(ends).chain([0.0]));
     let mut marks = vec![(Shape::Dashes(vec![(0.0, y.start), (0.0, y.end)]), Ink::Grey, "")];
     for (index, row) in rows.iter().enumerate() {
-        let at = |x: f64| (x, -(index as f64));
-        let own = if row.joint_band.is_some() { Shape::Thick } else { Shape::Line };
-        let shapes = [own(row.interval.map(at).into()), Shape::Dots(vec![at(row.theta)])];
+        let at = |value: f64| (value.clamp(x.start, x.end), -(index as f64));
+        let own = match row.interval[1] {
+            // An interval without ends runs across the chart, and an empty one is not drawn.
+            f64::INFINITY => Some(Shape::Dashes as fn(_) -> _),
+            end if end.is_nan() => None,
+            _ => Some(if row.joint_band.is_some() { Shape::Thick } else { Shape::Line }),
+        };
+        let own = own.map(|shape| shape(row.interval.map(at).into()));
         let band = row.joint_band.map(|band| Shape::Line(band.map(at).into()));
-        marks.extend(band.into_iter().chain(shapes).map(|shape| (shape, Ink::Blue, "")));
+        let shapes = band.into_iter().chain(own).chain([Shape::Dots(vec![at(row.theta)])]);
+        marks.extend(shapes.map(|shape| (shape, Ink::Blue, "")));
     }
-    let x = span(rows.iter().flat_map(|row| row.joint_band.unwrap_or(row.interval)).chain([0.0]));
     let rows = rows.into_iter().map(|row| row.name).collect();
     let x_title = "effect".into();
     Chart { caption, x_title, x, y, rows, marks, ..Chart::default() }.figure().map(Some)

@@ -94,6 +94,7 @@ fn cards(app: &App) -> Vec<Card> {
             Topic::Influence => ("Influence", Some(pictures::influence)),
             Topic::Folds => ("Folds", Some(pictures::folds)),
             Topic::Attrition => ("Lost rows", None),
+            Topic::Instruments => ("Instruments", None),
         };
         let words = report::worded(check);
         let advice = [plain(words.advice)].into_iter().chain(keys([check])).collect();

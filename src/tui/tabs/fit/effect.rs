@@ -47,7 +47,8 @@ pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) -> Rect {
 }
 
 fn figures(run: &RunView, estimate: Estimate) -> Text {
-    let level = format!("{}% CI", (run.plan.level * 1e4).round() / 100.0);
+    let kind = if estimate.anderson_rubin.is_some() { "AR set" } else { "CI" };
+    let level = format!("{}% {kind}", (run.plan.level * 1e4).round() / 100.0);
     let mut parts = vec![
         Ink::Accent.of(format!("θ̂ = {}", theta(estimate))).bold(),
         labelled(&level, report::interval(estimate, run.plan.level)),
