@@ -95,7 +95,7 @@ pub enum Kind {
     WorseThanLeastSquares { part: Part, r2: f64, least_squares: f64 },
     SoundResiduals,
     Overlap { lone: f64, treated_only: bool, weighted: bool },
-    Clipping { share: f64, clip: f64 },
+    Clipping { share: f64, clip: f64, is_too_wide: bool },
     Variation { left: f64 },
     Influence { one_row: bool, share: f64, weighted: bool, positive: bool },
     OneSplit,

@@ -8,7 +8,7 @@ use super::pool::run_each;
 use super::result::{self, RepeatResult};
 use super::{Recorder, Repeat};
 use crate::design::Design;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::event::{Event, FitResult, GammaPoint};
 use crate::infer::{self, Benchmark, HeldOut, Question};
 use crate::learn::{self, Features, Levels, Member};
@@ -109,8 +109,10 @@ impl<'a> Fitter<'a> {
         let short = self.question.design.without_feature(feature)?;
         let mut plan = self.question.plan.clone();
         plan.gammas = long.gamma.iter().map(|gamma| gamma.value).collect();
-        let short = Fitter::new(&short, &plan, self.recorder.detached(), self.threads).result()?;
-        infer::benchmark(feature, &long.analysis, &short.analysis)
-            .ok_or_else(|| Error::Input("benchmarks work with --model plr, ate and att".into()))
+        let short = Fitter::new(&short, &plan, self.recorder.detached(), self.threads);
+        let fit = |index, threads| Ok(Repeat::new(&short, index, threads)?.fit()?.held_out);
+        let repeats = short.each_repeat(&short.all_repeats(), fit)?;
+        let long = (&self.question, &long.analysis, &self.predictions(0)?);
+        infer::benchmark(feature, long, (&short.question, &repeats))
     }
 }

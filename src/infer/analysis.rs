@@ -42,7 +42,7 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         None => Vec::new(),
     };
     let by_group = |groups| group_effects(&solved, groups, stream.named("bands"));
-    let (diagnostics, findings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
+    let (diagnostics, average, findings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
     let analysis = Analysis {
         estimate,
         effects,
@@ -56,10 +56,9 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         repeats: vec![estimate],
         folds,
         first_stage: None,
+        average,
         groups: design.groups.as_ref().map(by_group).transpose()?,
-        sensitivity: estimand
-            .bias_scales(sample, estimate.theta)
-            .and_then(|[sigma2, nu2]| Sensitivity::new(estimate.theta, sigma2, nu2)),
+        sensitivity: Sensitivity::of(sample, estimate.theta),
         diagnostics,
         findings,
     };

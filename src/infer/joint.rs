@@ -17,7 +17,7 @@ const DRAWS: usize = 10_000;
 /// Some effects' estimates, with their correlations.
 pub struct Joint<'a> {
     effects: &'a Effects<'a>,
-    estimates: Vec<Estimate>,
+    pub estimates: Vec<Estimate>,
     correlation: Mat<f64>,
 }
 
@@ -49,6 +49,11 @@ impl Joint<'_> {
         Ok(joint.collect())
     }
 
+    /// Draws of the estimates' errors, each in units of its standard error.
+    pub fn draws(&self, stream: Stream) -> Result<Mat<f64>> {
+        normal_draws(&self.correlation, stream)
+    }
+
     /// The Wald test that effects on separate rows are equal.
     pub fn equality_p_value(&self) -> f64 {
         let all = &self.estimates;
@@ -74,16 +79,9 @@ impl Joint<'_> {
     }
 }
 
-/// The quantile of max|t|, and Romano and Wolf's p-values, under a Gaussian multiplier bootstrap.
-/// Given the data, its t statistics are exactly normal with this correlation, so no draw needs a
-/// pass over the rows.
-fn step_down(
-    estimates: &[Estimate],
-    correlation: &Mat<f64>,
-    level: f64,
-    stream: Stream,
-) -> Result<(f64, Vec<f64>)> {
-    let count = estimates.len();
+/// Standard normal vectors with this correlation, one to a column.
+fn normal_draws(correlation: &Mat<f64>, stream: Stream) -> Result<Mat<f64>> {
+    let count = correlation.nrows();
     let eigen = correlation
         .self_adjoint_eigen(Side::Lower)
         .map_err(|_| Error::Failure("the effects' correlations cannot be factored".into()))?;
@@ -94,6 +92,20 @@ fn step_down(
     let normals = Mat::from_fn(count, DRAWS, |_, _| random.sample::<f64, _>(StandardNormal));
     let mut draws = Mat::zeros(count, DRAWS);
     matmul(&mut draws, Accum::Replace, root, normals, 1.0, Par::Seq);
+    Ok(draws)
+}
+
+/// The quantile of max|t|, and Romano and Wolf's p-values, under a Gaussian multiplier bootstrap.
+/// Given the data, its t statistics are exactly normal with this correlation, so no draw needs a
+/// pass over the rows.
+fn step_down(
+    estimates: &[Estimate],
+    correlation: &Mat<f64>,
+    level: f64,
+    stream: Stream,
+) -> Result<(f64, Vec<f64>)> {
+    let count = estimates.len();
+    let draws = normal_draws(correlation, stream)?;
 
     // Each effect is held against the largest draw among itself and the weaker ones.
     let own: Vec<f64> = estimates.iter().map(Estimate::p_value).collect();

@@ -2,8 +2,8 @@
 
 use super::instruments::Relevance;
 use super::{
-    Analysis, AndersonRubin, Estimate, GroupEffects, JointEstimate, Quality, RepeatAnalysis,
-    Sensitivity,
+    Analysis, AndersonRubin, Average, Estimate, GroupEffects, JointEstimate, Quality,
+    RepeatAnalysis, Sensitivity,
 };
 use crate::finding::{Finding, Kind};
 use crate::numeric::median;
@@ -52,18 +52,25 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
         },
         first_stage,
         groups: group_effects(&analyses),
-        sensitivity: sensitivity(&analyses, estimate.theta),
+        average: average(&analyses),
+        sensitivity: Sensitivity::median(
+            estimate.theta,
+            analyses.iter().map(|each| each.sensitivity),
+        ),
         findings: findings.chain(spread_warning(&estimates, estimate)).collect(),
         repeats: estimates,
         ..central.clone()
     }
 }
 
-fn sensitivity(analyses: &[&Analysis], theta: f64) -> Option<Sensitivity> {
-    let all: Vec<Sensitivity> =
-        analyses.iter().map(|each| each.sensitivity).collect::<Option<_>>()?;
-    let middle = |of: fn(&Sensitivity) -> f64| median(all.iter().map(of));
-    Sensitivity::new(theta, middle(|each| each.sigma2), middle(|each| each.nu2))
+/// The median, which differs from the first effect if it does in most repeats.
+fn average(analyses: &[&Analysis]) -> Option<Average> {
+    let all: Vec<Average> = analyses.iter().map(|each| each.average).collect::<Option<_>>()?;
+    let estimate = median_estimate(&all.iter().map(|each| each.estimate).collect::<Vec<_>>());
+    Some(Average {
+        estimate,
+        differs: 2 * all.iter().filter(|each| each.differs).count() > all.len(),
+    })
 }
 
 fn group_effects(analyses: &[&Analysis]) -> Option<GroupEffects> {

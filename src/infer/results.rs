@@ -165,6 +165,7 @@ pub struct Analysis {
     /// The folds of the repeat nearest the median, which `diagnostics` also describes.
     pub folds: Vec<FoldFit>,
     pub first_stage: Option<FirstStage>,
+    pub average: Option<Average>,
     pub groups: Option<GroupEffects>,
     pub sensitivity: Option<Sensitivity>,
     pub diagnostics: Diagnostics,
@@ -188,6 +189,14 @@ pub struct FoldFit {
     /// Absent where the fold alone does not determine one.
     pub estimate: Option<Estimate>,
     pub quality: Quality,
+}
+
+/// The average effect of a binary treatment, beside a slope that weights rows by their overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Average {
+    pub estimate: Estimate,
+    /// From the slope, beyond chance and by enough to matter.
+    pub differs: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -258,6 +267,8 @@ pub struct Benchmark {
     pub c_d: f64,
     /// The estimate without the feature.
     pub without: Estimate,
+    /// The bounds with their sampling error. Absent if that is unbounded, or errors are plain.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// Plot-sized summaries, so that a viewer never needs the rows.

@@ -1,6 +1,6 @@
 //! Findings in words.
 
-use super::numbers::bytes;
+use super::numbers::{bytes, number};
 use super::words::capitalised;
 use crate::finding::{Cause, Finding, Kind, Severity};
 use crate::infer::WEAK_F;
@@ -257,11 +257,17 @@ pub fn worded(finding: &Finding) -> Words {
                 ),
             }
         }
-        Kind::Clipping { share, clip } => say!(
+        Kind::Clipping { share, clip, is_too_wide } => say!(
             "heavy clipping";
-            "{} of the propensities were within {clip} of 0 or 1 and were clipped, which can bias the \
-             estimate. See whether it holds with a smaller {first}, or keep the comparable rows with {second}.",
-            percent(*share)
+            "{} of the propensities were within {} of 0 or 1 and were clipped, which can bias the \
+             estimate. {}", percent(*share), number(*clip),
+            match is_too_wide {
+                true => format!("The arms overlap, so {first} can be a tenth of the smaller arm's share."),
+                false => format!(
+                    "Clipping less would only trade that for noise: keep the comparable rows with \
+                     {first}, or use {second}, which needs no clipping."
+                ),
+            }
         ),
         Kind::Variation { left } if failed => say!(
             "the features nearly fix the treatment";

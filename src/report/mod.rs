@@ -27,7 +27,7 @@ pub use sections::fit::first_stage_notes;
 pub use sections::study;
 pub use shrinkage::{GAMMA_CAVEAT, gamma_caveat, gamma_warnings, is_coordinated};
 pub use summary::{gamma_summary, summary};
-pub use words::{contrast, printable, robustness_sentence, sentence};
+pub use words::{conclusion, contrast, printable, robustness_sentence, sentence};
 
 pub use crate::words::{count, counted};
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::numbers::{number, number_like, percent};
 use crate::design::{Description, Levels};
+use crate::event::FitResult;
 use crate::infer::{self, Estimate, Sensitivity};
 use crate::spec::{DataSpec, Model};
 
@@ -25,8 +26,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// A fit's [`sentence`], or that of the average effect where the slope would misstate it.
+pub fn conclusion(description: &Description, fit: &FitResult) -> String {
+    let slope = fit.analysis.estimate;
+    let Some(average) = fit.analysis.average.filter(|average| average.differs) else {
+        return sentence(description, fit.model, slope, fit.level);
+    };
+    format!(
+        "The effect varies, so θ = {} is not its average: θ gives most weight to rows that are \
+         about as likely to be treated as not. {}",
+        number_like(slope.theta, 10.0 * slope.se),
+        sentence(description, Model::Ate, average.estimate, fit.level)
+    )
+}
+
 /// The result, and the assumption that makes it an effect.
-pub fn sentence(description: &Description, model: Model, estimate: Estimate) -> String {
+pub fn sentence(description: &Description, model: Model, estimate: Estimate, level: f64) -> String {
     let Description { treatment, outcome, .. } = description;
     let change = match &description.treatment_levels {
         Some(Levels { zero, one }) => format!("Setting {treatment} from {zero} to {one}"),
@@ -44,10 +59,15 @@ pub fn sentence(description: &Description, model: Model, estimate: Estimate) -> 
     };
     let population = infer::wording(model).population;
     let claim = format!("{change} {direction} {effect} {population}");
-    let doubt = if estimate.p_value() > 0.1 {
-        " Chance alone could give an estimate this size."
-    } else {
-        ""
+    let doubt = match estimate.interval(level) {
+        [low, _] if low.is_nan() => " But no one effect suits all the instruments.",
+        [low, _] if low.is_infinite() => {
+            " But the first stage is too weak to tell its size or sign."
+        }
+        [low, high] if (low..=high).contains(&0.0) => {
+            " Chance alone could give an estimate this size."
+        }
+        _ => "",
     };
     printable(&format!("{}, if {}.{doubt}", claim.trim_end(), assumption(description))).into()
 }
@@ -123,13 +143,13 @@ mod tests {
         let mut description =
             Description { treatment: "dose".into(), outcome: "cure".into(), ..Default::default() };
         assert_eq!(
-            sentence(&description, Model::Plr, Estimate::new(8.524, 1.32)),
+            sentence(&description, Model::Plr, Estimate::new(8.524, 1.32), 0.95),
             "One more unit of dose raises cure by about 8.5, if the features cover all confounding."
         );
         description.treatment_levels = levels("low", "high");
         description.outcome_levels = levels("no", "yes");
         assert_eq!(
-            sentence(&description, Model::Att, Estimate::new(-0.042, 0.03)),
+            sentence(&description, Model::Att, Estimate::new(-0.042, 0.023), 0.95),
             "Setting dose from low to high lowers the chance that cure is yes by about 4.2 \
              percentage points on average among the treated, if the features cover all confounding. \
              Chance alone could give an estimate this size."

@@ -3,16 +3,17 @@
 use super::is_positive;
 use crate::design::is_binary;
 use crate::finding::{Finding, Kind, Severity};
+use crate::infer::Average;
 use crate::infer::effects::Effects;
 use crate::infer::question::Solved;
 use crate::infer::sample::Terms;
 
 /// The χ² quantile for p = 0.002.
-const BEYOND_CHANCE: f64 = 9.55;
+pub const BEYOND_CHANCE: f64 = 9.55;
 /// A change in slope, as a share of the slope, that is worth a word.
-const MATERIAL: f64 = 0.25;
+pub const MATERIAL: f64 = 0.25;
 
-pub fn check(solved: &Solved, slope: f64) -> Finding {
+pub fn check(solved: &Solved, slope: f64, average: Option<Average>) -> Finding {
     let design = solved.sample.design;
     if solved.sample.question.plan.model.is_instrumented() {
         return Kind::SlopeIgnoresInstruments.with(Severity::Skipped);
@@ -21,7 +22,7 @@ pub fn check(solved: &Solved, slope: f64) -> Finding {
         return Kind::NoLineAssumed.with(Severity::Skipped).remedy("model", "plr");
     }
     let binary = is_binary(&design.treatment);
-    let passed = !slope_varies(solved, slope, binary);
+    let passed = !average.is_some_and(|own| own.differs) && !slope_varies(solved, slope, binary);
     let curvature = || Kind::Curvature { positive: is_positive(&design.treatment) }.check(passed);
     match (binary, passed) {
         (true, true) => Kind::EffectByPropensity.check(true).remedy("groups", ""),

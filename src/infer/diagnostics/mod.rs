@@ -4,6 +4,7 @@
 //! data of any size rarely raises an alarm.
 
 mod agreement;
+mod average;
 mod dependence;
 mod influence;
 mod linearity;
@@ -15,17 +16,21 @@ mod tests;
 use rand::seq::index;
 
 use self::residuals::{U, V};
-use super::Diagnostics;
 use super::question::Solved;
 use super::sample::Sample;
+use super::{Average, Diagnostics};
 use crate::finding::Finding;
 use crate::numeric::Stream;
 
 const SCATTER_POINTS: usize = 1000;
 
-/// The diagnostics, with the checks and the faults that put the interval itself in doubt.
+/// The diagnostics and the average effect, with the checks and the faults that put the interval itself in doubt.
 /// `folds` holds each fold's score statistic.
-pub fn diagnose(solved: &Solved, folds: &[f64], stream: Stream) -> (Diagnostics, Vec<Finding>) {
+pub fn diagnose(
+    solved: &Solved,
+    folds: &[f64],
+    stream: Stream,
+) -> (Diagnostics, Option<Average>, Vec<Finding>) {
     let rows = solved.sample.rows.len();
     let picks =
         index::sample(&mut stream.named("scatter").random(), rows, rows.min(SCATTER_POINTS));
@@ -43,10 +48,12 @@ pub fn diagnose(solved: &Solved, folds: &[f64], stream: Stream) -> (Diagnostics,
         influential,
     };
     let agreement = agreement::check(folds, solved.sample.design.clusters.len() > 1);
-    let mut findings = vec![linearity::check(solved, slope), residuals::check(solved)];
+    let overlaps = !overlap_checks.iter().any(Finding::is_fault);
+    let average = overlaps.then(|| average::estimate(solved)).flatten();
+    let mut findings = vec![linearity::check(solved, slope, average), residuals::check(solved)];
     findings.extend(overlap_checks.into_iter().chain([influence_check, agreement]));
     findings.extend(dependence::warnings(solved));
-    (diagnostics, findings)
+    (diagnostics, average, findings)
 }
 
 fn is_positive(values: &[f64]) -> bool {

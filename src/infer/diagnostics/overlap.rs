@@ -9,7 +9,7 @@ use crate::infer::question::Solved;
 use crate::numeric::Histogram;
 
 const BINS: usize = 25;
-/// A row lacks counterparts when its odds are this many times the table's, or as many times less.
+
 const EXTREME_ODDS: f64 = 20.0;
 const MOST_EXTREME: f64 = 0.1;
 const MOST_CLIPPED: f64 = 0.05;
@@ -37,12 +37,22 @@ pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
     };
 
     let rate = sample.mean(|i| sample.of(arm.values, i));
-    let at_odds = |ratio: f64| ratio * rate / (ratio * rate + 1.0 - rate);
-    let (low, high) = (at_odds(EXTREME_ODDS.recip()), at_odds(EXTREME_ODDS));
+    // A row lacks counterparts in an arm that is scarce there, and far scarcer than in the table.
+    // The share of an arm among such rows must bear that out, since a learner's noise alone can
+    // take a rare arm's propensity to zero.
+    let lone_among = |lacking: f64, whose: &dyn Fn(usize) -> f64| {
+        let chance = |p: f64| if lacking == 1.0 { p } else { 1.0 - p };
+        let odds = (chance(rate) / chance(1.0 - rate)).min(1.0) / EXTREME_ODDS;
+        let least = odds / (1.0 + odds);
+        let lone = |i: usize| f64::from(chance(propensities[i]) < least);
+        let found = sample.mean(|i| lone(i) * chance(sample.of(arm.values, i)));
+        let is_borne_out = found <= 2.0 * least * sample.mean(lone);
+        if is_borne_out { sample.mean(|i| lone(i) * whose(i)) } else { 0.0 }
+    };
     let lone = if arm.one_sided {
-        sample.mean(|i| sample.of(arm.values, i) * f64::from(propensities[i] > high)) / rate
+        lone_among(0.0, &|i| sample.of(arm.values, i) / rate)
     } else {
-        sample.mean(|i| f64::from(!(low..=high).contains(&propensities[i])))
+        lone_among(0.0, &|_| 1.0) + lone_among(1.0, &|_| 1.0)
     };
     let share = overlap.clipped as f64 / propensities.len() as f64;
     let chance = 1.0 / (propensities.len() as f64).sqrt();
@@ -55,8 +65,12 @@ pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
     }];
     if share > MOST_CLIPPED + chance {
         findings.retain(Finding::is_fault);
-        let clipping = Kind::Clipping { share, clip: sample.clip() }.warning();
-        findings.push(clipping.remedy("clip", "").remedy("where", ""));
+        let is_too_wide = sample.clip() > rate.min(1.0 - rate) / 5.0 && !is_poor;
+        let clipping = Kind::Clipping { share, clip: sample.clip(), is_too_wide }.warning();
+        findings.push(match is_too_wide {
+            true => clipping.remedy("clip", ""),
+            false => clipping.remedy("where", "").remedy("model", unweighted(sample)),
+        });
     }
     (Some(overlap), findings)
 }

@@ -1,11 +1,13 @@
 //! Each check stays quiet on sound data, and speaks up about the fault that it is for.
 
+use rand::RngExt;
+use rand_distr::StandardNormal;
 use strum::VariantArray;
 
 use crate::design::Clusters;
 use crate::infer::fixtures::{Truth, assert_close};
-use crate::infer::{Analysis, analyse};
-use crate::numeric::Stream;
+use crate::infer::{Analysis, Average, analyse};
+use crate::numeric::{Stream, logistic};
 use crate::spec::Model;
 
 fn alarms(analysis: &Analysis) -> Vec<String> {
@@ -50,6 +52,50 @@ fn a_curve_and_an_effect_that_follows_the_propensity_are_noticed() {
     assert!(
         matches!(&alarms(&truth.analysis())[..], [only] if only.contains("with the propensity"))
     );
+}
+
+/// For `plr`, with the true nuisances of a binary treatment.
+fn binary(rows: usize, seed: u64, propensity: fn(f64) -> f64, effect: fn(f64) -> f64) -> Truth {
+    let (mut truth, mut random) = (Truth::draw(Model::Plr, rows, 0), Stream::new(seed).random());
+    for row in 0..rows {
+        let [x, e] = [(); 2].map(|()| random.sample::<f64, _>(StandardNormal));
+        let (p, d) = (propensity(x), f64::from(random.random_bool(propensity(x))));
+        (truth.design.treatment[row], truth.design.outcome[row]) = (d, effect(x) * d + x + e);
+        (truth.held_out.values[0][row], truth.held_out.values[1][row]) = (p, effect(x) * p + x);
+    }
+    truth
+}
+
+#[test]
+fn the_average_effect_stands_beside_a_slope_and_differs_only_if_it_does() {
+    let count = |effect, holds: fn(Average) -> bool| {
+        let average = |seed| binary(4000, seed, |x| logistic(1.5 * x), effect).analysis().average;
+        (0..100).filter(|&seed| holds(average(seed).unwrap())).count()
+    };
+    let covers = |Average { estimate, .. }| {
+        let [low, high] = estimate.interval(0.95);
+        (low..=high).contains(&0.5)
+    };
+    let [curved, constant]: [fn(f64) -> f64; 2] = [|x| 2.0 * x * x - 1.5, |_| 0.5];
+    let counts =
+        [curved, constant].map(|effect| [count(effect, covers), count(effect, |own| own.differs)]);
+    println!("{counts:?}");
+    assert!(matches!(counts, [[89..=100, 95..=100], [89..=100, 0..=2]]), "{counts:?}");
+}
+
+#[test]
+fn a_rare_treatment_overlaps_unless_some_rows_never_get_it() {
+    let is_poor = |truth: &Truth| alarms(&truth.analysis()).join(" ").contains("Poor overlap");
+    let mut truth = binary(10_000, 0, |_| 0.004, |_| 1.0);
+    truth.held_out.values[0].iter_mut().step_by(2).for_each(|p| *p = 0.0);
+    assert!(!is_poor(&truth));
+    assert!(is_poor(&binary(10_000, 0, |x| if x > 0.0 { 0.008 } else { 0.0 }, |_| 1.0)));
+
+    // Treated rows have several controls each, though their odds are far above the table's.
+    let mut truth = binary(10_000, 0, |x| if x > 2.0 { 0.3 } else { 0.001 }, |_| 1.0);
+    truth.held_out.values.push(truth.held_out.values[1].clone());
+    truth.plan.model = Model::Att;
+    assert!(!is_poor(&truth));
 }
 
 #[test]

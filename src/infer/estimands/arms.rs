@@ -3,6 +3,7 @@
 use crate::design::{Design, is_binary};
 use crate::error::{Result, refuse};
 use crate::infer::sample::Sample;
+use crate::infer::sensitivity::Scales;
 use crate::infer::{Nuisance, Side};
 
 pub const NAMES: [&str; 2] = ["untreated", "treated"];
@@ -99,11 +100,16 @@ pub fn check_binary_treatment(design: &Design, model: &str, instead: &str) -> Re
 
 /// σ² = mean((Y − g_D)²) and ν² = mean(2m − α²), or mean(α²) where that is not positive.
 /// `riesz` gives a row's representer α and its moment m.
-pub fn bias_scales(sample: Sample, riesz: impl Fn(&Assignment) -> [f64; 2]) -> [f64; 2] {
+pub fn bias_scales<'a>(
+    sample: Sample<'a>,
+    riesz: impl Fn(&Assignment) -> [f64; 2] + 'a,
+) -> Scales<'a> {
     let row = treatment_rows(sample);
-    let sigma2 = sample.mean(|i| row(i).1.error(&row(i).0).powi(2));
-    let riesz = |i| riesz(&row(i).0);
-    let plain = sample.mean(|i| riesz(i)[0].powi(2));
-    let debiased = 2.0 * sample.mean(|i| riesz(i)[1]) - plain;
-    [sigma2, if debiased > 0.0 { debiased } else { plain }]
+    let debiased = |[alpha, moment]: [f64; 2]| 2.0 * moment - alpha * alpha;
+    let is_positive = sample.mean(|i| debiased(riesz(&row(i).0))) > 0.0;
+    Box::new(move |i| {
+        let (arm, outcome) = row(i);
+        let nu2 = if is_positive { debiased(riesz(&arm)) } else { riesz(&arm)[0].powi(2) };
+        [[outcome.error(&arm).powi(2), 1.0], [nu2, 1.0]]
+    })
 }

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::infer::Nuisance;
 use crate::infer::effects::Effects;
 use crate::infer::sample::{Sample, Terms};
+use crate::infer::sensitivity::Scales;
 use crate::numeric::weighted_mean;
 
 pub struct Ate;
@@ -55,7 +56,7 @@ impl Estimand for Ate {
         Some(Arm::treatment(design))
     }
 
-    fn bias_scales(&self, sample: Sample, _: f64) -> Option<[f64; 2]> {
+    fn bias_scales<'a>(&self, sample: Sample<'a>, _: f64) -> Option<Scales<'a>> {
         Some(arms::bias_scales(sample, |arm| {
             [arm.inverse_weight(), arm.p.recip() + (1.0 - arm.p).recip()]
         }))

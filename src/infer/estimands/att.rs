@@ -6,6 +6,7 @@ use crate::design::Design;
 use crate::error::Result;
 use crate::infer::Nuisance;
 use crate::infer::sample::{Sample, Terms};
+use crate::infer::sensitivity::Scales;
 
 pub struct Att;
 
@@ -42,9 +43,9 @@ impl Estimand for Att {
         Some(Arm { one_sided: true, ..Arm::treatment(design) })
     }
 
-    fn bias_scales(&self, sample: Sample, _: f64) -> Option<[f64; 2]> {
+    fn bias_scales<'a>(&self, sample: Sample<'a>, _: f64) -> Option<Scales<'a>> {
         let treated = sample.mean(|i| sample.of(&sample.design.treatment, i));
-        Some(arms::bias_scales(sample, |arm| {
+        Some(arms::bias_scales(sample, move |arm| {
             let moment = if arm.is_one { (1.0 - arm.p).recip() } else { 0.0 };
             [odds_weight(arm) / treated, moment / treated.powi(2)]
         }))

@@ -11,6 +11,7 @@ use super::Nuisance;
 use super::effects::{Effects, Positions};
 use super::instruments::Relevance;
 use super::sample::{Sample, Terms};
+use super::sensitivity::Scales;
 use crate::design::Design;
 use crate::error::Result;
 use crate::spec::Model;
@@ -54,8 +55,8 @@ pub(super) trait Estimand: Sync {
         None
     }
 
-    /// σ² and ν² of the bound on omitted-variable bias, for a model that has one.
-    fn bias_scales(&self, _: Sample, _theta: f64) -> Option<[f64; 2]> {
+    /// For a model that has a bound on omitted-variable bias.
+    fn bias_scales<'a>(&self, _: Sample<'a>, _theta: f64) -> Option<Scales<'a>> {
         None
     }
 

@@ -3,6 +3,7 @@
 use super::{Answer, Estimand, Wording, linear_score};
 use crate::design::Design;
 use crate::infer::sample::{Sample, Terms};
+use crate::infer::sensitivity::Scales;
 use crate::infer::{Nuisance, Side};
 
 pub struct Plr;
@@ -33,10 +34,12 @@ impl Estimand for Plr {
         Some(0.5)
     }
 
-    fn bias_scales(&self, sample: Sample, theta: f64) -> Option<[f64; 2]> {
-        let (terms, error) = (terms(sample), |Terms { v, u, .. }| u - theta * v);
-        let sigma2 = sample.mean(|i| error(terms(i)).powi(2));
-        Some([sigma2, sample.mean(|i| terms(i).v.powi(2)).recip()])
+    fn bias_scales<'a>(&self, sample: Sample<'a>, theta: f64) -> Option<Scales<'a>> {
+        let terms = terms(sample);
+        Some(Box::new(move |i| {
+            let Terms { v, u, .. } = terms(i);
+            [[(u - theta * v).powi(2), 1.0], [1.0, v * v]]
+        }))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::report::numbers::{
 use crate::report::sections::fit::cluster_count;
 use crate::report::words::{capitalised, contrast, gamma_phrase, listed};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, is_coordinated, worded};
+use crate::spec::Errors;
 use crate::words::count;
 
 /// What is shown of it is a column of a journal's table.
@@ -127,10 +128,11 @@ struct Rival {
     is_shown: bool,
 }
 
-fn rivals(fit: &FitResult) -> [Rival; 3] {
+fn rivals(fit: &FitResult) -> [Rival; 4] {
     let rival = |key, label, estimate, is_shown| Rival { key, label, estimate, is_shown };
     [
         rival("plain", "plain DML, γ = 0", Some(fit.plain), is_coordinated(fit)),
+        rival("average", "average effect", fit.analysis.average.map(|own| own.estimate), true),
         rival("ols", "OLS on the features", fit.ols, true),
         rival("raw_gap", "raw gap", Some(fit.raw_gap), true),
     ]
@@ -310,6 +312,8 @@ pub fn benchmarks(report: &Report, fit: &FitResult) -> Vec<Record> {
     let Estimate { theta, se, .. } = fit.analysis.estimate;
     let record = |benchmark: &infer::Benchmark| {
         let reach = sensitivity.bias_bound(benchmark.c_y, benchmark.c_d, 1.0);
+        let interval = benchmark.interval.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        let interval = (report.plan.errors == Errors::Jackknife).then_some(interval);
         Record::default()
             .figure("feature", "benchmark", &benchmark.feature, String::clone)
             .figure("c_y", "outcome", benchmark.c_y, aligned_percent)
@@ -317,6 +321,12 @@ pub fn benchmarks(report: &Report, fit: &FitResult) -> Vec<Record> {
             .value("without", beside(fit, benchmark.without))
             .shown("without it", [number_like(benchmark.without.theta, se)])
             .figure("bounds", "bounds", [theta - reach, theta + reach], |ends| span(ends, se))
+            .optional(
+                "bounds_ci",
+                &format!("their {} interval", percent(fit.level)),
+                interval,
+                |ends| span(ends, se),
+            )
     };
     report.state.benchmarks.iter().map(record).collect()
 }

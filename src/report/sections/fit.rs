@@ -10,6 +10,7 @@ use crate::report::numbers::{
 };
 use crate::report::words::{self, listed};
 use crate::report::{Report, gamma_caveat, worded};
+use crate::spec::Errors;
 use crate::words::{count, counted};
 
 const MOST_NAMES: usize = 100;
@@ -37,7 +38,7 @@ pub fn cluster_count(analysis: &infer::Analysis) -> Option<String> {
 
 /// The result in words, with what qualifies it.
 pub fn reading(report: &Report, fit: &FitResult) -> Vec<String> {
-    let sentence = words::sentence(report.description, fit.model, fit.analysis.estimate);
+    let sentence = words::conclusion(report.description, fit);
     [sentence].into_iter().chain(gamma_caveat(fit)).collect()
 }
 
@@ -101,10 +102,17 @@ pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {
     if report.state.benchmarks.is_empty() {
         return Some(grid);
     }
-    grid.note(
-        "A benchmark gives the share of each that a feature explains, the estimate without the \
-         feature, and how far a hidden confounder as strong could move the estimate.",
-    );
+    grid.note(match report.plan.errors {
+        Errors::Jackknife => {
+            "A benchmark gives the share of each that a hidden confounder as strong as the feature \
+             could explain, the estimate without the feature, and how far that confounder could move \
+             the estimate."
+        }
+        Errors::Plain => {
+            "A benchmark gives the share of each that a feature explains, the estimate without the \
+             feature, and how far a hidden confounder with those shares could move the estimate."
+        }
+    });
     Some(grid)
 }
 

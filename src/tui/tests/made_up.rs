@@ -225,8 +225,13 @@ pub fn result() -> Vec<Event> {
     };
     let repeats = (0..3)
         .map(|repeat| Event::RepeatDone { repeat, estimate: estimate(8.2 + repeat as f64 / 4.0) });
-    let benchmark =
-        Benchmark { feature: "age".into(), c_y: 0.11, c_d: 0.02, without: estimate(11.0) };
+    let benchmark = Benchmark {
+        feature: "age".into(),
+        c_y: 0.11,
+        c_d: 0.02,
+        without: estimate(11.0),
+        interval: None,
+    };
     repeats.chain([Event::Benchmark(benchmark), Event::Fitted(Box::new(fit))]).collect()
 }
 

@@ -101,13 +101,18 @@ fn explanations(run: &RunView, is_roomy: bool) -> Vec<Text> {
         paragraphs.push(match (run.state.estimate(), &run.status) {
             (Some(estimate), Status::Running) => {
                 muted("So far: ")
-                    + muted(report::sentence(&run.description, run.plan.model, estimate))
+                    + muted(report::sentence(
+                        &run.description,
+                        run.plan.model,
+                        estimate,
+                        run.plan.level,
+                    ))
             }
             _ => situation(run),
         });
         return paragraphs;
     };
-    paragraphs.push(plain(report::sentence(&run.description, fit.model, fit.analysis.estimate)));
+    paragraphs.push(plain(report::conclusion(&run.description, fit)));
     paragraphs.extend(report::gamma_caveat(fit).map(muted));
     if let Some(set) = fit.analysis.first_stage.as_ref().and_then(|stage| stage.anderson_rubin) {
         let set = report::confidence_set(set, fit.analysis.estimate.se);

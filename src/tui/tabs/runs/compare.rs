@@ -20,7 +20,7 @@ pub fn draw_one(card: &RunCard, all: &[RunCard], screen: &mut Screen, area: Rect
     let result = match (&card.status, &card.spec, card.estimate) {
         (Status::Failed(error), ..) => Some(Ink::Bad.of("✗ ") + error.to_string()),
         (Status::Done, Some(spec), Some(estimate)) => {
-            Some(plain(report::sentence(&card.description, spec.method.model, estimate)))
+            Some(plain(report::sentence(&card.description, spec.method.model, estimate, LEVEL)))
         }
         _ => None,
     };
