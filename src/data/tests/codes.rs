@@ -79,7 +79,8 @@ fn an_answer_of_refused_is_not_counted_as_no() {
 
 #[test]
 fn top_codes_heaps_zeros_and_signed_scales_are_amounts() {
-    let shapes: [fn(f64) -> f64; 11] = [
+    let shapes: [fn(f64) -> f64; 12] = [
+        |z| (0.8 + 0.55 * z).exp().round().max(1.0),
         |z| (10.5 + 0.8 * z).exp().round().min(99_999.0),
         |z| (12.0 + z).exp().round().min(999_999.0),
         |z| (75.0 + 12.0 * z).round().min(99.0),

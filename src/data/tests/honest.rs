@@ -10,7 +10,7 @@ use super::*;
 /// Independent rows, with the kinds of column that surveys and registers have.
 fn honest_table(seed: u64) -> Vec<(String, Vec<f64>)> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let rows = [60, 200, 600, 2000][random.random_range(0..4)];
+    let rows = [60, 200, 600, 3000][random.random_range(0..4)];
     let mut shaped = |latent: &[f64], kinds: usize| -> Vec<f64> {
         let (kind, rate) = (random.random_range(0..kinds), random.random_range(0.3..6.0));
         let cell = |&z: &f64| match kind {
@@ -24,6 +24,7 @@ fn honest_table(seed: u64) -> Vec<(String, Vec<f64>)> {
             7 => z + 0.5 * random.sample(StudentT::new(3.0).unwrap()),
             8 => (1.2 * z).exp(),
             9 => (2.0 * z).round(),
+            10 => (0.8 + 0.6 * z).exp().ceil(),
             _ => f64::from(random.random_range(1..80)),
         };
         latent.iter().map(cell).collect()
@@ -31,7 +32,7 @@ fn honest_table(seed: u64) -> Vec<(String, Vec<f64>)> {
     let draw = |part: u64| normals(rows, 1000 * seed + part);
     let latent: Vec<Vec<f64>> = (0..2 + seed % 7).map(draw).collect();
     let mut columns: Vec<_> =
-        latent.iter().enumerate().map(|(at, z)| (format!("x{at}"), shaped(z, 11))).collect();
+        latent.iter().enumerate().map(|(at, z)| (format!("x{at}"), shaped(z, 12))).collect();
     // Only what is recorded confounds, and not in a straight line.
     let index = |at: usize, row: usize| {
         let values = &columns[at].1;

@@ -142,6 +142,7 @@ fn the_sample_fits_by_its_spec_and_questions_participation_without_it() {
         (about.rows, about.features.join(" ")),
         (9275, "inc marr male age fsize pira".into())
     );
+    assert_eq!(about.findings, []);
     let careless = DataSpec { exclude: Vec::new(), ..spec.data };
     assert_says(&refusal(crate::data::load(&careless, &plan)), &["2,562 rows", "--exclude p401k"]);
 }

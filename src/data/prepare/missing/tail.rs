@@ -207,7 +207,8 @@ impl Tail {
         }
         let times = if innermost < 0.0 || !all(&|value| !is_code_like(value)) { 3.0 } else { 12.0 };
         let are_heaps = outer.iter().all(|&(value, rows)| rows >= 3 || is_code_like(value));
-        are_heaps && body.len() >= 5 && gulf > times * (edge - self.base).abs()
+        let span = (edge - self.base).abs().max((edge - body[body.len() - 1].0).abs());
+        are_heaps && body.len() >= 5 && gulf > times * span
     }
 
     /// Whether far more rows have a run of nines than a top-code would gather from the values below.
