@@ -134,6 +134,11 @@ fn mixed_buried_and_many_odd_values_are_found_and_real_losses_are_not() {
     };
     let scale = |z: f64| (5.0 + 2.0 * z).round().clamp(0.0, 10.0);
     assert_says(&coded(&[66.0, 77.0, 88.0, 99.0], scale).refusal(""), &["y=66,77,88,99"]);
+    let short = |z: f64| (3.0 + z).round().clamp(1.0, 5.0);
+    assert_says(
+        &coded(&[95.0, 96.0, 97.0, 98.0, 99.0], short).refusal(""),
+        &["'y=95,96,97,98,99'"],
+    );
     assert_says(&coded(&[41.0, 77.0], scale).refusal(""), &["y=41,77"]);
     assert_says(&coded(&[-1.0], |z| f64::from(z > 0.0)).refusal(""), &["'y=-1'"]);
     assert_says(&coded(&[-99.0], |z| (400.0 * z).round() / 10.0).refusal(""), &["'y=-99'"]);

@@ -193,7 +193,7 @@ impl Tail {
                 return true;
             }
         }
-        if all(&is_code_like) && !self.is_price_list() {
+        if all(&|value| is_code_like(value) && self.sign * value > 0.0) && !self.is_price_list() {
             // Counts reach 7, 8 and 9 honestly, so there the scale must end abruptly.
             if innermost.abs() < 10.0 && innermost > 0.0 {
                 let sure = heap >= 5 && (outer[0].0 >= 9.0 || gulf >= 3.0);
@@ -208,7 +208,9 @@ impl Tail {
         let times = if innermost < 0.0 || !all(&|value| !is_code_like(value)) { 3.0 } else { 12.0 };
         let are_heaps = outer.iter().all(|&(value, rows)| rows >= 3 || is_code_like(value));
         let span = (edge - self.base).abs().max((edge - body[body.len() - 1].0).abs());
-        are_heaps && body.len() >= 5 && gulf > times * span
+        // Seen from the wrong end, a whole scale stands apart from its codes.
+        let are_few = 2 * outer.iter().map(|(_, rows)| rows).sum::<usize>() < self.rows;
+        are_heaps && are_few && body.len() >= 5 && gulf > times * span
     }
 
     /// Whether far more rows have a run of nines than a top-code would gather from the values below.
