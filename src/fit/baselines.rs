@@ -19,9 +19,8 @@ impl Baselines {
     pub fn new(question: &Question) -> Self {
         let design = question.design;
         let centred = |values: &[f64]| -> Vec<f64> {
-            let mean = weighted_mean(
-                values.iter().enumerate().map(|(row, &value)| (value, design.weight(row))),
-            );
+            let weights = (0..design.rows()).map(|row| design.weight(row));
+            let mean = weighted_mean(values.iter().copied().zip(weights));
             values.iter().map(|value| value - mean).collect()
         };
         let (treatment, outcome) = (centred(&design.treatment), centred(&design.outcome));

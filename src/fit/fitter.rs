@@ -67,10 +67,10 @@ impl<'a> Fitter<'a> {
             self.recorder.remember(&key(index, "analysis"), || {
                 let repeat = Repeat::new(self, index, threads)?;
                 let fitted = repeat.fit()?;
-                self.recorder.save(&key(index, "predictions"), &fitted.held_out)?;
+                self.recorder.save(&Self::predictions_key(index), &fitted.held_out)?;
                 let result = RepeatResult::new(&self.question, fitted, repeat.folds.stream)?;
-                self.recorder
-                    .emit(Event::RepeatDone { repeat: index, estimate: result.estimate() });
+                let estimate = result.estimate();
+                self.recorder.emit(Event::RepeatDone { repeat: index, estimate });
                 Ok(result)
             })
         })
@@ -89,16 +89,13 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn predictions(&self, repeat: usize) -> Result<HeldOut> {
-        self.recorder.remember(&key(repeat, "predictions"), || {
-            Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out)
-        })
+        let refit = || Ok(Repeat::new(self, repeat, self.threads)?.fit()?.held_out);
+        self.recorder.remember(&Self::predictions_key(repeat), refit)
     }
 
     pub fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
         let what_if = |index, threads| Repeat::new(self, index, threads)?.what_if(gamma, penalty);
-        Ok(result::median_point(
-            &self.each_repeat(&self.all_repeats(), what_if)?.iter().collect::<Vec<_>>(),
-        ))
+        Ok(result::median_point(self.each_repeat(&self.all_repeats(), what_if)?.iter()))
     }
 
     /// Fits again without one of the table's columns, on the same folds and at the same γ.

@@ -38,11 +38,8 @@ pub struct InMemory<F> {
 
 impl<F: FnMut(Event) -> ControlFlow<()> + Send> InMemory<F> {
     pub fn new(listener: F) -> Self {
-        Self {
-            listener: Mutex::new(listener),
-            checkpoints: Mutex::default(),
-            stopped: false.into(),
-        }
+        let listener = Mutex::new(listener);
+        Self { listener, checkpoints: Mutex::default(), stopped: false.into() }
     }
 }
 

@@ -27,14 +27,14 @@ impl<'a> Meter<'a> {
     pub fn enrol(&self, learner: &'static str) -> usize {
         let mut tasks = locked(&self.tasks);
         if tasks.iter().all(|(name, _)| *name != learner) {
-            self.recorder.emit(Event::Learner {
-                repeat: self.repeat,
-                name: learner.into(),
-                done: 0.0,
-            });
+            self.report(learner, 0.0);
         }
         tasks.push((learner, 0.0));
         tasks.len() - 1
+    }
+
+    fn report(&self, learner: &str, done: f32) {
+        self.recorder.emit(Event::Learner { repeat: self.repeat, name: learner.into(), done });
     }
 
     pub fn set(&self, task: usize, done: f32) {
@@ -50,11 +50,7 @@ impl<'a> Meter<'a> {
         };
         let (repeat, stage) = (self.repeat, self.stage);
         let done = self.span.start + (self.span.end - self.span.start) * mean(&|_| true);
-        self.recorder.emit(Event::Learner {
-            repeat,
-            name: learner.into(),
-            done: mean(&|name| name == learner),
-        });
+        self.report(learner, mean(&|name| name == learner));
         self.recorder.emit(Event::Progress { repeat, stage, done });
     }
 }

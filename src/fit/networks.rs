@@ -159,11 +159,8 @@ impl<'a> Running<'a> {
         if self.meter.stage != Stage::GammaPath
             && (self.reports <= 4 || self.reports.is_multiple_of(3))
         {
-            self.order.responses.report(
-                self.order.fold,
-                &self.watched,
-                self.predict(&self.watched)?,
-            );
+            let Order { responses, fold, .. } = self.order;
+            responses.report(fold, &self.watched, self.predict(&self.watched)?);
         }
         Ok(())
     }
@@ -173,11 +170,8 @@ impl<'a> Running<'a> {
             let terms = own.iter().zip(&self.order.responses.fitter.question.nuisances);
             weighted_mean(terms.map(|(&term, of)| (term, f64::from(of.side == side)))) as f32
         };
-        Losses {
-            treatment: side(Side::Treatment),
-            outcome: side(Side::Outcome),
-            penalty: *penalty as f32,
-        }
+        let [treatment, outcome] = [Side::Treatment, Side::Outcome].map(side);
+        Losses { treatment, outcome, penalty: *penalty as f32 }
     }
 
     fn predict(&self, rows: &[u32]) -> Result<Vec<Vec<f64>>> {

@@ -41,13 +41,9 @@ pub fn run(threads: usize, in_turns: Vec<Task>, in_order: Vec<Task>) -> Result<(
         work();
     } else {
         // Each worker is a rayon pool of one, which keeps the trees' own parallel loops on its core.
-        let lone = |_| {
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(1)
-                .build()
-                .or_failure(|| "cannot start a thread".into())
-        };
-        let workers = (0..threads).map(lone).collect::<Result<Vec<_>>>()?;
+        let lone = (0..threads).map(|_| rayon::ThreadPoolBuilder::new().num_threads(1).build());
+        let workers: Result<Vec<_>, _> = lone.collect();
+        let workers = workers.or_failure(|| "cannot start a thread".into())?;
         std::thread::scope(|scope| {
             workers.iter().for_each(|worker| drop(scope.spawn(|| worker.install(work))))
         });

@@ -7,8 +7,8 @@ use super::repeat::Fitted;
 use crate::error::Result;
 use crate::event::{ChosenGamma, FitResult, GammaPoint, MemberFit};
 use crate::finding::Kind;
-use crate::infer::{self, Estimate, Quality, Question, RepeatAnalysis, median_estimate};
-use crate::numeric::{Stream, mean, median};
+use crate::infer::{self, Estimate, Question, RepeatAnalysis, median_estimate, median_quality};
+use crate::numeric::{Stream, median, weighted_mean};
 use crate::spec::Learner;
 
 #[derive(Serialize, Deserialize)]
@@ -39,39 +39,27 @@ pub(super) fn combine(
     baselines: Baselines,
 ) -> FitResult {
     let plan = question.plan;
-    let plain = median_estimate(&repeats.iter().map(|repeat| repeat.plain).collect::<Vec<_>>());
-    let point = |place: usize| {
-        median_point(&repeats.iter().map(|repeat| &repeat.path[place]).collect::<Vec<_>>())
-    };
+    let plain = median_estimate(repeats.iter().map(|repeat| repeat.plain));
+    let point = |at: usize| median_point(repeats.iter().map(|repeat| &repeat.path[at]));
     let gamma_path = (0..repeats[0].path.len()).map(point).collect();
-    let members = repeats[0].members.iter().map(|first| {
-        let all = repeats.iter().flat_map(|repeat| &repeat.members);
-        average_member(&all.filter(|member| member.name == first.name).collect::<Vec<_>>())
-    });
-    let members = members.collect();
+    let members = repeats[0].members.iter().map(|first| average_member(first, &repeats)).collect();
     let mut gammas: Vec<f64> = repeats.iter().filter_map(|repeat| repeat.gamma).collect();
     gammas.sort_by(f64::total_cmp);
     // The upper median, so that the γ reported is one that was tried.
-    let gamma = gammas.get(gammas.len() / 2).map(|&value| ChosenGamma {
-        value,
-        penalty: plan.penalty,
-        tuned: plan.gammas.len() > 1,
-    });
-    let mut analysis = infer::combine(
-        &repeats.into_iter().map(|repeat| repeat.analysis).collect::<Vec<_>>(),
-        plan,
-    );
+    let chosen =
+        |&value| ChosenGamma { value, penalty: plan.penalty, tuned: plan.gammas.len() > 1 };
+    let gamma = gammas.get(gammas.len() / 2).map(chosen);
+    let analyses: Vec<_> = repeats.into_iter().map(|repeat| repeat.analysis).collect();
+    let mut analysis = infer::combine(&analyses, plan);
     if let Some(outdone) = baselines.outdoes(analysis.quality, analysis.rows) {
         let other = if plan.learner == Learner::Stack { "linear" } else { "stack" };
         let residuals = analysis.findings.iter_mut().find(|each| each.topic() == outdone.topic());
         residuals.into_iter().for_each(|check| *check = outdone.clone().remedy("learner", other));
     }
     let plain = if gamma.is_some() { plain } else { analysis.estimate };
-    if let Some(errors) = analysis.estimate.far_shift(plain) {
-        analysis
-            .findings
-            .push(Kind::GammaShift { errors: errors.min(f64::MAX) }.warning().remedy("gamma", "0"));
-    }
+    let shift = |errors: f64| Kind::GammaShift { errors: errors.min(f64::MAX) }.warning();
+    let shifted = analysis.estimate.far_shift(plain).map(shift);
+    analysis.findings.extend(shifted.map(|warning| warning.remedy("gamma", "0")));
     FitResult {
         model: plan.model,
         learner: plan.learner,
@@ -88,35 +76,26 @@ pub(super) fn combine(
 }
 
 /// One γ's points from every repeat, as one.
-pub(super) fn median_point(points: &[&GammaPoint]) -> GammaPoint {
-    let middle = |of: fn(&GammaPoint) -> f64| median(points.iter().map(|point| of(point)));
+pub(super) fn median_point<'a>(points: impl Iterator<Item = &'a GammaPoint>) -> GammaPoint {
+    let points = Vec::from_iter(points);
     GammaPoint {
-        networks: median_estimate(&points.iter().map(|point| point.networks).collect::<Vec<_>>()),
+        networks: median_estimate(points.iter().map(|point| point.networks)),
         stack: median_if_all(points.iter().map(|point| point.stack)),
-        quality: Quality {
-            r2_outcome: middle(|point| point.quality.r2_outcome),
-            r2_treatment: middle(|point| point.quality.r2_treatment),
-            correlation: middle(|point| point.quality.correlation),
-        },
-        score: middle(|point| point.score),
+        quality: median_quality(points.iter().map(|point| point.quality)),
+        score: median(points.iter().map(|point| point.score)),
         ..*points[0]
     }
 }
 
-fn average_member(fits: &[&MemberFit]) -> MemberFit {
+fn average_member(first: &MemberFit, repeats: &[RepeatResult]) -> MemberFit {
+    let fits = || repeats.iter().flat_map(|each| &each.members).filter(|m| m.name == first.name);
     let average = |of: fn(&MemberFit) -> &[f64]| {
-        (0..of(fits[0]).len())
-            .map(|nuisance| mean(&fits.iter().map(|fit| of(fit)[nuisance]).collect::<Vec<_>>()))
-            .collect()
+        (0..of(first).len()).map(|j| weighted_mean(fits().map(|fit| (of(fit)[j], 1.0)))).collect()
     };
-    MemberFit {
-        name: fits[0].name.clone(),
-        weights: average(|fit| &fit.weights),
-        r2: average(|fit| &fit.r2),
-        alone: median_if_all(fits.iter().map(|fit| fit.alone)),
-    }
+    let (weights, r2) = (average(|fit| &fit.weights), average(|fit| &fit.r2));
+    MemberFit { weights, r2, alone: median_if_all(fits().map(|fit| fit.alone)), ..first.clone() }
 }
 
 fn median_if_all(estimates: impl Iterator<Item = Option<Estimate>>) -> Option<Estimate> {
-    estimates.collect::<Option<Vec<_>>>().map(|estimates| median_estimate(&estimates))
+    estimates.collect::<Option<Vec<_>>>().map(median_estimate)
 }

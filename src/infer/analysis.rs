@@ -43,15 +43,13 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
     };
     let by_group = |groups| group_effects(&solved, groups, stream.named("bands"));
     let (diagnostics, average, findings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
+    let counts: Vec<usize> = design.clusters.iter().map(|way| way.count).collect();
     let analysis = Analysis {
         estimate,
         effects,
         rows: held_out.rows.len(),
-        clusters: design.clusters.iter().map(|way| way.count).min(),
-        two_way_clusters: design
-            .clusters
-            .as_array()
-            .map(|both| both.each_ref().map(|way| way.count)),
+        clusters: counts.iter().copied().min(),
+        two_way_clusters: counts.try_into().ok(),
         quality: solved.sums.quality(),
         repeats: vec![estimate],
         folds,

@@ -116,11 +116,8 @@ impl Relevance {
                 .0
                 .iter()
                 .max_by(|p, q| (p[1] - p[0]).total_cmp(&(q[1] - q[0])));
-            Some(
-                widest.map_or(ConfidenceSet::Everything, |gap| {
-                    ConfidenceSet::Outside(gap[0], gap[1])
-                }),
-            )
+            let outside = widest.map(|&[low, high]| ConfidenceSet::Outside(low, high));
+            Some(outside.unwrap_or(ConfidenceSet::Everything))
         } else {
             Some(ConfidenceSet::Between(*edges.first()?, *edges.last()?))
         }

@@ -25,7 +25,7 @@ pub use folds::{Split, assign_folds, deal};
 pub use instruments::WEAK_F;
 pub use nuisance::{Nuisance, Side};
 pub use question::Question;
-pub use repeats::{combine, median_estimate};
+pub use repeats::{combine, median_estimate, median_quality};
 pub use results::*;
 pub use sample::HeldOut;
 pub use sensitivity::benchmark;

@@ -1,7 +1,7 @@
 //! An estimand put to a design: the nuisances that it asks for, and the estimates that they give.
 
 use super::clustering::Clustering;
-use super::effects::{Effects, Positions};
+use super::effects::Effects;
 use super::estimands::{self, Answer, Arm, Estimand};
 use super::sample::{HeldOut, Sample, Terms};
 use super::{Estimate, FoldSums, Nuisance};
@@ -121,7 +121,7 @@ impl<'a> Solved<'a> {
 
     /// The effects within some positions.
     pub fn within(&self, positions: &[usize]) -> Effects<'a> {
-        self.answer.effects(&mut positions.iter().copied() as Positions)
+        self.answer.effects(&mut positions.iter().copied())
     }
 }
 

@@ -10,9 +10,10 @@ use crate::numeric::median;
 use crate::spec::{Errors, Plan};
 
 /// θ̂ is the median, and se² the median of seᵣ² + (θ̂ᵣ − θ̂)². Needs at least one estimate.
-pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
-    if let [only] = repeats {
-        return *only;
+pub fn median_estimate(repeats: impl IntoIterator<Item = Estimate>) -> Estimate {
+    let repeats = Vec::from_iter(repeats);
+    if let [only] = repeats[..] {
+        return only;
     }
     let theta = median(repeats.iter().map(|repeat| repeat.theta));
     let variances = repeats.iter().map(|repeat| repeat.se.powi(2) + (repeat.theta - theta).powi(2));
@@ -20,15 +21,20 @@ pub fn median_estimate(repeats: &[Estimate]) -> Estimate {
     Estimate { freedom: freedom.map(median), ..Estimate::new(theta, median(variances).sqrt()) }
 }
 
+pub fn median_quality(repeats: impl Iterator<Item = Quality>) -> Quality {
+    let all = repeats.map(|each| (each.r2_outcome, each.r2_treatment, each.correlation));
+    let (y, d, both): (Vec<_>, Vec<_>, Vec<_>) = all.collect();
+    Quality { r2_outcome: median(y), r2_treatment: median(d), correlation: median(both) }
+}
+
 /// Needs at least one repeat.
 pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
     let analyses: Vec<&Analysis> = repeats.iter().map(|repeat| &repeat.analysis).collect();
     let estimates: Vec<Estimate> = analyses.iter().map(|analysis| analysis.estimate).collect();
-    let mut estimate = median_estimate(&estimates);
+    let mut estimate = median_estimate(estimates.clone());
     let distance = |analysis: &Analysis| (analysis.estimate.theta - estimate.theta).abs();
     let central = analyses.iter().min_by(|p, q| distance(p).total_cmp(&distance(q)));
     let central = *central.expect("a fit has at least one repeat");
-    let quality = |of: fn(&Quality) -> f64| median(analyses.iter().map(|each| of(&each.quality)));
 
     let relevances: Option<Vec<_>> = repeats.iter().map(|each| each.relevance.as_ref()).collect();
     let relevance = relevances.map(|all| Relevance::pooled(&all));
@@ -44,12 +50,8 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
     let findings = weakness.flatten().into_iter().chain(central.findings.iter().cloned());
     Analysis {
         estimate,
-        effects: median_effects(&analyses.iter().map(|each| &each.effects[..]).collect::<Vec<_>>()),
-        quality: Quality {
-            r2_outcome: quality(|each| each.r2_outcome),
-            r2_treatment: quality(|each| each.r2_treatment),
-            correlation: quality(|each| each.correlation),
-        },
+        effects: median_effects(analyses.iter().map(|each| &each.effects).collect()),
+        quality: median_quality(analyses.iter().map(|each| each.quality)),
         first_stage,
         groups: group_effects(&analyses),
         average: average(&analyses),
@@ -77,25 +79,22 @@ fn group_effects(analyses: &[&Analysis]) -> Option<GroupEffects> {
     let all: Vec<&GroupEffects> =
         analyses.iter().map(|each| each.groups.as_ref()).collect::<Option<_>>()?;
     Some(GroupEffects {
-        effects: median_effects(&all.iter().map(|each| &each.effects[..]).collect::<Vec<_>>()),
+        effects: median_effects(all.iter().map(|each| &each.effects).collect()),
         equality_p_value: median(all.iter().map(|each| each.equality_p_value)),
     })
 }
 
 /// Each effect's median estimate, with its band and its p-value widened by the median factors.
-fn median_effects(repeats: &[&[JointEstimate]]) -> Vec<JointEstimate> {
+fn median_effects(repeats: Vec<&Vec<JointEstimate>>) -> Vec<JointEstimate> {
     let effect = |(g, first): (usize, &JointEstimate)| {
         let all = || repeats.iter().map(|effects| &effects[g]);
-        let estimate = median_estimate(&all().map(|each| each.estimate).collect::<Vec<_>>());
+        let estimate = median_estimate(all().map(|each| each.estimate));
         let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 1.0 };
-        let critical = |each: &JointEstimate| {
-            ratio(each.joint_band[1] - each.estimate.theta, each.estimate.se)
-        };
-        let widening =
-            all().filter_map(|each| Some(ratio(each.p_adjusted?, each.estimate.p_value())));
+        let critical = all().map(|e| ratio(e.joint_band[1] - e.estimate.theta, e.estimate.se));
+        let widening = all().filter_map(|e| Some(ratio(e.p_adjusted?, e.estimate.p_value())));
         JointEstimate {
             estimate,
-            joint_band: estimate.band(median(all().map(critical))),
+            joint_band: estimate.band(median(critical)),
             p_adjusted: Some((median(widening) * estimate.p_value()).min(1.0)),
             ..first.clone()
         }
@@ -123,7 +122,7 @@ mod tests {
         let repeats =
             [(1.0, 3.0), (5.0, 1.0), (9.0, 4.0)].map(|(theta, se)| Estimate::new(theta, se));
         // The variances are 9 + 16, 1 + 0 and 16 + 16.
-        let combined = median_estimate(&repeats);
+        let combined = median_estimate(repeats);
         assert_eq!(combined, Estimate::new(5.0, 5.0));
         assert_eq!(
             spread_warning(&repeats, combined).unwrap().kind,

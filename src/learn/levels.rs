@@ -38,11 +38,8 @@ impl<'a> Levels<'a> {
     }
 
     pub fn offset(&self, effects: &LevelEffects, row: u32) -> f64 {
-        self.categories
-            .iter()
-            .zip(&effects.0)
-            .map(|(category, effects)| effects[category.ids[row as usize] as usize])
-            .sum()
+        let each = self.categories.iter().zip(&effects.0);
+        each.map(|(category, effects)| effects[category.ids[row as usize] as usize]).sum()
     }
 
     /// Fits the effects in turns with a model of the other features. That model must be flexible:
@@ -97,9 +94,7 @@ fn update(problem: &Problem, ids: &[u32], effects: &mut [f64], residuals: &mut [
     for (effect, [count, mass, sum]) in effects.iter_mut().zip(levels) {
         *effect = if count > 0.0 { sum / mass * count / (count + prior) } else { 0.0 };
     }
-    problem
-        .train
-        .iter()
-        .zip(residuals)
-        .for_each(|(&row, residual)| *residual -= effects[ids[row as usize] as usize]);
+    for (&row, residual) in problem.train.iter().zip(residuals) {
+        *residual -= effects[ids[row as usize] as usize];
+    }
 }

@@ -45,11 +45,8 @@ impl<'a> Problem<'a> {
 
     /// The same problem with at most this many training rows.
     pub(super) fn thinned(&self, most: usize) -> Self {
-        Self {
-            train: thin(self.train.clone(), most),
-            parts: thin(self.parts.clone(), most),
-            ..*self
-        }
+        let (train, parts) = (thin(self.train.clone(), most), thin(self.parts.clone(), most));
+        Self { train, parts, ..*self }
     }
 
     /// The standardised target.
@@ -61,10 +58,6 @@ impl<'a> Problem<'a> {
     #[inline]
     pub(super) fn weight(&self, row: u32) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row as usize])
-    }
-
-    pub(super) fn is_weighted(&self) -> bool {
-        self.weights.is_some()
     }
 
     pub(super) fn mean_response(&self) -> f64 {

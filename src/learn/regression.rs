@@ -41,17 +41,8 @@ impl Basis for Standardised<'_> {
 /// Writes or adds `columns`ᵀ·`columns` to the lower triangle of `sums`.
 pub fn cross_products<T: RealField>(sums: &mut Mat<T>, how: Accum, columns: MatRef<'_, T>) {
     let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    matmul(
-        sums.as_mut(),
-        lower,
-        how,
-        columns.transpose(),
-        whole,
-        columns,
-        whole,
-        T::one_impl(),
-        Par::Seq,
-    );
+    let (rows, one) = (columns.transpose(), T::one_impl());
+    matmul(sums.as_mut(), lower, how, rows, whole, columns, whole, one, Par::Seq);
 }
 
 /// Hands over the rows of (1, regressors, responses), each times the root of its weight.
@@ -126,9 +117,8 @@ pub fn fit_coefficients(
     solve: impl Fn(Observations) -> Result<Vec<f64>>,
     predict: impl Fn(&[f64], &[u32]) -> Vec<f64>,
 ) -> Result<Vec<f64>> {
-    let observed = |index: usize| {
-        (problem.weight(problem.train[index]), problem.response(problem.train[index]))
-    };
+    let at_row = |row: u32| (problem.weight(row), problem.response(row));
+    let observed = |index: usize| at_row(problem.train[index]);
     if !problem.propensity {
         return solve(&|index| (observed(index).0, [observed(index).1]));
     }
@@ -161,9 +151,7 @@ pub fn fit_coefficients(
             if least <= before * (1.0 + 1e-12) {
                 break;
             }
-            next.iter_mut()
-                .zip(&coefficients)
-                .for_each(|(next, last)| *next = (*next + last) / 2.0);
+            next.iter_mut().zip(&coefficients).for_each(|(new, old)| *new = (*new + old) / 2.0);
         }
         coefficients = next;
         // A deviance near zero means that the features separate the arms, and has no minimum.
@@ -176,10 +164,8 @@ pub fn fit_coefficients(
 
 /// Unpenalised least squares, or logit for a propensity.
 pub fn fit_exactly(problem: &Problem, basis: &impl Basis, rounds: usize) -> Result<Vec<f64>> {
-    fit_coefficients(
-        problem,
-        rounds,
-        |observe| Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0)),
-        |coefficients, rows| basis.predict(coefficients, rows),
-    )
+    let solve = |observe: Observations| {
+        Ok(Moments::new(basis, &problem.train, observe).least_squares().0.swap_remove(0))
+    };
+    fit_coefficients(problem, rounds, solve, |coefficients, rows| basis.predict(coefficients, rows))
 }

@@ -92,9 +92,8 @@ impl Scaler {
 
     #[inline(always)]
     pub fn standardise_row(&self, values: &[f32], out: &mut [f64]) {
-        for (((out, &value), &mean), &factor) in
-            out.iter_mut().zip(values).zip(&self.means).zip(&self.factors)
-        {
+        let scales = self.means.iter().zip(&self.factors);
+        for ((out, &value), (&mean, &factor)) in out.iter_mut().zip(values).zip(scales) {
             *out = standardise(value, mean, factor);
         }
     }

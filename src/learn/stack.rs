@@ -16,20 +16,14 @@ pub fn stack_weights(
     }
     let (mut products, mut errors) = (vec![0.0; count * count], vec![0.0; count]);
     for (place, value, weight) in observed {
-        errors
-            .iter_mut()
-            .zip(predictions)
-            .for_each(|(error, member)| *error = value - member[place]);
+        errors.iter_mut().zip(predictions).for_each(|(error, own)| *error = value - own[place]);
         for (row, error) in products.chunks_exact_mut(count).zip(&errors) {
             row.iter_mut().zip(&errors).for_each(|(sum, other)| *sum += weight * error * other);
         }
     }
     let squared_error = |weights: &Vec<f64>| -> f64 {
-        products
-            .iter()
-            .enumerate()
-            .map(|(cell, sum)| sum * weights[cell / count] * weights[cell % count])
-            .sum()
+        let cells = products.iter().enumerate();
+        cells.map(|(cell, sum)| sum * weights[cell / count] * weights[cell % count]).sum()
     };
     // The optimum is the unconstrained one on some subset of the members, and subsets are few.
     let on_subset = |subset: usize| {
@@ -46,9 +40,8 @@ pub fn stack_weights(
             .then(|| shares.iter().map(|share| share / total).collect())
     };
     let candidates = (1..1 << count).filter_map(on_subset);
-    candidates
-        .min_by(|a, b| squared_error(a).total_cmp(&squared_error(b)))
-        .expect("each member alone is a candidate")
+    let best = candidates.min_by(|a, b| squared_error(a).total_cmp(&squared_error(b)));
+    best.expect("each member alone is a candidate")
 }
 
 #[cfg(test)]

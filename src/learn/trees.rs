@@ -164,25 +164,15 @@ fn settings(problem: &Problem) -> TrainingParamsBuilder {
 
 fn view(problem: &Problem, rows: &[u32]) -> Result<DMatrix> {
     let matrix = &problem.features.matrix;
-    let share = || {
-        DMatrix::from_dense_shared(
-            matrix.values().clone(),
-            matrix.rows(),
-            matrix.columns(),
-            f32::NAN,
-        )
-    };
-    let Binned(all) = problem
-        .features
-        .binned
-        .get_or_init(|| share().map(Binned).map_err(failed))
-        .as_ref()
-        .map_err(Error::clone)?;
+    let (values, width) = (matrix.values().clone(), matrix.columns());
+    let share = || DMatrix::from_dense_shared(values, matrix.rows(), width, f32::NAN);
+    let binned = problem.features.binned.get_or_init(|| share().map(Binned).map_err(failed));
+    let Binned(all) = binned.as_ref().map_err(Error::clone)?;
     let places: Vec<usize> = rows.iter().map(|&row| row as usize).collect();
     let column =
         |of: &dyn Fn(u32) -> f64| rows.iter().map(|&row| of(row) as f32).collect::<Vec<f32>>();
     let mut view = all.select_rows_with_cuts(&places, ViewCuts::Source).map_err(failed)?;
-    if problem.is_weighted() {
+    if problem.weights.is_some() {
         view = view.with_weights(&column(&|row| problem.weight(row))).map_err(failed)?;
     }
     view.with_labels(&column(&|row| problem.response(row))).map_err(failed)

@@ -36,13 +36,8 @@ impl<'a> Lab<'a> {
         recorder: Recorder<'a>,
         threads: usize,
     ) -> Result<Self> {
-        Ok(Self {
-            study,
-            plan,
-            world: World::new(study, design, plan, recorder, threads)?,
-            recorder,
-            threads,
-        })
+        let world = World::new(study, design, plan, recorder, threads)?;
+        Ok(Self { study, plan, world, recorder, threads })
     }
 
     pub fn is_done(recorder: Recorder, batch: usize) -> Result<bool> {
@@ -88,15 +83,13 @@ impl<'a> Lab<'a> {
     }
 
     fn fit(&self, index: usize) -> Result<Trial> {
-        let Draw { design, truth } = self.world.draw(self.plan, index);
+        let (Draw { design, truth }, theta) = (self.world.draw(self.plan, index), self.world.theta);
         let mut plan = self.plan.clone();
         plan.seed = Stream::new(plan.seed).named("fit").numbered(index).seed();
         infer::validate(&design, &plan)?;
         let fitter = Fitter::new(&design, &plan, self.recorder.detached(), 1);
         let assess = |held_out: &HeldOut| -> Result<TrialFit> {
-            let terms = truth
-                .as_ref()
-                .map(|truth| theorem::terms(&design, truth, self.world.theta, held_out));
+            let terms = truth.as_ref().map(|own| theorem::terms(&design, own, theta, held_out));
             Ok(TrialFit { estimate: fitter.question.estimate(held_out)?, terms })
         };
         let (mut plain, mut coordinated, mut gammas) = (Vec::new(), Vec::new(), Vec::new());
@@ -108,16 +101,11 @@ impl<'a> Lab<'a> {
         }
         // The theorem speaks of one split, so its terms are the first repeat's.
         let over_repeats = |fits: Vec<TrialFit>| TrialFit {
-            estimate: median_estimate(&fits.iter().map(|fit| fit.estimate).collect::<Vec<_>>()),
+            estimate: median_estimate(fits.iter().map(|fit| fit.estimate)),
             ..fits[0]
         };
         let gamma = (!gammas.is_empty()).then(|| median(gammas));
-        Ok(Trial {
-            index,
-            truth: self.world.theta,
-            dml: over_repeats(plain),
-            cdml: over_repeats(coordinated),
-            gamma,
-        })
+        let [dml, cdml] = [plain, coordinated].map(over_repeats);
+        Ok(Trial { index, truth: theta, dml, cdml, gamma })
     }
 }

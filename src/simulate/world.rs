@@ -76,17 +76,13 @@ impl<'a> World<'a> {
             StudyDesign::Regimes => Source::Synthetic(synthetic::regimes),
             StudyDesign::Curved => Source::Synthetic(synthetic::curved),
             StudyDesign::Pension => Source::Real(design, assets(design, plan)?),
-            StudyDesign::Table => Source::Real(
-                design,
-                recorder
-                    .remember("outcome", || imitate(design, plan, recorder.detached(), threads))?,
-            ),
+            StudyDesign::Table => {
+                let imitated = || imitate(design, plan, recorder.detached(), threads);
+                Source::Real(design, recorder.remember("outcome", imitated)?)
+            }
         };
-        let theta = study.theta.unwrap_or(if let Source::Real(_, outcome) = &source {
-            outcome.theta
-        } else {
-            1.0
-        });
+        let own = if let Source::Real(_, outcome) = &source { outcome.theta } else { 1.0 };
+        let theta = study.theta.unwrap_or(own);
         let rows = study.rows.unwrap_or(design.rows());
         Ok(Self { theta, rows, source })
     }
@@ -103,12 +99,9 @@ impl<'a> World<'a> {
         let mut rows: Vec<u32> = chosen.iter().map(|row| row as u32).collect();
         rows.sort_unstable();
         let mut design = whole.select(&rows);
-        for ((outcome, treatment), row) in
-            design.outcome.iter_mut().zip(&design.treatment).zip(rows)
-        {
-            *outcome = self.theta * treatment
-                + baseline[row as usize]
-                + residuals[random.random_range(0..residuals.len())];
+        for (at, row) in rows.into_iter().enumerate() {
+            let noise = residuals[random.random_range(0..residuals.len())];
+            design.outcome[at] = self.theta * design.treatment[at] + baseline[row as usize] + noise;
         }
         Draw { design, truth: None }
     }

@@ -141,10 +141,7 @@ impl<'a> Projection<'a> {
         let treatment = sample.predicted("treatment");
         let (_, meat) = sample.vector_sums(self.slopes.len(), |i, scores| {
             let error = treatment.residual(i) - self.fitted(i);
-            scores
-                .iter_mut()
-                .enumerate()
-                .for_each(|(j, score)| *score = error * self.centred(j, i));
+            (0..scores.len()).for_each(|j| scores[j] = error * self.centred(j, i));
         });
         let wald = Wald::new(&self.covariances, &meat);
         match (self.gram.rank(), wald.freedom) {

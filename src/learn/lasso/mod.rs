@@ -133,10 +133,8 @@ impl Path {
                 if column[j] > 1e-10 {
                     let slope = pull.signum() * (pull.abs() - penalty).max(0.0) / column[j];
                     let change = slope - std::mem::replace(&mut self.slopes[j], slope);
-                    self.gradient
-                        .iter_mut()
-                        .zip(&column)
-                        .for_each(|(g, covariance)| *g -= change * covariance);
+                    let pairs = self.gradient.iter_mut().zip(&column);
+                    pairs.for_each(|(g, covariance)| *g -= change * covariance);
                     largest_gain = largest_gain.max(change * change * column[j]);
                 }
                 self.covariances[j] = Some(column);

@@ -51,23 +51,14 @@ impl<'a> Products<'a> {
     pub fn compute(&mut self, variables: &[usize]) {
         let by_fold = self.folds.each_ref().map(|(rows, places)| {
             let mut sums = Mat::zeros(self.known.len(), variables.len());
-            in_chunks(
-                self.basis,
-                rows,
-                |index| (self.observe)(places[index]),
-                |chunk| {
-                    let picked;
-                    let wanted = if variables.len() == chunk.ncols() {
-                        chunk
-                    } else {
-                        picked = Mat::from_fn(chunk.nrows(), variables.len(), |row, at| {
-                            chunk[(row, variables[at])]
-                        });
-                        picked.as_ref()
-                    };
-                    matmul(&mut sums, Accum::Add, chunk.transpose(), wanted, 1.0, Par::Seq);
-                },
-            );
+            let observe = |index: usize| (self.observe)(places[index]);
+            in_chunks(self.basis, rows, observe, |chunk| {
+                let pick = |row: usize, at: usize| chunk[(row, variables[at])];
+                let is_some = variables.len() < chunk.ncols();
+                let picked = is_some.then(|| Mat::from_fn(chunk.nrows(), variables.len(), pick));
+                let wanted = picked.as_ref().map_or(chunk, Mat::as_ref);
+                matmul(&mut sums, Accum::Add, chunk.transpose(), wanted, 1.0, Par::Seq);
+            });
             sums
         });
         for (at, &variable) in variables.iter().enumerate() {

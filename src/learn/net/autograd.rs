@@ -25,16 +25,11 @@ fn tensors(shape: &Shape, weights: &[f32], device: &Device) -> Tensors<Vec<(Stri
     for network in 0..shape.networks {
         let weights = &weights[shape.network(network)];
         for (depth, layer) in shape.layers.iter().enumerate() {
-            let matrix = Tensor::from_slice(
-                &weights[layer.matrix()],
-                (layer.outputs, layer.inputs),
-                device,
-            )?;
+            let size = (layer.outputs, layer.inputs);
+            let matrix = Tensor::from_slice(&weights[layer.matrix()], size, device)?;
+            let biases = Tensor::new(&weights[layer.biases()], device)?;
             named.push((format!("{network}.{depth}.weight"), matrix));
-            named.push((
-                format!("{network}.{depth}.bias"),
-                Tensor::new(&weights[layer.biases()], device)?,
-            ));
+            named.push((format!("{network}.{depth}.bias"), biases));
         }
     }
     Ok(named)
@@ -55,10 +50,8 @@ pub fn from_safetensors(bytes: &[u8]) -> Result<(Vec<usize>, Vec<f32>)> {
         (0..).map_while(|depth| part(0, depth, "bias")).map(Tensor::elem_count).collect();
     let mut weights = Vec::new();
     for network in (0..).take_while(|&network| part(network, 0, "bias").is_some()) {
-        for tensor in (0..widths.len())
-            .flat_map(|depth| ["weight", "bias"].map(|name| part(network, depth, name)))
-            .flatten()
-        {
+        let layer = |depth| ["weight", "bias"].map(|name| part(network, depth, name));
+        for tensor in (0..widths.len()).flat_map(layer).flatten() {
             weights.extend(flat(tensor).map_err(failed)?);
         }
     }
@@ -87,21 +80,16 @@ impl Autograd {
         let named = tensors(&self.shape, weights, &self.device)?;
         let variables: Vec<Var> =
             named.iter().map(|(_, tensor)| Var::from_tensor(tensor)).collect::<Tensors<_>>()?;
-        let inputs = Tensor::from_slice(
-            &batch.inputs,
-            (self.shape.layers[0].inputs, batch.len()),
-            &self.device,
-        )?
-        .t()?;
+        let size = (self.shape.layers[0].inputs, batch.len());
+        let inputs = Tensor::from_slice(&batch.inputs, size, &self.device)?.t()?;
         let network = |variables: &[Var]| {
             let mut values = inputs.clone();
             for (depth, pair) in variables.chunks(2).enumerate() {
                 if depth > 0 {
                     values = activate(self.shape.activation, &values)?;
                 }
-                values =
-                    Linear::new(pair[0].as_tensor().clone(), Some(pair[1].as_tensor().clone()))
-                        .forward(&values)?;
+                let [matrix, biases] = [0, 1].map(|at| pair[at].as_tensor().clone());
+                values = Linear::new(matrix, Some(biases)).forward(&values)?;
             }
             values.flatten_all()
         };
@@ -166,19 +154,12 @@ impl Engine for Autograd {
         gradient: &mut [f32],
     ) -> Result<Totals> {
         let (variables, outputs) = self.run(weights, batch).map_err(failed)?;
-        let slopes = self
-            .loss(&outputs, batch, objective)
-            .and_then(|loss| loss.backward())
-            .map_err(failed)?;
-        let mut rest = gradient;
+        let loss = self.loss(&outputs, batch, objective).map_err(failed)?;
+        let (slopes, mut rest) = (loss.backward().map_err(failed)?, gradient);
         for variable in &variables {
-            let own = rest
-                .split_off_mut(..variable.elem_count())
-                .expect("the gradient matches the weights");
-            own.copy_from_slice(
-                &flat(slopes.get(variable).expect("every weight reaches the loss"))
-                    .map_err(failed)?,
-            );
+            let own = rest.split_off_mut(..variable.elem_count()).expect("the sizes match");
+            let found = slopes.get(variable).expect("every weight reaches the loss");
+            own.copy_from_slice(&flat(found).map_err(failed)?);
         }
         Ok(objective.assess(batch, &self.outputs, &mut self.assessment))
     }

@@ -80,11 +80,8 @@ impl<'a> TrainingData<'a> {
             // Standardising a rare indicator would make it shout.
             let range = f64::from(scaler.highs[j] - scaler.lows[j]);
             let is_indicator = !as_given && scaler.is_two_valued(j);
-            (
-                scaler.means[j] as f32,
-                if is_indicator { scaler.factors[j].min(2.0 / range) } else { scaler.factors[j] }
-                    as f32,
-            )
+            let most = if is_indicator { 2.0 / range } else { f64::INFINITY };
+            (scaler.means[j] as f32, scaler.factors[j].min(most) as f32)
         };
         let units = |head: &Head| {
             let counted =

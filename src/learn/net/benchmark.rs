@@ -62,15 +62,9 @@ impl Step {
 
     pub(super) fn gradient(&mut self, autograd: bool) -> &[f32] {
         let engine = &mut self.engines[usize::from(autograd)];
-        engine
-            .gradient(
-                &self.optimiser.weights,
-                &self.batch,
-                &self.objective,
-                &[true; 2],
-                &mut self.gradient,
-            )
-            .expect("the shapes agree");
+        let (weights, gradient) = (&self.optimiser.weights, &mut self.gradient);
+        let found = engine.gradient(weights, &self.batch, &self.objective, &[true; 2], gradient);
+        found.expect("the shapes agree");
         &self.gradient
     }
 
@@ -78,11 +72,7 @@ impl Step {
     pub fn run(&mut self, autograd: bool) {
         self.gradient(autograd);
         let everything = std::iter::once((0..self.gradient.len(), 1e-3, 0.01));
-        self.optimiser.step(
-            Rule::AdamW { memory: 100.0 },
-            &self.gradient,
-            &self.decaying,
-            everything,
-        );
+        let rule = Rule::AdamW { memory: 100.0 };
+        self.optimiser.step(rule, &self.gradient, &self.decaying, everything);
     }
 }

@@ -23,14 +23,8 @@ pub struct Fused {
 impl Fused {
     pub fn new(shape: Shape) -> Self {
         let activations = vec![vec![Vec::new(); shape.layers.len() - 1]; shape.networks];
-        Self {
-            shape,
-            activations,
-            outputs: vec![],
-            assessment: Assessment::default(),
-            slopes: Default::default(),
-            ones: vec![],
-        }
+        let (outputs, assessment, slopes, ones) = Default::default();
+        Self { shape, activations, outputs, assessment, slopes, ones }
     }
 }
 

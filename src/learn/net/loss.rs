@@ -68,11 +68,8 @@ pub struct Assessment {
 impl Objective {
     /// Each network's term, then the penalty's without γ.
     pub fn terms(&self, totals: &Totals) -> (Vec<f64>, f64) {
-        let own = totals
-            .squares
-            .iter()
-            .zip(&self.factors)
-            .map(|(sum, &factor)| f64::from(factor) * sum / totals.rows);
+        let own = totals.squares.iter().zip(&self.factors);
+        let own = own.map(|(sum, &factor)| f64::from(factor) * sum / totals.rows);
         let penalty = self.coupling.map_or(0.0, |coupling| {
             let sum = match coupling.penalty {
                 Penalty::Covariance => totals.product.abs(),

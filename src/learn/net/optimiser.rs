@@ -28,13 +28,8 @@ pub struct Optimiser {
 impl Optimiser {
     pub fn new(weights: Vec<f32>) -> Self {
         let zeros = vec![0.0; weights.len()];
-        Self {
-            average: weights.clone(),
-            weights,
-            momentum: zeros.clone(),
-            squares: zeros,
-            steps: 0,
-        }
+        let (average, momentum) = (weights.clone(), zeros.clone());
+        Self { weights, average, momentum, squares: zeros, steps: 0 }
     }
 
     /// Moves each range of weights at its own rate, and with its own decay.
@@ -51,10 +46,8 @@ impl Optimiser {
             let gradient = &gradient[range.clone()];
             let size = gradient.len();
             let decaying = &decaying[range.clone()][..size];
-            let (weights, average) = (
-                &mut self.weights[range.clone()][..size],
-                &mut self.average[range.clone()][..size],
-            );
+            let weights = &mut self.weights[range.clone()][..size];
+            let average = &mut self.average[range.clone()][..size];
             let (momentum, squares) =
                 (&mut self.momentum[range.clone()][..size], &mut self.squares[range][..size]);
             let loss = (rate * decay).min(1.0);

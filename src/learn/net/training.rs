@@ -104,12 +104,8 @@ impl<'a> Training<'a> {
         };
         let coupling = coordination.map(|Coordination { gamma, penalty, beta }| {
             let beta = beta * data.units[0].spread / data.units[1].spread;
-            Coupling {
-                penalty,
-                gamma: gamma as f32,
-                factor: factor(networks),
-                beta: if beta.is_finite() { beta as f32 } else { 0.0 },
-            }
+            let beta = if beta.is_finite() { beta as f32 } else { 0.0 };
+            Coupling { penalty, gamma: gamma as f32, factor: factor(networks), beta }
         });
         let mut training = Self {
             objective: Objective {
@@ -186,28 +182,23 @@ impl<'a> Training<'a> {
     pub fn epoch(&mut self, proceed: &dyn Fn() -> Result<()>) -> Result<[Terms; 2]> {
         self.progress.epoch += 1;
         let watches = &self.progress.watches;
-        let learning: Vec<bool> = watches
-            .iter()
-            .flat_map(|watch| watch.networks.clone().map(|_| !watch.stopped))
-            .collect();
+        let learns = |watch: &Watch| vec![!watch.stopped; watch.networks.len()];
+        let learning: Vec<bool> = watches.iter().flat_map(learns).collect();
         let (size, mut seen) = (self.shape.size(), Totals::default());
         let order = self.order();
         // Equal batches, since a last one of a few rows would give a wild step.
-        for rows in order.chunks(
-            order
-                .len()
-                .div_ceil(order.len().div_ceil(self.recipe.batch_size))
-                .next_multiple_of(self.recipe.batch_size.min(16)),
-        ) {
+        let even = order.len().div_ceil(order.len().div_ceil(self.recipe.batch_size));
+        for rows in order.chunks(even.next_multiple_of(self.recipe.batch_size.min(16))) {
             proceed()?;
             let (batch, optimiser) = (&mut self.batches[0], &mut self.progress.optimiser);
             self.data.gather(rows, batch);
+            let (weights, gradient) = (&optimiser.weights, &mut self.gradient);
             seen.add(&self.engine.gradient(
-                &optimiser.weights,
+                weights,
                 batch,
                 &self.objective,
                 &learning,
-                &mut self.gradient,
+                gradient,
             )?);
             let moving = self.progress.watches.iter().filter(|watch| !watch.stopped);
             let ranges = moving.map(|watch| {
@@ -245,10 +236,8 @@ impl<'a> Training<'a> {
             let (train, loss) =
                 (self.loss(train, networks.clone()), self.loss(validation, networks.clone()));
             let Progress { epoch, optimiser, best, watches } = &mut self.progress;
-            let (watch, own) = (
-                &mut watches[index],
-                networks.start * self.shape.size()..networks.end * self.shape.size(),
-            );
+            let (watch, size) = (&mut watches[index], self.shape.size());
+            let own = networks.start * size..networks.end * size;
             if watch.stopped {
                 continue;
             }
@@ -302,15 +291,11 @@ impl<'a> Training<'a> {
 
     pub fn trained(&mut self) -> Result<Trained> {
         let totals = self.validate()?;
+        let sums = totals.squares.iter().chain([&totals.absolute_product]);
         Ok(Trained {
             safetensors: to_safetensors(&self.shape, &self.progress.best)?,
             spreads: self.data.units.iter().map(|units| units.spread).collect(),
-            scales: totals
-                .squares
-                .iter()
-                .chain([&totals.absolute_product])
-                .map(|sum| sum / totals.rows)
-                .collect(),
+            scales: sums.map(|sum| sum / totals.rows).collect(),
         })
     }
 }

@@ -50,12 +50,8 @@ impl Sample {
         for (j, values) in searched.into_iter().zip(columns) {
             features[j] = Some(Feature::new(values));
         }
-        Self {
-            features,
-            response,
-            caution,
-            roots: rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect(),
-        }
+        let roots = rows.iter().map(|&row| problem.weight(row).sqrt() as f32).collect();
+        Self { features, response, caution, roots }
     }
 
     pub fn rows(&self) -> usize {
@@ -111,9 +107,8 @@ impl Feature {
             |bin: usize| (1.0 - (std::f64::consts::PI * bin as f64 / BINS as f64).cos()) / 2.0;
         let after = |bin: usize| {
             let value = sorted[(share(bin) * (sorted.len() - 1) as f64) as usize];
-            sorted
-                .get(sorted.partition_point(|&other| other <= value))
-                .map(|next| (value + next) / 2.0)
+            let next = sorted.get(sorted.partition_point(|&other| other <= value))?;
+            Some((value + next) / 2.0)
         };
         let mut knots: Vec<f32> = (1..BINS).filter_map(after).collect();
         knots.dedup();
@@ -121,11 +116,8 @@ impl Feature {
         vectorised!(for &knot in &knots {
             bins.iter_mut().zip(&values).for_each(|(bin, &value)| *bin += u8::from(knot < value));
         });
-        let squares = if knots.len() < 2 {
-            values.iter().map(|value| value * value).collect()
-        } else {
-            Vec::new()
-        };
+        let needed = if knots.len() < 2 { &values[..] } else { &[] };
+        let squares = needed.iter().map(|value| value * value).collect();
         Self { values, knots, bins, squares }
     }
 }

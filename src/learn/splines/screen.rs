@@ -73,10 +73,8 @@ impl Screen {
         // A parent left waiting gains promise, so that each gets another turn.
         self.promise.iter_mut().for_each(|(_, promise)| *promise += 0.2);
         let promise = |parent: &Term| {
-            self.promise
-                .iter()
-                .find(|(known, _)| known == parent)
-                .map_or(f64::MAX, |(_, promise)| *promise)
+            let known = self.promise.iter().find(|(known, _)| known == parent);
+            known.map_or(f64::MAX, |(_, promise)| *promise)
         };
         parents[1..].sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         parents.truncate((BUDGET / (sample.rows() * width)).clamp(12, 48));

@@ -31,17 +31,14 @@ impl Model {
         steps.sort_by(|a, b| a.partial_cmp(b).expect("knots are finite"));
         steps.dedup();
         for (feature, knot) in steps {
+            let is_this = |factor: &Factor| place(factor) == Some((feature, knot));
             // What a row's prediction gains by lying above the step.
             let mut jumps = vec![0.0; sample.rows()];
             for (term, coefficient) in self.terms.iter().zip(&self.coefficients) {
-                for (factor, rest) in
-                    term.splits().filter(|(factor, _)| place(factor) == Some((feature, knot)))
-                {
+                for (factor, rest) in term.splits().filter(|(factor, _)| is_this(factor)) {
                     let sign = coefficient * (2.0 * factor.at(f32::MAX) - 1.0);
-                    jumps
-                        .iter_mut()
-                        .zip(sample.weighted_column(&rest))
-                        .for_each(|(jump, value)| *jump += sign * value);
+                    let column = sample.weighted_column(&rest);
+                    jumps.iter_mut().zip(column).for_each(|(jump, value)| *jump += sign * value);
                 }
             }
             let values = sample.values(feature);
@@ -49,16 +46,11 @@ impl Model {
             for ((residual, jump), &x) in self.residual.iter_mut().zip(jumps).zip(values) {
                 *residual -= jump * (f32::from(x > moved) - f32::from(x > knot));
             }
-            let shift = |factor: &Factor| {
-                if place(factor) == Some((feature, knot)) {
-                    Factor { knot: moved, ..*factor }
-                } else {
-                    *factor
-                }
-            };
-            self.terms
-                .iter_mut()
-                .for_each(|term| *term = Term::new(term.factors().iter().map(shift).collect()));
+            let shift =
+                |&old: &Factor| if is_this(&old) { Factor { knot: moved, ..old } } else { old };
+            for term in &mut self.terms {
+                *term = Term::new(term.factors().iter().map(shift).collect());
+            }
         }
         self.terms
     }
@@ -106,23 +98,19 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
         (vec![Term::default()], vec![0.0], sample.roots.clone());
     columns.reserve((kept.len() + candidates.len() + 1) * rows);
     let (mut starting, mut squares) = (1, vec![0.0; rows]);
-    for (is_kept, term) in kept
-        .into_iter()
-        .map(|term| (true, term))
-        .chain(candidates.into_iter().map(|term| (false, term)))
-    {
+    let kept_count = kept.len();
+    for (place, term) in kept.into_iter().chain(candidates).enumerate() {
         if pool.contains(&term) {
             continue;
         }
         let column = sample.weighted_column(&term);
-        if let Some(surcharge) =
-            vectorised!(surcharge(&column, &noise, &mut squares)).or(term.is_line().then_some(1.0))
-        {
+        let found = vectorised!(surcharge(&column, &noise, &mut squares));
+        if let Some(surcharge) = found.or(term.is_line().then_some(1.0)) {
             let surcharge = if sample.caution == Caution::Low { 1.0 } else { surcharge };
             prices.push(surcharge * term.price(sample.features.len(), sample.caution));
             pool.push(term);
             columns.extend(column);
-            starting += usize::from(is_kept);
+            starting += usize::from(place < kept_count);
         }
     }
     let mut residual: Vec<f32> =
@@ -143,11 +131,8 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
         let size = table.inside.iter().filter(|&&inside| inside).count();
         let has_room = size <= MOST_TERMS.min(sample.rows() / 4);
         let change = |term: usize| {
-            let price = if table.inside[term] {
-                -prices[term]
-            } else {
-                has_room.then_some(prices[term])?
-            };
+            let sign = if table.inside[term] { -1.0 } else { has_room.then_some(1.0)? };
+            let price = sign * prices[term];
             Some((term, misfit(table.error_after_toggling(term)?) - misfit(table.error()) + price))
         };
         match (1..pool.len()).filter_map(change).min_by(|a, b| a.1.total_cmp(&b.1)) {
@@ -160,10 +145,8 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
     let coefficients: Vec<f32> =
         chosen.iter().map(|&term| table.coefficient(term) as f32).collect();
     for (&term, coefficient) in chosen.iter().zip(&coefficients) {
-        residual
-            .iter_mut()
-            .zip(&columns[term * sample.rows()..])
-            .for_each(|(residual, value)| *residual -= coefficient * value);
+        let column = &columns[term * sample.rows()..];
+        residual.iter_mut().zip(column).for_each(|(own, value)| *own -= coefficient * value);
     }
     Model {
         terms: chosen[1..].iter().map(|&term| pool[term].clone()).collect(),
@@ -188,22 +171,16 @@ impl Sweep {
         let (rows, size) = columns.shape();
         let (mut lower, mut part) = (Mat::<f64>::zeros(size, size), Mat::zeros(size, size));
         for start in (0..rows).step_by(CHUNK) {
-            cross_products(
-                &mut part,
-                Accum::Replace,
-                columns.subrows(start, (rows - start).min(CHUNK)),
-            );
+            let chunk = columns.subrows(start, (rows - start).min(CHUNK));
+            cross_products(&mut part, Accum::Replace, chunk);
             for j in 0..size {
                 let sums = lower.col_as_slice_mut(j).iter_mut().zip(part.col_as_slice(j));
                 sums.skip(j).for_each(|(sum, &more)| *sum += f64::from(more));
             }
         }
         let cells = Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))]);
-        Self {
-            squares: (0..size).map(|j| cells[(j, j)]).collect(),
-            cells,
-            inside: vec![false; size - 1],
-        }
+        let squares = (0..size).map(|j| cells[(j, j)]).collect();
+        Self { squares, cells, inside: vec![false; size - 1] }
     }
 
     fn error(&self) -> f64 {
@@ -226,11 +203,8 @@ impl Sweep {
         let (pivot, sign) = (column[term], if self.inside[term] { -1.0 } else { 1.0 });
         for (j, &entry) in column.iter().enumerate() {
             let factor = entry / pivot;
-            self.cells
-                .col_as_slice_mut(j)
-                .iter_mut()
-                .zip(&column)
-                .for_each(|(cell, value)| *cell -= factor * value);
+            let cells = self.cells.col_as_slice_mut(j).iter_mut();
+            cells.zip(&column).for_each(|(cell, value)| *cell -= factor * value);
         }
         for (j, &entry) in column.iter().enumerate() {
             self.cells[(term, j)] = sign * entry / pivot;
