@@ -22,7 +22,7 @@ pub struct RepeatAnalysis {
 pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Result<RepeatAnalysis> {
     let Question { design, plan, estimand, .. } = *question;
     let sample = Sample::new(question, &held_out.rows, &held_out.values);
-    let solved = Solved::new(sample)?;
+    let (solved, all) = Solved::new(sample)?;
     let estimate = solved.estimate;
 
     let (folds, fold_statistics): (Vec<_>, Vec<_>) = (sample.partition(|i| held_out.folds[i]))
@@ -36,13 +36,14 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
             (fit, effects.score_statistic(estimate.theta))
         })
         .unzip();
-    let effects = match (solved.effects.each.len() > 1).then(|| solved.effects.joint()) {
+    let effects = match (all.each.len() > 1).then(|| all.joint()) {
         Some(Ok(joint)) => joint.bands(plan.level, stream.named("effects"))?,
         Some(Err(label)) => refuse!("the rows are too few to estimate the effect {label:?}"),
         None => Vec::new(),
     };
     let by_group = |groups| group_effects(&solved, groups, stream.named("bands"));
-    let (diagnostics, average, findings) = diagnostics::diagnose(&solved, &fold_statistics, stream);
+    let (diagnostics, average, findings) =
+        diagnostics::diagnose(&solved, all, &fold_statistics, stream);
     let counts: Vec<usize> = design.clusters.iter().map(|way| way.count).collect();
     let analysis = Analysis {
         estimate,
@@ -60,7 +61,6 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         diagnostics,
         findings,
     };
-    drop(solved);
     Ok(RepeatAnalysis { analysis, relevance: estimand.relevance(sample) })
 }
 

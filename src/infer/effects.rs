@@ -9,24 +9,24 @@ use super::{Estimate, Question};
 use crate::design::Clusters;
 use crate::numeric::dot;
 
-/// Positions in a sample, such as those of a fold or a group.
+/// Rising positions in a sample, such as those of a fold or a group.
 pub type Positions<'p> = &'p mut dyn ExactSizeIterator<Item = usize>;
 
 /// One or more effects. The first is the one that reports lead with and checks examine.
 pub struct Effects<'a> {
     pub question: &'a Question<'a>,
-    pub each: Vec<Effect>,
+    pub each: Vec<Effect<'a>>,
 }
 
 /// θ̂, with θ̂ − θ ≈ Σφ over the rows.
-pub struct Effect {
+pub struct Effect<'a> {
     /// Empty for the effect of the treatment as a whole.
     pub label: String,
     pub theta: f64,
     /// Σwa: how fast the summed score changes with θ.
     pub slope: f64,
     /// The rows of the design that it rests on. No other has any influence.
-    pub rows: Vec<u32>,
+    pub rows: Cow<'a, [u32]>,
     /// φ = −wψ/Σwa, for each of `rows`.
     pub influence: Vec<f64>,
     /// h = wa/Σwa. Leaving a row out moves θ̂ by −φ/(1 − h).
@@ -36,21 +36,23 @@ pub struct Effect {
 impl<'a> Effects<'a> {
     /// The one effect that solves Σwψ = 0 for the score ψ = a·θ + b.
     pub fn solve(sample: Sample<'a>, positions: Positions, terms: impl Fn(usize) -> Terms) -> Self {
-        let room = positions.len();
-        let mut rows = Vec::with_capacity(room);
-        let [mut influence, mut leverage] = [(); 2].map(|()| Vec::with_capacity(room));
+        let (room, mut own) = (positions.len(), Vec::new());
+        let is_whole = room == sample.rows.len();
+        let (mut influence, mut leverage) = (vec![0.0; room], vec![0.0; room]);
         let (mut slope, mut intercept) = (0.0, 0.0);
-        for i in positions {
+        for (at, i) in positions.enumerate() {
             let (Terms { a, b, .. }, w) = (terms(i), sample.weight(i));
+            (leverage[at], influence[at]) = (w * a, w * b);
             (slope, intercept) = (slope + w * a, intercept + w * b);
-            rows.push(sample.rows[i]);
-            leverage.push(w * a);
-            influence.push(w * b);
+            if !is_whole {
+                own.push(sample.rows[i]);
+            }
         }
-        let theta = -intercept / slope;
+        let (theta, share) = (-intercept / slope, 1.0 / slope);
         for (b, a) in influence.iter_mut().zip(&mut leverage) {
-            (*b, *a) = (-(*a * theta + *b) / slope, *a / slope);
+            (*b, *a) = (-(*a * theta + *b) * share, *a * share);
         }
+        let rows = if is_whole { sample.rows.into() } else { own.into() };
         let effect = Effect { label: String::new(), theta, slope, rows, influence, leverage };
         Self { question: sample.question, each: vec![effect] }
     }
@@ -69,7 +71,7 @@ impl<'a> Effects<'a> {
         joined.expect("there is a part")
     }
 
-    pub fn first(&self) -> &Effect {
+    pub fn first(&self) -> &Effect<'a> {
         &self.each[0]
     }
 
@@ -117,10 +119,10 @@ impl<'a> Effects<'a> {
     }
 
     /// (Σψ)²/Σψ² for the first effect at some θ: χ² with one degree of freedom if that θ is true.
-    pub fn score_statistic(&self, at: f64) -> f64 {
-        let Effect { theta, rows, influence, leverage, .. } = self.first();
-        let moved = influence.iter().zip(leverage).map(|(phi, h)| phi + h * (theta - at));
-        let column = [(&rows[..], moved.collect())];
+    pub fn score_statistic(mut self, at: f64) -> f64 {
+        let Effect { theta, rows, mut influence, leverage, .. } = self.each.swap_remove(0);
+        influence.iter_mut().zip(leverage).for_each(|(phi, h)| *phi += h * (theta - at));
+        let column = [(&rows[..], influence.into())];
         let squares = self.question.clustering.covariance(|by| self.products(by, &column))[(0, 0)];
         if squares > 0.0 { (theta - at).powi(2) / squares } else { 0.0 }
     }
@@ -146,7 +148,7 @@ impl<'a> Effects<'a> {
 }
 
 /// A unit is one of a way's clusters, or a row where the way is `None`.
-impl Effect {
+impl Effect<'_> {
     fn unit(&self, way: Option<&Clusters>, at: usize) -> usize {
         way.map_or(at, |way| way.ids[self.rows[at] as usize] as usize)
     }

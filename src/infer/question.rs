@@ -93,7 +93,6 @@ impl<'a> Question<'a> {
 pub(super) struct Solved<'a> {
     pub sample: Sample<'a>,
     pub answer: Box<dyn Answer<'a> + 'a>,
-    pub effects: Effects<'a>,
     /// Of the first effect.
     pub estimate: Estimate,
     /// Of the residuals alone.
@@ -101,7 +100,8 @@ pub(super) struct Solved<'a> {
 }
 
 impl<'a> Solved<'a> {
-    pub fn new(sample: Sample<'a>) -> Result<Self> {
+    /// With the effects over the whole sample.
+    pub fn new(sample: Sample<'a>) -> Result<(Self, Effects<'a>)> {
         let answer = sample.question.estimand.answer(sample);
         let sums = sample.residual_sums(&mut sample.all(), &*answer);
         if sums.quality().r2_treatment > 0.9999 {
@@ -112,7 +112,7 @@ impl<'a> Solved<'a> {
         }
         check_extrapolation(sample, &*answer, sums.vv)?;
         let effects = answer.effects(&mut sample.all());
-        Ok(Self { sample, estimate: determined(&effects, sample)?, answer, effects, sums })
+        Ok((Self { sample, estimate: determined(&effects, sample)?, answer, sums }, effects))
     }
 
     pub fn residuals(&self, i: usize) -> [f64; 2] {

@@ -68,7 +68,7 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
 /// The median, which differs from the first effect if it does in most repeats.
 fn average(analyses: &[&Analysis]) -> Option<Average> {
     let all: Vec<Average> = analyses.iter().map(|each| each.average).collect::<Option<_>>()?;
-    let estimate = median_estimate(&all.iter().map(|each| each.estimate).collect::<Vec<_>>());
+    let estimate = median_estimate(all.iter().map(|each| each.estimate));
     Some(Average {
         estimate,
         differs: 2 * all.iter().filter(|each| each.differs).count() > all.len(),

@@ -43,7 +43,7 @@ pub fn benchmark(
         repeats.iter().map(|held_out| shortened.estimate(held_out)).collect::<Result<_>>()?;
     let samples: Vec<Sample> =
         repeats.iter().map(|own| Sample::new(shortened, &own.rows, &own.values)).collect();
-    let without = median_estimate(&estimates);
+    let without = median_estimate(estimates.clone());
     let each =
         samples.iter().zip(&estimates).map(|(&sample, own)| Sensitivity::of(sample, own.theta));
     let Some((with, short)) = long.sensitivity.zip(Sensitivity::median(without.theta, each)) else {

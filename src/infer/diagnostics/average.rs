@@ -19,7 +19,7 @@ use crate::numeric::{Gram, dot, weighted_mean};
 const MOST_STRATA: usize = 40;
 const FEWEST_IN_AN_ARM: usize = 5;
 
-pub fn estimate(solved: &Solved) -> Option<Average> {
+pub fn estimate(solved: &Solved, own: &Effects) -> Option<Average> {
     let (sample, slope) = (solved.sample, solved.estimate.theta);
     let is_slope = sample.arm().is_none() && !sample.question.plan.model.is_instrumented();
     // Within the levels of fixed effects a propensity does not say which rows compare.
@@ -72,10 +72,7 @@ pub fn estimate(solved: &Solved) -> Option<Average> {
     let estimate = effects.estimate(0)?;
     let gap = &mut effects.each[0];
     gap.theta -= slope;
-    gap.influence
-        .iter_mut()
-        .zip(&solved.effects.first().influence)
-        .for_each(|(own, other)| *own -= other);
+    gap.influence.iter_mut().zip(&own.first().influence).for_each(|(gap, own)| *gap -= own);
     let gap = effects.estimate(0)?;
     let is_real = gap.theta.abs() > gap.critical(BEYOND_CHANCE.sqrt()) * gap.se;
     Some(Average { estimate, differs: is_real && gap.theta.abs() > MATERIAL * slope.abs() })

@@ -3,14 +3,15 @@
 use super::{is_positive, unweighted};
 use crate::finding::{Finding, Kind};
 use crate::infer::Influence;
-use crate::infer::question::Solved;
+use crate::infer::effects::Effects;
+use crate::infer::sample::Sample;
 
 const LISTED: usize = 10;
 /// With this many rows' worth of variance, even very unequal rows give a normal estimate.
 const ENOUGH_ROWS: f64 = 100.0;
 
-pub fn examine(solved: &Solved) -> (Vec<Influence>, Finding) {
-    let (sample, effect) = (solved.sample, solved.effects.first());
+pub fn examine(sample: Sample, effects: Effects) -> (Vec<Influence>, Finding) {
+    let effect = effects.first();
     let square = |&i: &u32| effect.influence[i as usize].powi(2);
     let rows = effect.rows.len();
     let mut largest: Vec<u32> = (0..rows as u32).collect();

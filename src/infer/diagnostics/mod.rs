@@ -16,6 +16,7 @@ mod tests;
 use rand::seq::index;
 
 use self::residuals::{U, V};
+use super::effects::Effects;
 use super::question::Solved;
 use super::sample::Sample;
 use super::{Average, Diagnostics};
@@ -28,6 +29,7 @@ const SCATTER_POINTS: usize = 1000;
 /// `folds` holds each fold's score statistic.
 pub fn diagnose(
     solved: &Solved,
+    effects: Effects,
     folds: &[f64],
     stream: Stream,
 ) -> (Diagnostics, Option<Average>, Vec<Finding>) {
@@ -38,7 +40,9 @@ pub fn diagnose(
     let slope = if solved.sums.vv > 0.0 { solved.sums.uv / solved.sums.vv } else { 0.0 };
 
     let (overlap, overlap_checks) = overlap::examine(solved);
-    let (influential, influence_check) = influence::examine(solved);
+    let overlaps = !overlap_checks.iter().any(Finding::is_fault);
+    let average = overlaps.then(|| average::estimate(solved, &effects)).flatten();
+    let (influential, influence_check) = influence::examine(solved.sample, effects);
     let diagnostics = Diagnostics {
         scatter: shown.iter().map(|point| point.map(to_six_digits)).collect(),
         slope,
@@ -48,8 +52,6 @@ pub fn diagnose(
         influential,
     };
     let agreement = agreement::check(folds, solved.sample.design.clusters.len() > 1);
-    let overlaps = !overlap_checks.iter().any(Finding::is_fault);
-    let average = overlaps.then(|| average::estimate(solved)).flatten();
     let mut findings = vec![linearity::check(solved, slope, average), residuals::check(solved)];
     findings.extend(overlap_checks.into_iter().chain([influence_check, agreement]));
     findings.extend(dependence::warnings(solved));
