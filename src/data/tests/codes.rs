@@ -142,6 +142,9 @@ fn mixed_buried_and_many_odd_values_are_found_and_real_losses_are_not() {
     assert_says(&coded(&[41.0, 77.0], scale).refusal(""), &["y=41,77"]);
     assert_says(&coded(&[-1.0], |z| f64::from(z > 0.0)).refusal(""), &["'y=-1'"]);
     assert_says(&coded(&[-99.0], |z| (400.0 * z).round() / 10.0).refusal(""), &["'y=-99'"]);
+    let down_to_it = |z: f64| (350.0 * z).round().max(-980.0) / 10.0;
+    assert_says(&coded(&[-99.0], down_to_it).refusal(""), &["'y=-99'"]);
+    assert_says(&coded(&[-1.0], scale).refusal(""), &["'y=-1'"]);
     let income = |z: f64| (10.0 + z).exp().round();
     assert_says(&coded(&[-9.0], income).set("y", 1, "-1251").refusal(""), &["'y=-9'"]);
     assert_eq!(notes(&coded(&[-500.0, -2000.0], income).load("")), "");

@@ -61,9 +61,10 @@ pub fn oddities(values: &[f64], tolerance: Tolerance) -> Oddities {
 /// Negative codes among real negative values, where they make a heap that no bottom-code explains.
 fn buried_codes(values: &[f64], low: f64, high: f64) -> Vec<f64> {
     let small = (1..=9).filter(|_| high > 1000.0 && low < -9.0);
-    let codes =
-        small.chain([99, 999, 9999]).map(|code| -f64::from(code)).filter(|&code| code > low);
-    let codes: Vec<f64> = codes.collect();
+    let codes = small.chain([99, 999, 9999]).map(|code| -f64::from(code));
+    // Censuses stop real losses at -9999.
+    let is_inside = |&code: &f64| code > low || (code == low && code > -9999.0);
+    let codes: Vec<f64> = codes.filter(is_inside).collect();
     if codes.is_empty() {
         return codes;
     }
@@ -189,7 +190,10 @@ impl Tail {
             let mirrored = innermost == -edge && (count == body.len() || 3 * negative > self.rows);
             let are_round = all(&|value| value % 50.0 == 0.0);
             let is_beside_yes_and_no = body.len() == 2 && edge == 0.0 && 10 * negative < self.rows;
-            if (!in_step || towers || is_beside_yes_and_no) && !mirrored && !are_round {
+            let is_under_a_rating =
+                count == 1 && edge == 0.0 && matches!(body, [.., (10.0, 5..)]) && body.len() == 11;
+            let breaks_scale = !in_step || towers || is_beside_yes_and_no || is_under_a_rating;
+            if breaks_scale && !mirrored && !are_round {
                 return true;
             }
         }
