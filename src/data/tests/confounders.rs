@@ -179,6 +179,10 @@ fn codes_with_decimals_are_tested_by_level_and_an_age_that_clusters_is_not_dropp
         is_category(&study.load(""), "icd") && is_category(&study.load("cluster = 'icd'"), "icd")
     );
     assert!(!is_category(&study.load("keep = ['icd']"), "icd"));
+    let rounded = study.with("icd", |row| f64::from(400.17 + (row % 60) as f32));
+    assert!(is_category(&rounded.load(""), "icd"));
+    let measured = study.with("icd", |row| 1.1502 + 0.013 * (row % 60) as f64);
+    assert!(!is_category(&measured.load(""), "icd"));
     let rule = Draft::study(1200)
         .with("age", |row| 18 + row % 60)
         .with("d", |row| u8::from(row % 60 > 46));

@@ -143,9 +143,15 @@ fn spare_finer_codes(scene: &Scene, features: &[Feature], verdicts: &mut [Verdic
 /// by themselves.
 fn codes(scene: &Scene, Feature { column, candidate, .. }: &Feature) -> Option<Levels> {
     let fewest = if scene.bends { 6 } else { 3 };
+    // Diagnoses and census tracts have two decimals at most. Single precision may have rounded them.
+    let is_measured = |value: &f64| {
+        let hundredths = 100.0 * value;
+        (hundredths - hundredths.round()).abs() > 1e-7 * hundredths.abs()
+    };
     column
         .amounts()
-        .filter(|all| candidate.standing < Standing::Kept && distinct(all, fewest) == fewest)?;
+        .filter(|all| candidate.standing < Standing::Kept && distinct(all, fewest) == fewest)
+        .filter(|all| !all.iter().any(is_measured))?;
     Levels::of(column, &scene.rows).filter(|own| 10 * own.count_all() < 9 * scene.rows.len())
 }
 
