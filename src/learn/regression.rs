@@ -9,19 +9,28 @@ use super::scale::Scaler;
 use crate::error::Result;
 use crate::numeric::{Gram, Matrix, dot, logistic};
 
+const CHUNK: usize = 256;
+
 /// Turns a row of the table into a row of regressors.
 pub trait Basis {
     fn width(&self) -> usize;
     fn fill(&self, row: u32, out: &mut [f64]);
 
+    /// Told of rows that are about to be filled.
+    fn expect(&self, _rows: &[u32]) {}
+
     /// `coefficients` begins with the intercept.
     fn predict(&self, coefficients: &[f64], rows: &[u32]) -> Vec<f64> {
         let mut regressors = vec![0.0; self.width()];
-        let predict = |&row: &u32| {
-            self.fill(row, &mut regressors);
-            coefficients[0] + dot(&coefficients[1..], &regressors)
-        };
-        rows.iter().map(predict).collect()
+        let mut predictions = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(CHUNK) {
+            self.expect(rows);
+            for &row in rows {
+                self.fill(row, &mut regressors);
+                predictions.push(coefficients[0] + dot(&coefficients[1..], &regressors));
+            }
+        }
+        predictions
     }
 }
 
@@ -35,6 +44,10 @@ impl Basis for Standardised<'_> {
 
     fn fill(&self, row: u32, out: &mut [f64]) {
         self.1.standardise_row(self.0.row(row as usize), out);
+    }
+
+    fn expect(&self, rows: &[u32]) {
+        self.0.fetch(rows);
     }
 }
 
@@ -52,10 +65,10 @@ pub fn in_chunks<const N: usize>(
     observe: impl Fn(usize) -> (f64, [f64; N]),
     mut each: impl FnMut(MatRef<'_, f64>),
 ) {
-    const CHUNK: usize = 256;
     let width = basis.width();
     let mut chunk = Mat::zeros(1 + width + N, CHUNK);
     for (number, rows) in rows.chunks(CHUNK).enumerate() {
+        basis.expect(rows);
         for (index, &row) in rows.iter().enumerate() {
             let (weight, responses) = observe(number * CHUNK + index);
             let values = chunk.col_as_slice_mut(index);

@@ -34,6 +34,15 @@ impl Matrix {
         &self.values[row * self.columns..][..self.columns]
     }
 
+    /// Brings scattered rows into the cache together, which is far quicker than one at a time.
+    pub fn fetch(&self, rows: &[u32]) {
+        let ends = |&row: &u32| match self.row(row as usize) {
+            [first, .., last] => first.to_bits() ^ last.to_bits(),
+            _ => 0,
+        };
+        std::hint::black_box(rows.iter().map(ends).fold(0, |all, bits| all ^ bits));
+    }
+
     /// A copy of some rows.
     pub fn select(&self, rows: &[u32]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.columns);

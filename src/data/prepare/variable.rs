@@ -148,11 +148,20 @@ pub fn keep_compared_levels(
 /// The number of distinct values, counted no further than `most`.
 pub fn distinct(values: &[f64], most: usize) -> usize {
     let mut seen = Vec::new();
-    for &value in values.iter().filter(|value| !value.is_nan()) {
-        if seen.len() == most {
-            break;
-        } else if !seen.contains(&value) {
-            seen.push(value);
+    for chunk in values.chunks(256) {
+        // Counting has no branches to mispredict, and most chunks hold nothing new.
+        let rows_of = |known: &f64| chunk.iter().filter(|value| *value == known).count();
+        let gaps = chunk.iter().filter(|value| value.is_nan()).count();
+        if gaps + seen.iter().map(rows_of).sum::<usize>() == chunk.len() {
+            continue;
+        }
+        for &value in chunk.iter().filter(|value| !value.is_nan()) {
+            if !seen.contains(&value) {
+                seen.push(value);
+            }
+            if seen.len() >= most {
+                return most;
+            }
         }
     }
     seen.len()
