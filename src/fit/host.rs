@@ -23,6 +23,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// False where only the estimate is wanted, and so no work is done that would just be shown.
+    fn is_watched(&self) -> bool {
+        true
+    }
+
     /// Stores a checkpoint whole or not at all, in place of any other under the key. Keys are made
     /// of ASCII letters, digits, `.`, `_` and `-`.
     fn save(&self, key: &str, bytes: &[u8]) -> Result<()>;

@@ -60,7 +60,12 @@ impl<'a> Recorder<'a> {
 
     /// Whether viewers are shown the work as it goes, and not only its progress.
     pub fn shows(self) -> bool {
-        self.writes && self.is_of_first_outcome()
+        self.writes && self.is_watched()
+    }
+
+    /// Whether more than its estimate is wanted.
+    pub fn is_watched(self) -> bool {
+        self.is_of_first_outcome() && self.host.is_watched()
     }
 
     fn name(self, key: &str) -> String {

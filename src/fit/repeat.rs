@@ -68,7 +68,7 @@ impl<'a> Repeat<'a> {
         let by_meter = reading.is_some() && self.plan.tunes_by_meter();
         // Only the first outcome's path is shown, so another's is trained only if it may be taken.
         let is_idle =
-            corrects && by_meter && gammas[0] == 0.0 && !self.fitter.recorder.is_of_first_outcome();
+            corrects && by_meter && gammas[0] == 0.0 && !self.fitter.recorder.is_watched();
         let positive =
             Vec::from_iter(gammas.iter().copied().filter(|&gamma| gamma > 0.0 && !is_idle));
         let is_fixed = positive.is_empty() || (corrects && by_meter && gammas[0] == 0.0);
