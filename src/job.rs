@@ -1,12 +1,14 @@
 //! From a spec to a checked fit or study, and its units of work that any process can take up.
 
 mod balance;
+pub mod sweep;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::balance::Balance;
+use self::sweep::{Shelf, Sweeper};
 use crate::data::{self, Contents, Prepared, Table};
 use crate::design::{Code, Description, Design, Groups, Supplied};
 use crate::error::{Context, Result, refuse};
@@ -98,7 +100,7 @@ impl Job {
 
     pub fn on<'a>(&'a self, host: &'a dyn Host, threads: usize) -> Work<'a> {
         let Self { plan, design, description, .. } = self;
-        Work { plan, design, codes: &description.codes, host, threads: threads.max(1) }
+        Work { plan, design, codes: &description.codes, host, shelf: None, threads: threads.max(1) }
     }
 }
 
@@ -122,16 +124,19 @@ fn supplied(
     Ok(found)
 }
 
-/// Each repeat, or each batch of trials.
+/// Each repeat, each batch of trials, or each fit of a sweep.
 pub fn units(plan: &Plan) -> Vec<usize> {
-    (0..plan.study.as_ref().map_or(plan.repeats, simulate::batches)).collect()
+    match &plan.sweep {
+        Some(sweep) => sweep.units.clone(),
+        None => (0..plan.study.as_ref().map_or(plan.repeats, simulate::batches)).collect(),
+    }
 }
 
 /// A guess that a fit takes a few seconds at most. The 401(k) sample's is an eighth of the limit.
 pub fn is_quick(plan: &Plan, about: &Description) -> bool {
     const MOST_CELLS: f64 = 6e6;
     let effort = match plan.learner {
-        _ if plan.study.is_some() => f64::INFINITY,
+        _ if plan.study.is_some() || plan.sweep.is_some() => f64::INFINITY,
         Learner::Linear | Learner::Lasso | Learner::Supplied => 0.25,
         _ if plan.net != NetPlan::usual() || plan.gammas.len() > 10 => f64::INFINITY,
         _ => 1.0,
@@ -141,7 +146,11 @@ pub fn is_quick(plan: &Plan, about: &Description) -> bool {
 }
 
 pub fn is_done(host: &dyn Host, plan: &Plan, unit: usize) -> Result<bool> {
-    let is_done = if plan.study.is_some() { Lab::is_done } else { Fitter::is_done };
+    let is_done = match (&plan.study, &plan.sweep) {
+        (Some(_), _) => Lab::is_done,
+        (_, Some(_)) => sweep::is_done,
+        _ => Fitter::is_done,
+    };
     is_done(Recorder::new(host), unit)
 }
 
@@ -211,12 +220,21 @@ pub struct Work<'a> {
     design: &'a Design,
     codes: &'a [Code],
     host: &'a dyn Host,
+    shelf: Option<&'a dyn Shelf>,
     threads: usize,
 }
 
 impl<'a> Work<'a> {
+    /// A sweep needs one.
+    pub fn with(self, shelf: &'a dyn Shelf) -> Self {
+        Self { shelf: Some(shelf), ..self }
+    }
+
     /// Takes up each unit from its checkpoints.
     pub fn run(&self, units: &[usize]) -> Result<()> {
+        if let Some(sweeper) = self.sweeper() {
+            return sweeper.run(units).map(drop);
+        }
         match self.lab() {
             Some(lab) => lab?.run(units).map(drop),
             None => self.fitter(Recorder::new(self.host)).run(units).map(drop),
@@ -225,6 +243,9 @@ impl<'a> Work<'a> {
 
     /// Emits the result, once every unit is done.
     pub fn finish(&self) -> Result<()> {
+        if let Some(sweeper) = self.sweeper() {
+            return sweeper.finish();
+        }
         if let Some(lab) = self.lab() {
             self.host.emit(Event::Studied(Box::new(lab?.result()?)));
             return Ok(());
@@ -289,6 +310,11 @@ impl<'a> Work<'a> {
 
     fn fitter(&self, recorder: Recorder<'a>) -> Fitter<'_> {
         Fitter::new(self.design, self.plan, recorder, self.threads)
+    }
+
+    fn sweeper(&self) -> Option<Sweeper<'_>> {
+        let (plan, shelf) = self.plan.sweep.as_ref().zip(self.shelf)?;
+        Some(Sweeper { plan, host: self.host, shelf, threads: self.threads })
     }
 
     fn lab(&self) -> Option<Result<Lab<'_>>> {

@@ -36,12 +36,12 @@ pub use infer::{
 };
 pub use report::Format;
 pub use runs::{
-    Follower, Placement, Prediction, Progress, Results, Run, SlurmOptions, Status, Store, Summary,
-    WhatIf,
+    Follower, Placement, Prediction, Progress, Results, Run, SlurmOptions, Specification, Status,
+    Store, Summary, WhatIf,
 };
 pub use spec::{
     Activation, Base, Comparison, DataSpec, Errors, HiddenRows, Learner, Method, Model,
-    NetSettings, OnLeftover, Penalty, Preset, Spec, Study, StudyDesign,
+    NetSettings, OnLeftover, Penalty, Preset, Spec, Study, StudyDesign, Sweep,
 };
 
 #[doc(hidden)]

@@ -9,6 +9,7 @@ use super::manage::{Attach, Finish, Resume};
 use super::predict::Predict;
 use super::result::{Gamma, Groups};
 use super::start::{Fit, Simulate};
+use super::sweep::SweepFlags;
 use super::workbench::Workbench;
 
 /// Estimate a treatment's effect from a table, by Coordinated Double Machine Learning
@@ -54,6 +55,18 @@ Examples:
   cdml simulate jobs.csv -y wage -d trained      can the method be trusted on my table?
   cdml simulate curved --rows 5000 --write curved.csv")]
     Simulate(Box<Simulate>),
+
+    /// See whether a result holds up under other settings, and against placebos
+    #[command(after_help = "\
+The sweep is a run of its own, which can be watched, stopped, resumed and exported.
+
+Examples:
+  cdml sweep 7
+  cdml sweep 7 --vary 'learner=stack,lasso,boost' --vary 'folds=2,5,10'
+  cdml sweep 7 --vary exclude=each --shuffles 20 --placebo-outcome earnings_before
+  cdml sweep 7 --vary 'layers=32,32;64' --vary seed=1..10 --slurm --detach")]
+    #[command(mut_arg("time_limit", |flag| flag.alias("time")))]
+    Sweep(SweepFlags),
 
     /// List the runs, with their states and the space that they use
     #[command(after_help = "\

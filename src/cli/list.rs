@@ -60,7 +60,10 @@ fn cells(run: &Summary) -> [String; 8] {
         effect,
         Some(report::bytes(run.bytes)),
         record.and_then(|record| record.name.clone()),
-        plan.map(|plan| format!("{} {}", plan.model, plan.learner)),
+        plan.map(|plan| match &plan.sweep {
+            Some(sweep) => format!("sweep of run {}", sweep.of),
+            None => format!("{} {}", plan.model, plan.learner),
+        }),
         record.map(|own| {
             subject(own) + &own.note.as_ref().map_or_default(|note| format!(": {note}"))
         }),

@@ -27,6 +27,7 @@ pub struct Attach {
 }
 
 #[derive(Args)]
+#[command(mut_arg("detach", |flag| flag.conflicts_with("predictions")))]
 pub struct Resume {
     /// A run's id or name
     run: String,

@@ -11,6 +11,7 @@ mod predict;
 mod progress;
 mod result;
 mod start;
+mod sweep;
 mod wait;
 mod workbench;
 
@@ -56,6 +57,7 @@ fn dispatch(cli: Cli) -> Result<()> {
     match command {
         Command::Fit(fit) => start::fit(fit),
         Command::Simulate(simulate) => start::simulate(simulate),
+        Command::Sweep(flags) => sweep::sweep(flags),
         Command::Runs { json } => list::print(json),
         Command::Attach(attach) => manage::attach(attach),
         Command::Pause { run } => manage::pause(&run),

@@ -78,7 +78,10 @@ fn describe(seen: &Follower) -> String {
     let state = &seen.results.state;
     let mut parts = vec![format!("{} {}", seen.status, report::progress(state.progress()))];
     parts.extend(seen.seconds_left.map(|left| format!("{} left", report::duration(left))));
-    if seen.results.record.plan.study.is_some() {
+    if let Some(sweep) = &state.sweep {
+        let (done, planned) = (report::count(sweep.endings.len()), report::count(state.planned));
+        parts.push(format!("{done} of {planned} fits"));
+    } else if seen.results.record.plan.study.is_some() {
         let (done, planned) = (report::count(state.trials.len()), report::count(state.planned));
         parts.push(format!("{done} of {planned} trials"));
     } else if let Some(so_far) = state.estimate() {

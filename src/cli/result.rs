@@ -44,7 +44,11 @@ impl OutputFlags {
     }
 
     pub fn check_for(&self, run: &Run) -> Result<()> {
-        self.check(&run.record()?.spec, &[], std::slice::from_ref(run))
+        let record = run.record()?;
+        if record.plan.sweep.is_some() && self.predictions.is_some() {
+            refuse!("a sweep has no one set of predictions: drop --predictions");
+        }
+        self.check(&record.spec, &[], std::slice::from_ref(run))
     }
 
     /// For a run that is left to itself.

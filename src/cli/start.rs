@@ -46,6 +46,7 @@ pub struct Simulate {
 }
 
 #[derive(Args)]
+#[command(mut_arg("detach", |flag| flag.conflicts_with("predictions")))]
 struct RunFlags {
     #[command(flatten)]
     output: OutputFlags,

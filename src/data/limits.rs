@@ -54,6 +54,11 @@ pub fn check_memory(work: &str, bytes: u64, advice: &str) -> Result<()> {
     Ok(())
 }
 
+/// How many fits of this size may be made at once, with half the memory left to others.
+pub fn most_abreast(bytes: u64) -> usize {
+    (*MEMORY / 2 / bytes.max(1)).max(1) as usize
+}
+
 /// Refuses a fit or a study that this machine cannot hold. A cluster's nodes may be larger, so it is
 /// asked only of work that will be done here.
 pub fn check_fit_memory(design: &Design, plan: &Plan, cores: usize) -> Result<()> {

@@ -4,6 +4,7 @@ mod course;
 mod results;
 mod series;
 mod state;
+mod sweep;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,7 @@ pub use course::Course;
 pub use results::*;
 pub use series::Series;
 pub use state::*;
+pub use sweep::{Ending, Point, Sweeping};
 
 use crate::infer::{Benchmark, Estimate, FoldSums, GroupEffects};
 
@@ -61,8 +63,14 @@ pub enum Event {
     /// By columns that were named after the fit.
     Groups(Vec<GroupEffects>),
     Trial(Trial),
+    /// One fit of a sweep, by the place of its entry. In a sweep's progress, that is the `repeat`.
+    Ended {
+        fit: usize,
+        ending: Ending,
+    },
     Fitted(Box<FitResult>),
     Studied(Box<StudyResult>),
+    Swept(Vec<(usize, Ending)>),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Course, Provisional, Standing};
+use super::{Course, Provisional, Standing, Sweeping};
 use super::{Epoch, Event, FitResult, GammaPoint, Losses, Series, Stage, StudyResult, Trial};
 use crate::infer::{Benchmark, Estimate, FoldSums, GroupEffects, median_estimate};
 use crate::spec::{Learner, Penalty, Plan};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunState {
-    /// Repeats of a fit, or trials of a study.
+    /// Repeats of a fit, trials of a study, or fits of a sweep.
     pub planned: usize,
     progress: BTreeMap<usize, f32>,
     has_stack: bool,
@@ -25,6 +25,8 @@ pub struct RunState {
     pub trials: BTreeMap<usize, Trial>,
     pub fit: Option<FitResult>,
     pub study: Option<StudyResult>,
+    /// Present from the start, in a sweep.
+    pub sweep: Option<Sweeping>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +66,9 @@ pub struct Curve {
 impl RunState {
     pub fn new(plan: &Plan) -> Self {
         let planned = plan.study.as_ref().map_or(plan.repeats, |study| study.trials);
-        Self { planned, has_stack: plan.learner == Learner::Stack, ..Self::default() }
+        let planned = plan.sweep.as_ref().map_or(planned, |sweep| sweep.units.len());
+        let sweep = plan.sweep.as_ref().map(|_| Sweeping::default());
+        Self { planned, sweep, has_stack: plan.learner == Learner::Stack, ..Self::default() }
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -136,6 +140,14 @@ impl RunState {
             Event::Trial(trial) => {
                 self.trials.insert(trial.index, trial);
             }
+            Event::Ended { fit, ending } => {
+                self.progress.insert(fit, 1.0);
+                self.sweep.get_or_insert_default().endings.insert(fit, ending);
+            }
+            Event::Swept(endings) => {
+                let sweep = self.sweep.get_or_insert_default();
+                (sweep.endings, sweep.is_done) = (endings.into_iter().collect(), true);
+            }
             Event::Fitted(result) => {
                 result.gamma_path.iter().for_each(|point| self.add_gamma(point.clone()));
                 self.fit = Some(*result);
@@ -150,7 +162,9 @@ impl RunState {
     }
 
     pub fn is_done(&self) -> bool {
-        self.fit.is_some() || self.study.is_some()
+        self.fit.is_some()
+            || self.study.is_some()
+            || self.sweep.as_ref().is_some_and(|own| own.is_done)
     }
 
     /// The share of the work that is done, from 0 to 1.

@@ -12,6 +12,7 @@ mod panel_findings;
 mod rows;
 mod sections;
 mod summary;
+pub mod sweep;
 pub mod varying;
 mod words;
 
@@ -39,7 +40,7 @@ pub use crate::words::{count, counted};
 use crate::design::Description;
 use crate::event::RunState;
 use crate::finding::{Finding, Severity, Topic};
-use crate::spec::{Plan, Spec};
+use crate::spec::{Plan, Spec, SweepPlan};
 
 /// A finished fit or study.
 #[derive(Clone, Copy)]
@@ -75,7 +76,10 @@ impl<'a> Report<'a> {
     /// The summary leaves them out, since they belong on standard error.
     pub fn warnings(&self) -> Vec<String> {
         let others = several::faults(self).into_iter().map(|own| printable(&own.in_full()).into());
-        texts(self.findings(), Severity::Warning).into_iter().chain(others).collect()
+        texts(self.findings(), Severity::Warning)
+            .into_iter()
+            .chain(others.chain(sweep::warnings(self)))
+            .collect()
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -96,6 +100,12 @@ impl<'a> Report<'a> {
             spec.data.groups.take().into_iter().chain(later.map(|own| own.column.clone()));
         spec.data.groups = columns.reduce(|all, next| format!("{all},{next}"));
         spec
+    }
+
+    /// The arguments of the command that gives this report again.
+    pub fn arguments(&self) -> Vec<String> {
+        let of_sweep = |own: &SweepPlan| own.asked.arguments(&own.of);
+        self.plan.sweep.as_ref().map_or_else(|| self.replay().arguments(), of_sweep)
     }
 
     /// The run's name, or else its id.

@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::sections::{estimate_line, fit, learners, over_time, several, study, varying};
 use super::words::{capitalised, gamma_phrase, printable};
-use super::{GAMMA_CAVEAT, Report, why_unmoved};
+use super::{GAMMA_CAVEAT, Report, figures, sweep, why_unmoved};
 use crate::event::GammaPoint;
 
 const WIDTH: usize = 80;
@@ -41,6 +41,10 @@ pub fn summary(report: &Report) -> String {
     } else if let Some(result) = &report.state.study {
         text += &paragraph(&study::set_up(report, result), "");
         grids.push(Some(study::accuracy(report, result)));
+    } else if let Some(found) = &report.state.sweep {
+        text += "\n";
+        text.extend(sweep::reading(found).iter().map(|sentence| paragraph(sentence, "")));
+        grids.extend(figures::sweep::tables(found));
     }
     text.extend(grids.iter().flatten().map(section));
     text
@@ -71,7 +75,12 @@ pub(super) fn title(report: &Report) -> String {
     let subject = match report.spec.study {
         Some(_) => format!("a Monte Carlo study of {}", study::design(report)),
         None => format!(
-            "the effect of {} on {} in {}",
+            "{}the effect of {} on {} in {}",
+            report
+                .plan
+                .sweep
+                .as_ref()
+                .map_or_default(|own| format!("a sweep of run {}, on ", own.of)),
             description.treatments(),
             description.outcomes(),
             description.table

@@ -42,6 +42,11 @@ impl Checkpoints {
         fs::remove_file(self.folder.join(key)).ok();
     }
 
+    pub fn clear(&self, prefix: &str) {
+        let keys = files::names(&self.folder).filter(|key| key.starts_with(prefix));
+        keys.for_each(|key| self.discard(&key));
+    }
+
     /// Makes what was saved so far outlast a power cut. Slow, so training never waits for it.
     pub fn sync(&self) {
         let paths = std::mem::take(&mut *self.unsynced.lock().unwrap());

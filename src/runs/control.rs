@@ -148,8 +148,8 @@ impl Run {
     /// Has a fit end as soon as it can give an estimate from what it has learned, even one that is
     /// paused or stopped. Its result says that it did.
     pub fn finish_now(&self) -> Result<()> {
-        if self.record()?.plan.study.is_some() {
-            refuse!("run {} is a study, whose figures so far `cdml attach` shows", self.id());
+        if let Some(kind) = self.record()?.plan.of_many_fits() {
+            refuse!("run {} is a {kind}, whose figures so far `cdml attach` shows", self.id());
         }
         if self.result().is_some() {
             return Ok(());

@@ -52,6 +52,9 @@ impl Run {
             logs: Reader::new(self.path(LOGS), detail),
             next_look: Instant::now(),
         };
+        if let (Some(sweep), Detail::Curves) = (&mut follower.results.state.sweep, detail) {
+            sweep.layout = self.layout()?.into();
+        }
         match self.result().filter(|_| detail == Detail::Progress) {
             Some(result) => follower.finish(result),
             None => drop(follower.catch_up(Freshness::Recent)),

@@ -55,7 +55,9 @@ impl<'a> FolderHost<'a> {
 impl Host for FolderHost<'_> {
     fn emit(&self, event: Event) {
         match event {
-            Event::Fitted(_) | Event::Studied(_) => *self.result.lock().unwrap() = Some(event),
+            Event::Fitted(_) | Event::Studied(_) | Event::Swept(_) => {
+                *self.result.lock().unwrap() = Some(event)
+            }
             _ => {
                 self.stamp();
                 self.log.push(&event);

@@ -28,6 +28,7 @@ mod source;
 mod status;
 mod store;
 mod summary;
+mod sweep;
 mod worker;
 
 pub use files::confirm_written;
@@ -38,7 +39,7 @@ pub use output::Output;
 pub use predict::Prediction;
 pub use queue::cores;
 pub use record::Record;
-pub use results::{Progress, Results, WhatIf};
+pub use results::{Progress, Results, Specification, WhatIf};
 pub use roster::Roster;
 pub use run::Run;
 pub use slurm::{Partition, SlurmOptions, partitions, require_slurm};

@@ -99,7 +99,7 @@ impl Run {
         watch: impl FnMut(&[String]) -> ControlFlow<()>,
     ) -> Result<Results> {
         let (mut seen, job) = (self.finished_fit()?, self.job()?);
-        let file = seen.results.record.table(table)?;
+        let file = seen.results.record.table(table, "fit it again with --groups")?;
         let spec = DataSpec { file, groups: Some(columns.into()), ..job.spec.data.clone() };
         let mut groups = data::regroup(data::open(&spec)?, &spec, &job.design)?;
         let report = seen.results.report();
@@ -143,8 +143,8 @@ impl Run {
     }
 
     fn finished_fit(&self) -> Result<Follower> {
-        if self.record()?.plan.study.is_some() {
-            refuse!("run {} is a simulation study, and this needs a single fit", self.id());
+        if let Some(kind) = self.record()?.plan.of_many_fits() {
+            refuse!("run {} is a {kind}, and this needs a single fit", self.id());
         }
         self.finished()
     }

@@ -55,15 +55,14 @@ impl Record {
     }
 
     /// Where to read the run's table again: where it was, or a file with the same contents.
-    pub(super) fn table(&self, moved_to: Option<&Path>) -> Result<PathBuf> {
+    /// `otherwise` is what to do if there is none.
+    pub(super) fn table(&self, moved_to: Option<&Path>, otherwise: &str) -> Result<PathBuf> {
         let named = &self.spec.data.file;
         let Some(source) = &self.source else {
             if named.to_string_lossy().starts_with("sample:") {
                 return Ok(named.clone());
             }
-            refuse!(
-                "the run's table was not a file, and cannot be read again: fit it with --groups"
-            );
+            refuse!("the run's table was not a file, and cannot be read again: {otherwise}");
         };
         match (moved_to, source.path(), source.change()) {
             (Some(file), ..) if source.is_held_by(file) => Ok(file.into()),
@@ -72,7 +71,7 @@ impl Record {
             }
             (_, Some(file), None) => Ok(file.into()),
             (.., change) => refuse!(
-                "the run's table {}: name a copy of it with --table, or fit it again with --groups",
+                "the run's table {}: name a copy of it with --table, or {otherwise}",
                 change.unwrap_or("came through a pipe")
             ),
         }

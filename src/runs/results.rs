@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Record;
-use crate::event::{GammaPoint, RunState};
+use crate::event::{GammaPoint, Point, RunState};
 use crate::infer::varying::Varying;
 use crate::infer::{DoseCurve, Estimate, OverTime, Several};
 use crate::report::{self, Report};
@@ -29,6 +29,18 @@ pub struct Progress {
     pub estimate: Option<Estimate>,
 }
 
+/// One point of a sweep's curve.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Specification {
+    /// Each setting that is varied, with its value here.
+    pub settings: Vec<(String, String)>,
+    /// θ̂ and its standard error.
+    pub estimate: Estimate,
+    /// It gives the same fit alone.
+    pub spec: Spec,
+}
+
 /// A fit at one more γ. It prints as `cdml gamma` does.
 #[derive(Clone, Debug)]
 pub struct WhatIf {
@@ -45,7 +57,7 @@ impl Results {
         Self { run: run.into(), record, state, versions }
     }
 
-    /// θ̂ and its standard error. A study has none.
+    /// θ̂ and its standard error. A study has none, and nor has a sweep.
     pub fn estimate(&self) -> Option<Estimate> {
         self.state.estimate()
     }
@@ -74,6 +86,19 @@ impl Results {
     /// Whom to treat, in words, for such a fit.
     pub fn rule(&self) -> Option<String> {
         Some(report::varying::rule(&self.report(), &self.varying()?.policy))
+    }
+
+    /// For a sweep, its fits from the lowest estimate up, without the placebos.
+    pub fn curve(&self) -> Vec<Specification> {
+        let Some(sweep) = &self.state.sweep else { return Vec::new() };
+        let describe = |point: Point| Specification {
+            settings: (sweep.layout.settings(point.choices()))
+                .map(|(setting, value)| (setting.into(), value.into()))
+                .collect(),
+            estimate: point.estimate,
+            spec: point.entry.spec.clone(),
+        };
+        sweep.curve().into_iter().map(describe).collect()
     }
 
     /// What to look into before trusting the result.

@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::claim::Claim;
 use super::files::{self, Writing, private_folder};
 use super::run::{KEY, LOCK, RECORD, ROWS};
-use super::snapshot::Snapshot;
 use super::source::{self, Source};
 use super::{Placement, Record, Run, Summary, memory, snapshot};
 use crate::error::{Context, Result, refuse};
@@ -64,7 +63,7 @@ impl Store {
         self.root.join("runs")
     }
 
-    fn snapshots(&self) -> PathBuf {
+    pub(super) fn snapshots(&self) -> PathBuf {
         self.root.join("snapshots")
     }
 
@@ -74,7 +73,7 @@ impl Store {
     }
 
     pub(super) fn ids(&self) -> Result<Vec<String>> {
-        self.sweep().ok();
+        self.tidy().ok();
         let runs = self.runs();
         match fs::read_dir(&runs) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
@@ -118,11 +117,10 @@ impl Store {
     /// Makes a run that is ready to start, or fails and leaves nothing. Frees the rows, so that
     /// only the worker will hold them. `origin` is the run whose rows it takes.
     pub(crate) fn create(&self, job: Job, origin: Option<&Run>) -> Result<Run> {
-        let (runs, shared) = (self.runs(), self.snapshots());
-        for folder in [&runs, &shared] {
-            private_folder().recursive(true).create(folder).writing(folder)?;
-        }
-        self.sweep().ok();
+        let shared = self.snapshots();
+        private_folder().recursive(true).create(self.runs()).writing(&self.runs())?;
+        private_folder().recursive(true).create(&shared).writing(&shared)?;
+        self.tidy().ok();
         // The slow work comes before anything has a name, so that a signal leaves nothing.
         let mut record = Record::new(&job);
         if let Some(file) = &mut record.spec.method.nuisances {
@@ -144,20 +142,23 @@ impl Store {
         *file = whole.unwrap_or(file).to_string_lossy().into_owned().into();
         let rows = rows?;
         (record.rows, record.source) = (rows.fingerprint.clone(), source);
+        self.publish(|draft| rows.place(&draft.join(ROWS)).map(|()| record))
+    }
 
-        let draft = runs.join(format!("{DRAFT}{:016x}", rand::random::<u64>()));
-        self.publish(&draft, &record, rows).inspect_err(|_| {
+    /// Makes a run of the folder that `fill` puts rows in, and of the record that it returns.
+    pub(super) fn publish(&self, fill: impl FnOnce(&Path) -> Result<Record>) -> Result<Run> {
+        let draft = self.runs().join(format!("{DRAFT}{:016x}", rand::random::<u64>()));
+        self.complete(&draft, fill).inspect_err(|_| {
             fs::remove_dir_all(&draft).ok();
-            snapshot::clear_unused(&shared);
+            snapshot::clear_unused(&self.snapshots());
         })
     }
 
-    fn publish(&self, draft: &Path, record: &Record, rows: Snapshot) -> Result<Run> {
+    fn complete(&self, draft: &Path, fill: impl FnOnce(&Path) -> Result<Record>) -> Result<Run> {
         private_folder().create(draft).writing(draft)?;
         let claim = Claim::take(&draft.join(LOCK))?;
         files::replace(&draft.join(KEY), &[format!("{:016x}", rand::random::<u64>()).as_bytes()])?;
-        files::replace(&draft.join(RECORD), &[&files::to_json(record)?])?;
-        rows.place(&draft.join(ROWS))?;
+        files::replace(&draft.join(RECORD), &[&files::to_json(&fill(draft)?)?])?;
 
         let runs = self.runs();
         let names: Vec<String> = files::names(&runs).collect();
@@ -175,7 +176,7 @@ impl Store {
 
     /// Deletes what removed runs held, the drafts of commands that were killed, and the rows that
     /// no run uses.
-    fn sweep(&self) -> Result<()> {
+    fn tidy(&self) -> Result<()> {
         let is_abandoned = |draft: &Path| {
             let age = fs::metadata(draft).and_then(|found| found.modified()).map(|at| at.elapsed());
             // A draft is locked before anything else is put in it.
@@ -194,13 +195,13 @@ impl Store {
         }
         let delete =
             |path: &PathBuf| match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
-                // Another command may be sweeping too.
+                // Another command may be tidying too.
                 Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
                 removed => removed.writing(path),
             };
-        let swept = leftovers.iter().map(delete).fold(Ok(()), Result::and);
+        let tidied = leftovers.iter().map(delete).fold(Ok(()), Result::and);
         snapshot::clear_unused(&self.snapshots());
-        swept
+        tidied
     }
 
     /// Deletes a run whose workers have ended, and its rows unless another run shares them.
@@ -209,6 +210,6 @@ impl Store {
         fs::rename(&run.folder, mark).writing(&run.folder)?;
         // NFS cannot delete a file that is open.
         drop(claim);
-        self.sweep()
+        self.tidy()
     }
 }

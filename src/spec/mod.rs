@@ -3,9 +3,11 @@
 mod columns;
 mod command;
 mod method;
+mod overriding;
 mod plan;
 mod setting;
 mod study;
+mod sweep;
 mod value;
 
 use serde::{Deserialize, Serialize};
@@ -17,9 +19,11 @@ pub use method::{
     Activation, Base, Comparison, Errors, Learner, Method, Model, NetSettings, OnLeftover, Penalty,
     Preset,
 };
+pub use overriding::{Given, parts};
 pub use plan::{NetPlan, Plan, check_gamma};
 pub use setting::{Section, Setting};
 pub use study::{SIMULATE, Study, StudyDesign};
+pub use sweep::{Axis, Checked, Entry, Layout, Sweep, SweepPlan, Variant};
 
 use crate::error::{Context, Result, refuse};
 
@@ -107,7 +111,7 @@ impl Spec {
     /// The spec that gives a stored plan: this one, with each default that has since changed
     /// written out as it was.
     pub(crate) fn pinned_to(&self, plan: &Plan) -> Self {
-        let mut plan = plan.clone();
+        let mut plan = Plan { sweep: None, ..plan.clone() };
         // Rows that leave nothing to learn chose this learner, and will again.
         if (plan.model, plan.learner) == (Model::Did, Learner::Linear) {
             plan.learner = self.method.chosen_learner();

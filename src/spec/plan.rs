@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::method::{MOST_GAMMA, without_gamma, without_meter};
 use super::{
     Activation, Base, Comparison, Errors, Learner, Method, Model, NetSettings, OnLeftover, Penalty,
-    Setting, Spec, Study,
+    Setting, Spec, Study, SweepPlan,
 };
 use crate::error::{Result, refuse};
 
@@ -54,6 +54,8 @@ pub struct Plan {
     pub net: NetPlan,
     /// Its `theta` and `rows` are `None` only where they come from the user's table.
     pub study: Option<Study>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<SweepPlan>,
 }
 
 /// The networks' settings. Those that are `None` follow the size of each fold's training rows.
@@ -131,11 +133,17 @@ impl Method {
             budget: self.budget,
             net: self.net.plan(paper),
             study: None,
+            sweep: None,
         })
     }
 }
 
 impl Plan {
+    /// What the run is, unless it is a single fit.
+    pub(crate) fn of_many_fits(&self) -> Option<&'static str> {
+        (self.study.as_ref().map(|_| "simulation study")).or(self.sweep.as_ref().map(|_| "sweep"))
+    }
+
     /// Whether γ is chosen by the meter of leftover bias, and not by the paper's score.
     pub(crate) fn tunes_by_meter(&self) -> bool {
         self.gammas.len() > 1 && self.leftover != OnLeftover::Ignore && !self.paper

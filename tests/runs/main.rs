@@ -18,3 +18,4 @@ mod signals;
 mod slurm;
 mod states;
 mod support;
+mod sweeps;

@@ -1,6 +1,5 @@
 //! Groups of options that several commands share.
 
-mod former;
 mod placement;
 mod settings;
 
@@ -14,6 +13,7 @@ use strum::VariantArray;
 
 pub use self::placement::PlacementFlags;
 pub use self::settings::SettingFlags;
+use super::console;
 use crate::data;
 use crate::error::Result;
 use crate::spec::Spec;
@@ -38,22 +38,20 @@ impl SpecFlags {
                 .unwrap_or_default(),
         };
         let mut spec = before.clone();
-        let (data, given) = (&mut spec.data, |name| self.settings.given(name));
-        data.file = file.unwrap_or(before.data.file.clone());
-        // What was left out on purpose stays out, until it is asked for.
-        let asked = ["outcome", "treatment", "instruments", "keep"].into_iter().filter_map(given);
-        let asked: Vec<String> = asked.flat_map(former::parts).collect();
-        if given("features").is_some() {
-            data.exclude.clear();
-        } else if former::parts(&data.exclude).iter().any(|name| asked.contains(name)) {
-            data.exclude = former::parts(&data.exclude);
-            data.exclude.retain(|name| !asked.contains(name));
-        }
-        if given("treatment").is_some_and(|name| name != [&*data.treatment]) {
-            (data.treated, data.control) = (None, None);
-        }
+        spec.data.file = file.unwrap_or(before.data.file.clone());
         self.settings.apply(&mut spec)?;
-        former::leave_out(&before, &mut spec)?;
+        let lost = before.roles_changed_in(&spec);
+        if lost.is_empty() {
+            return Ok(spec);
+        }
+        // The spec may have been written for another table. A pipe cannot be read twice to find out.
+        let names = if spec.data.file.is_file() { data::open(&spec.data)?.names() } else { lost };
+        for name in data::leave_out_former(&before, &mut spec, names) {
+            console::tell(&format!(
+                "note: {name:?} has lost the role that the spec gave it, and is left out of the \
+                 features. If it was known before the treatment, name it in --keep."
+            ));
+        }
         Ok(spec)
     }
 }

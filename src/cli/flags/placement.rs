@@ -11,12 +11,12 @@ use crate::runs::{self, Placement, SlurmOptions};
 #[command(next_help_heading = "Running")]
 pub struct PlacementFlags {
     /// Print the run's id and return; the run queues behind others on this machine
-    #[arg(long, conflicts_with = "predictions")]
+    #[arg(long)]
     pub detach: bool,
     /// Cores to use, or with --slurm to ask for in each job; the result is the same [default: all]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=Placement::MOST_THREADS as u64))]
     pub threads: Option<usize>,
-    /// Submit a Slurm job array, with an element for each repeat or batch of trials
+    /// Submit a Slurm job array, with an element for each repeat, batch of trials or fit of a sweep
     #[arg(long, help_heading = "Slurm")]
     slurm: bool,
     /// The partition to submit to

@@ -5,20 +5,16 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use strum::VariantArray;
 
 use crate::error::Result;
-use crate::spec::{Section, Setting, Spec};
+use crate::spec::{Given, Section, Setting, Spec};
 
 /// The settings that were given, with their words: those of a study, or all the others.
 #[derive(Clone)]
-pub struct SettingFlags<const OF_STUDY: bool>(Vec<(&'static Setting, Vec<String>)>);
+pub struct SettingFlags<const OF_STUDY: bool>(Vec<Given>);
 
 impl<const OF_STUDY: bool> SettingFlags<OF_STUDY> {
     fn settings() -> impl Iterator<Item = &'static Setting> {
         let sections = Section::VARIANTS.iter().filter(|&&own| (own == Section::Study) == OF_STUDY);
         sections.flat_map(|&section| Setting::of(section))
-    }
-
-    pub fn given(&self, name: &str) -> Option<&[String]> {
-        self.0.iter().find(|(setting, _)| setting.name == name).map(|(_, words)| &words[..])
     }
 
     /// Withdraws a setting whose one word passes a test.
@@ -28,13 +24,7 @@ impl<const OF_STUDY: bool> SettingFlags<OF_STUDY> {
     }
 
     pub fn apply(&self, spec: &mut Spec) -> Result<()> {
-        self.0.iter().try_for_each(|(setting, words)| {
-            let mut earlier = if setting.adds { setting.get(spec) } else { Vec::new() };
-            let new: Vec<_> =
-                words.iter().filter(|word| !earlier.contains(word)).cloned().collect();
-            earlier.extend(new);
-            setting.set(spec, &earlier)
-        })
+        spec.take(&self.0)
     }
 }
 

@@ -4,13 +4,14 @@ use maud::{DOCTYPE, Html, html};
 
 use super::{journal, methods, plots};
 use crate::error::Result;
-use crate::event::{FitResult, StudyResult};
+use crate::event::{FitResult, StudyResult, Sweeping};
 use crate::finding::{Finding, Severity, Topic};
 use crate::report::grid::Grid;
 use crate::report::sections::{estimate_line, fit, learners, over_time, several, study, varying};
 use crate::report::summary::title;
 use crate::report::words::capitalised;
-use crate::report::{Report, printable, worded};
+use crate::report::{Report, figures, printable, sweep, worded};
+use crate::spec::command_line;
 
 pub fn write(reports: &[Report]) -> Result<String> {
     let heading = match reports {
@@ -48,6 +49,7 @@ fn article(report: &Report) -> Result<Html> {
             h1 { (title(report)) }
             @if let Some(result) = &report.state.fit { (fitted(report, result)?) }
             @if let Some(result) = &report.state.study { (studied(report, result)?) }
+            @if let Some(found) = &report.state.sweep { (swept(report, found)?) }
             section {
                 h2 { "Replay" }
                 p { "Run this command, or save the spec below and pass it to " code { "--spec" } "." }
@@ -104,6 +106,24 @@ fn studied(report: &Report, result: &StudyResult) -> Result<Html> {
         p.faint { (study::set_up(report, result)) }
         (warnings(report))
         (section(Some(study::accuracy(report, result)), plots::errors(report)?))
+    })
+}
+
+fn swept(report: &Report, found: &Sweeping) -> Result<Html> {
+    let ([fits, by_choice, placebos], reading) =
+        (figures::sweep::tables(found), sweep::reading(found));
+    let curve = plots::specification_curve(found)?;
+    Ok(html! {
+        div.result {
+            strong { (prose(&reading[0])) }
+            @for sentence in &reading[1..] { p { (prose(sentence)) } }
+        }
+        (warnings(report))
+        @if let Some(curve) = curve { div.figures { (curve) } }
+        (section(by_choice, None))
+        (section(fits, None))
+        (section(placebos, plots::shuffles(found)?))
+        p { "The sweep is made by " code { (command_line(report.arguments())) } ", of the fit below." }
     })
 }
 

@@ -17,7 +17,12 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
         let all = all.chain(varying::all(report, result).into_iter().flatten());
         all.map(move |grid| Grid { title: format!("{}, column ({column})", grid.title), ..grid })
     });
-    fits(reports).into_iter().chain(parts).chain(studies(reports)).collect()
+    fits(reports)
+        .into_iter()
+        .chain(parts)
+        .chain(studies(reports))
+        .chain(super::sweep::tables(reports))
+        .collect()
 }
 
 fn fitted<'a>(reports: &'a [Report]) -> impl Iterator<Item = (&'a Report<'a>, &'a FitResult)> {

@@ -7,6 +7,7 @@ mod markdown;
 mod methods;
 mod plots;
 mod spreadsheet;
+mod sweep;
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Report, json};
 use crate::error::{Result, refuse};
+use crate::spec::command_line;
 
 /// What an export is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
@@ -66,6 +68,12 @@ pub fn export(reports: &[Report], format: Format) -> Result<String> {
     let unfinished = reports.iter().find(|report| !report.state.is_done());
     Ok(match (format, reports, unfinished) {
         (_, [], _) => refuse!("name at least one run to export"),
+        (Format::Spec, [only], _) if only.plan.sweep.is_some() => {
+            refuse!(
+                "a spec holds one fit, and a sweep is replayed by `{}`",
+                command_line(only.arguments())
+            )
+        }
         (Format::Spec, [only], _) => only.replay().to_toml()?,
         (Format::Spec, ..) => refuse!("a spec replays one run: export them one at a time"),
         // They need the run's rows, so its folder writes them.
@@ -78,6 +86,9 @@ pub fn export(reports: &[Report], format: Format) -> Result<String> {
         (Format::Json, [only], _) => format!("{:#}\n", json(only)),
         (Format::Json, ..) => {
             format!("{:#}\n", reports.iter().map(json).collect::<serde_json::Value>())
+        }
+        (Format::Csv, [only], _) if let Some(found) = &only.state.sweep => {
+            sweep::spreadsheet(found)?
         }
         (Format::Csv, ..) => spreadsheet::write(reports)?,
         (Format::Markdown, ..) => markdown::write(&journal::tables(reports)),

@@ -5,6 +5,7 @@ pub mod fit;
 pub mod over_time;
 pub mod several;
 pub mod study;
+pub mod sweep;
 pub mod varying;
 
 use serde::{Serialize, Serializer};
@@ -172,12 +173,13 @@ pub fn run(report: &Report) -> Record {
     let (plan, state) = (report.plan, report.state);
     let fit = state.fit.as_ref().map(|fit| fit::record(report, fit));
     let study = state.study.as_ref().map(|study| study::record(report, study));
+    let sweep = state.sweep.as_ref().map(|sweep| sweep::record(report, sweep));
     Record::default()
         .value("run", report.run)
         .value("name", report.name)
         .value("model", plan.model)
         .value("learner", plan.learner)
-        .and(fit.or(study).unwrap_or_default())
+        .and(fit.or(study).or(sweep).unwrap_or_default())
         .value("level", plan.level)
         .value("errors", plan.errors)
         .value("seed", plan.seed)

@@ -17,6 +17,7 @@ use super::claim::{Claim, Mark};
 use super::host::FolderHost;
 use super::launch::{Launch, WorkerState};
 use super::run::{CHECKPOINTS, LOCK, RECORD, RESULT, ROWS};
+use super::sweep::{FolderShelf, LAYOUT};
 use super::{Run, files, queue, slurm};
 use crate::data;
 use crate::error::{Context, Error, Result, refuse};
@@ -151,7 +152,8 @@ impl<'a> Worker<'a> {
         if self.launch.array.is_none() {
             data::check_fit_memory(&stored.design, &stored.plan, self.threads)?;
         }
-        let (job, units) = (stored.on(self.host, self.threads), job::units(&stored.plan));
+        let (shelf, units) = (FolderShelf::new(self.run, self.host), job::units(&stored.plan));
+        let job = stored.on(self.host, self.threads).with(&shelf);
         if let Some(question) = &self.launch.question {
             return job.answer(question).map(|()| None);
         }
@@ -184,8 +186,9 @@ impl<'a> Worker<'a> {
         let mut is_due = is_alive;
         while is_due {
             self.host.checkpoints.sync();
-            for name in [ROWS, RECORD, RESULT, "."] {
-                File::open(self.run.path(name)).and_then(|file| file.sync_all()).ok();
+            let rows = files::names(&self.run.folder).filter(|name| name.starts_with(ROWS));
+            for name in rows.chain([RECORD, LAYOUT, RESULT, "."].map(String::from)) {
+                File::open(self.run.path(&name)).and_then(|file| file.sync_all()).ok();
             }
             is_due = is_alive;
             is_alive = lasts(alive, SYNC_INTERVAL);
