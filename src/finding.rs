@@ -115,6 +115,7 @@ pub enum Kind {
     CurveIsFitted,
     FinishedEarly { repeats: usize, planned: usize },
     ArmsApart,
+    InstrumentsDisagree { p_value: f64 },
 }
 
 /// What was noticed about treatments that begin over time. Cohorts go by their labels.
@@ -259,7 +260,9 @@ impl Finding {
             OverTime(PanelFact::Counterparts { .. }) => Topic::Overlap,
             Leftover { .. } => Topic::Leftover,
             LostOutcomes { .. } => Topic::Attrition,
-            WeakInstruments { empty_set: true, .. } => Topic::Instruments,
+            WeakInstruments { empty_set: true, .. } | InstrumentsDisagree { .. } => {
+                Topic::Instruments
+            }
             Worded { topic, .. } => topic?,
             _ => return None,
         })

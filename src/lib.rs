@@ -34,7 +34,7 @@ pub use infer::{
     Benchmark, Breakdown, DoseCurve, DosePoint, Estimate, JointEstimate, Labelled, OverTime,
     Several,
 };
-pub use report::Format;
+pub use report::{ExportOptions, Format};
 pub use runs::{
     Follower, Placement, Prediction, Progress, Results, Run, SlurmOptions, Specification, Status,
     Store, Summary, WhatIf,

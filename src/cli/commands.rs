@@ -185,11 +185,13 @@ Examples:
   cdml predict baseline next-year.xlsx --sheet north -o north.csv")]
     Predict(Predict),
 
-    /// Write finished runs as a table, a report, a spec or predictions
+    /// Write finished runs as a table, a report, figures, a spec or predictions
     #[command(after_help = "\
 Examples:
   cdml export 7 8 9 --format latex > table.tex
+  cdml export 7 8 9 -o table.docx --caption 'Robustness' --label 'inc=Income'
   cdml export 7 -o report.html
+  cdml export 7 --format svg -o figures
   cdml export 7 --format predictions -o held-out.csv
   cdml export 7 -o study.toml && cdml fit --spec study.toml")]
     Export(Export),

@@ -4,6 +4,7 @@ mod encoding;
 mod panel;
 mod several;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use encoding::{Code, Cycle, Meaning, NewRows, Novel, Novelty, by_source};
@@ -13,7 +14,7 @@ pub use several::{MOST_EFFECTS, MOST_TREATMENTS, Names, Treatment};
 
 use crate::error::{Result, refuse};
 use crate::finding::Finding;
-use crate::numeric::Matrix;
+use crate::numeric::{Matrix, weighted_mean};
 
 /// A category with more levels than this is kept as ids, and not as an indicator for each level.
 pub const MOST_INDICATORS: usize = 50;
@@ -136,6 +137,18 @@ impl Design {
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// Weighted, and for a panel over all its periods.
+    pub fn outcome_mean(&self) -> f64 {
+        match &self.panel {
+            Some(own) => {
+                weighted_mean(own.observations.iter().map(|own| (own.outcome, own.weight)))
+            }
+            None => {
+                weighted_mean((0..self.rows()).map(|row| (self.outcome[row], self.weight(row))))
+            }
+        }
     }
 
     /// A repeat's folds, if they are the user's own.
@@ -271,6 +284,9 @@ pub struct Description {
     #[serde(default)]
     pub has_arms: bool,
     pub instruments: Vec<String>,
+    /// One for each of the design's instruments, of which a category gives several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub encoded_instruments: Vec<Treatment>,
     pub features: Vec<String>,
     /// The features that are fixed effects.
     #[serde(default)]
@@ -291,6 +307,12 @@ pub struct Description {
     pub treatment_levels: Option<Levels>,
     /// Present when the outcome has two labels.
     pub outcome_levels: Option<Levels>,
+    /// Weighted, over the rows that are used. Older runs lack it.
+    #[serde(default)]
+    pub outcome_mean: Option<f64>,
+    /// What the file calls the columns that are used, if it describes them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
     /// What was decided for the user, such as a column left out, and what to look into.
     pub findings: Vec<Finding>,
 }
@@ -303,6 +325,19 @@ impl Description {
 
     pub fn treatments(&self) -> String {
         [std::slice::from_ref(&self.treatment), &self.other_treatments].concat().join(", ")
+    }
+
+    /// The columns that have any of the roles here.
+    pub fn columns(&self) -> impl Iterator<Item = &String> {
+        let lists = [
+            &self.other_outcomes,
+            &self.other_treatments,
+            &self.instruments,
+            &self.features,
+            &self.clusters,
+        ];
+        let time = self.schedule.iter().map(|own| &own.time);
+        [&self.outcome, &self.treatment].into_iter().chain(lists.into_iter().flatten()).chain(time)
     }
 
     /// As `--cluster` takes them.

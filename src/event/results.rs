@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::Kind;
 use crate::infer::varying::Varying;
-use crate::infer::{Analysis, Estimate, Leftover, Quality, Several};
+use crate::infer::{Analysis, Estimate, Leftover, Quality, Several, TwoStage};
 use crate::spec::{Learner, Model, Penalty};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,9 @@ pub struct FitResult {
     /// Present with `--varying`.
     #[serde(default)]
     pub varying: Option<Varying>,
+    /// Present with instruments, except in older runs.
+    #[serde(default)]
+    pub two_stage: Option<TwoStage>,
 }
 
 impl FitResult {

@@ -161,6 +161,10 @@ impl RunState {
         self.fit.iter().flat_map(|fit| &fit.analysis.groups).chain(&self.later_groups)
     }
 
+    pub fn groups_mut(&mut self) -> impl Iterator<Item = &mut GroupEffects> {
+        self.fit.iter_mut().flat_map(|fit| &mut fit.analysis.groups).chain(&mut self.later_groups)
+    }
+
     pub fn is_done(&self) -> bool {
         self.fit.is_some()
             || self.study.is_some()

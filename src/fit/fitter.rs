@@ -120,7 +120,8 @@ impl<'a> Fitter<'a> {
         for (repeat, result) in self.wanted_repeats()?.into_iter().zip(&repeats) {
             self.recorder.emit(Event::RepeatDone { repeat, estimate: result.estimate() });
         }
-        Ok(result::combine(&self.question, repeats, self.baselines()?))
+        let two_stage = super::two_stage::two_stage(&self.question);
+        Ok(FitResult { two_stage, ..result::combine(&self.question, repeats, self.baselines()?) })
     }
 
     /// The effects in the design's groups, which need not be those that it was fitted with.

@@ -20,6 +20,7 @@ mod screening;
 mod several;
 mod stack;
 mod tuning;
+mod two_stage;
 mod varying;
 
 pub use fitter::Fitter;

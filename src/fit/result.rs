@@ -141,6 +141,7 @@ fn of_effect(question: &Question, repeats: Vec<RepeatResult>, baselines: Baselin
         members,
         several: None,
         varying: None,
+        two_stage: None,
     }
 }
 

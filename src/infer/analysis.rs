@@ -15,7 +15,7 @@ use crate::numeric::Stream;
 /// One repeat's analysis, with what it takes to combine it with others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RepeatAnalysis {
-    /// Lacks the first stage, which [`combine`](super::combine) judges over all repeats.
+    /// Its first stage is of this repeat alone, and [`combine`](super::combine) judges them all.
     pub analysis: Analysis,
     pub(super) relevance: Option<Relevance>,
 }
@@ -51,16 +51,19 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         None => (None, diagnostics::diagnose(&solved, all, &fold_statistics, stream)),
     };
     let counts: Vec<usize> = design.clusters.iter().map(|way| way.count).collect();
+    let (clusters, relevance) = (counts.iter().copied().min(), estimand.relevance(sample));
+    let first_stage = (relevance.as_ref())
+        .map(|own| own.judge(estimate.theta, plan.level, clusters, estimand.stages(sample)));
     let analysis = Analysis {
         estimate,
         effects,
         rows: design.panel.as_ref().map_or(held_out.rows.len(), |own| own.observations.len()),
-        clusters: counts.iter().copied().min(),
+        clusters,
         two_way_clusters: counts.try_into().ok(),
         quality: solved.sums.quality(),
         repeats: vec![estimate],
         folds,
-        first_stage: None,
+        first_stage,
         average,
         groups: design.groups.iter().map(by_group).collect::<Result<_>>()?,
         curves: Vec::from_iter(estimand.curve(sample, stream.named("curve"))?),
@@ -70,7 +73,7 @@ pub fn analyse(question: &Question, held_out: &HeldOut, stream: Stream) -> Resul
         diagnostics,
         findings,
     };
-    Ok(RepeatAnalysis { analysis, relevance: estimand.relevance(sample) })
+    Ok(RepeatAnalysis { analysis, relevance })
 }
 
 /// Solves the score within each group, which for `plr` is least squares of u on v times the

@@ -1,4 +1,5 @@
-//! The strength of instruments, and the Anderson-Rubin set that stays valid when they are weak.
+//! The strength of instruments, whether they agree, and the Anderson-Rubin set that stays valid
+//! when they are weak.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -7,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::sample::Sample;
 use super::wald::Wald;
-use super::{ConfidenceSet, FirstStage};
+use super::{ConfidenceSet, Estimate, FirstStage, OverIdentification, Stages, median_estimate};
 use crate::finding::{Finding, Kind};
-use crate::numeric::median;
+use crate::numeric::{Gram, dot, median};
 
 pub const WEAK_F: f64 = 10.0;
 /// Stands for the infinite F of an instrument that fixes the treatment.
 const LARGEST_F: f64 = 1e12;
+/// Below this p-value, instruments are said to disagree.
+const DISAGREEMENT: f64 = 0.01;
 const ANGLES: usize = 720;
 
 /// What one repeat knows of its instruments. Each has a score of its own, aⱼ·θ + bⱼ.
@@ -57,32 +60,61 @@ impl Relevance {
         Self { f: median(repeats.iter().map(|repeat| repeat.f)), totals, products }
     }
 
-    /// The first stage, and a warning if it is weak.
-    pub fn judge(&self, theta: f64, level: f64) -> (FirstStage, Option<Finding>) {
-        let f = self.f;
-        if f >= WEAK_F {
-            return (FirstStage { f, anderson_rubin: None }, None);
+    /// The first stage of the estimate `theta`. `clusters` counts those of the rows, if any.
+    pub fn judge(
+        &self,
+        theta: f64,
+        level: f64,
+        clusters: Option<usize>,
+        stages: Vec<Stages>,
+    ) -> FirstStage {
+        // With no more clusters than instruments, the statistic is fixed by their number.
+        let can_test = clusters.is_none_or(|count| count > self.totals.len() / 2);
+        FirstStage {
+            f: self.f,
+            anderson_rubin: (self.f < WEAK_F).then(|| self.anderson_rubin(theta, level)).flatten(),
+            stages,
+            over_identification: self.over_identification(theta).filter(|_| can_test),
         }
-        let anderson_rubin = self.anderson_rubin(theta, level);
-        let warning = Kind::WeakInstruments { f, empty_set: anderson_rubin.is_none() }.warning();
-        (FirstStage { f, anderson_rubin }, Some(warning))
+    }
+
+    /// Hansen's J: the least of (Σψ)ᵀS⁻¹(Σψ) over θ, with the scores' covariance S taken at `theta`.
+    fn over_identification(&self, theta: f64) -> Option<OverIdentification> {
+        let (a, b) = self.totals.split_at(self.totals.len() / 2);
+        let covariance = self.covariance(theta, 1.0);
+        let weighted = Gram::new(covariance.as_ref()).solve(a);
+        let efficient = -dot(&weighted, b) / dot(&weighted, a);
+        let Wald { statistic, freedom } = Wald::new(&self.sums(efficient, 1.0), &covariance);
+        let freedom = freedom.saturating_sub(1);
+        (freedom > 0 && statistic.is_finite()).then(|| OverIdentification {
+            statistic,
+            freedom,
+            p_value: Wald { statistic, freedom }.p_value(),
+        })
     }
 
     fn product(&self, j: usize, k: usize) -> f64 {
         self.products[j * self.totals.len() + k]
     }
 
-    /// Anderson and Rubin's test that θ = x/y.
-    pub fn p_value(&self, x: f64, y: f64) -> f64 {
+    /// Each instrument's Σ(a·x + b·y).
+    fn sums(&self, x: f64, y: f64) -> Vec<f64> {
+        let (a, b) = self.totals.split_at(self.totals.len() / 2);
+        a.iter().zip(b).map(|(a, b)| a * x + b * y).collect()
+    }
+
+    fn covariance(&self, x: f64, y: f64) -> Mat<f64> {
         let count = self.totals.len() / 2;
-        let covariance = Mat::from_fn(count, count, |j, k| {
+        Mat::from_fn(count, count, |j, k| {
             x * x * self.product(j, k)
                 + x * y * (self.product(j, count + k) + self.product(count + j, k))
                 + y * y * self.product(count + j, count + k)
-        });
-        let (a, b) = self.totals.split_at(count);
-        let sums: Vec<f64> = a.iter().zip(b).map(|(a, b)| a * x + b * y).collect();
-        Wald::new(&sums, &covariance).p_value()
+        })
+    }
+
+    /// Anderson and Rubin's test that θ = x/y.
+    pub fn p_value(&self, x: f64, y: f64) -> f64 {
+        Wald::new(&self.sums(x, y), &self.covariance(x, y)).p_value()
     }
 
     /// The θ where (Σψ)ᵀ(Σψψᵀ)⁻¹(Σψ) is within the χ² quantile for the number of instruments.
@@ -128,6 +160,31 @@ impl FirstStage {
     pub fn is_weak(&self) -> bool {
         self.f < WEAK_F
     }
+
+    /// Hansen's test does not hold for weak instruments, so only strong ones can fail it.
+    pub(super) fn fault(&self) -> Option<Finding> {
+        if self.is_weak() {
+            let empty_set = self.anderson_rubin.is_none();
+            return Some(Kind::WeakInstruments { f: self.f, empty_set }.warning());
+        }
+        let p_value = self.over_identification?.p_value;
+        (p_value < DISAGREEMENT).then(|| Kind::InstrumentsDisagree { p_value }.check(false))
+    }
+}
+
+impl Stages {
+    /// Each instrument's medians. Needs at least one repeat.
+    pub(super) fn median(repeats: &[&[Self]]) -> Vec<Self> {
+        let middle = |at: usize, of: fn(&Self) -> Option<Estimate>| {
+            let all: Option<Vec<_>> = repeats.iter().map(|own| of(own.get(at)?)).collect();
+            all.map(median_estimate)
+        };
+        let each = |at| Self {
+            first: middle(at, |own| own.first),
+            reduced: middle(at, |own| own.reduced),
+        };
+        (0..repeats[0].len()).map(each).collect()
+    }
 }
 
 /// The point between two others at which a test changes its answer.
@@ -148,7 +205,7 @@ mod tests {
     fn set(a: f64, b: f64) -> ConfidenceSet {
         let relevance =
             Relevance { f: 1.0, totals: vec![a, b], products: vec![1.0, 0.0, 0.0, 1.0] };
-        relevance.judge(-b / a, 0.95).0.anderson_rubin.unwrap()
+        relevance.anderson_rubin(-b / a, 0.95).unwrap()
     }
 
     #[test]

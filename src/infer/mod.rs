@@ -27,7 +27,7 @@ pub mod varying;
 mod wald;
 
 pub use analysis::{RepeatAnalysis, analyse};
-pub use estimands::{clips, wording};
+pub use estimands::{clips, two_stage, wording};
 pub use folds::{Split, assign_folds, deal};
 pub use instruments::WEAK_F;
 pub use leftover::{Adjustment, Leftover, is_found, is_lowered};

@@ -2,8 +2,8 @@
 
 use super::instruments::Relevance;
 use super::{
-    Analysis, AndersonRubin, Average, Breakdown, CellEffect, DoseCurve, Estimate, GroupEffects,
-    JointEstimate, OverTime, Quality, RepeatAnalysis, Sensitivity,
+    Analysis, AndersonRubin, Average, Breakdown, CellEffect, DoseCurve, Estimate, FirstStage,
+    GroupEffects, JointEstimate, OverTime, Quality, RepeatAnalysis, Sensitivity, Stages,
 };
 use crate::finding::{Finding, Kind};
 use crate::numeric::median;
@@ -38,8 +38,11 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
 
     let relevances: Option<Vec<_>> = repeats.iter().map(|each| each.relevance.as_ref()).collect();
     let relevance = relevances.map(|all| Relevance::pooled(&all));
-    let (first_stage, weakness) =
-        relevance.as_ref().map(|pooled| pooled.judge(estimate.theta, plan.level)).unzip();
+    let first_stage = relevance.as_ref().map(|pooled| {
+        let stages = analyses.iter().map(|each| each.first_stage.as_ref());
+        let stages = Vec::from_iter(stages.map(|own| own.map_or(&[][..], |own| &own.stages)));
+        pooled.judge(estimate.theta, plan.level, central.clusters, Stages::median(&stages))
+    });
     if let Some((pooled, stage)) = relevance.zip(first_stage.as_ref())
         && stage.is_weak()
         && plan.errors == Errors::Jackknife
@@ -47,7 +50,8 @@ pub fn combine(repeats: &[RepeatAnalysis], plan: &Plan) -> Analysis {
         let p_value = pooled.p_value(0.0, 1.0);
         estimate.anderson_rubin = Some(AndersonRubin { set: stage.anderson_rubin, p_value });
     }
-    let findings = weakness.flatten().into_iter().chain(central.findings.iter().cloned());
+    let fault = first_stage.as_ref().and_then(FirstStage::fault);
+    let findings = fault.into_iter().chain(central.findings.iter().cloned());
     Analysis {
         estimate,
         effects: median_effects(analyses.iter().map(|each| &each.effects).collect()),

@@ -236,6 +236,36 @@ pub struct FirstStage {
     pub f: f64,
     /// Present when the instruments are weak.
     pub anderson_rubin: Option<ConfidenceSet>,
+    /// Empty in older runs.
+    #[serde(default)]
+    pub stages: Vec<Stages>,
+    /// Present with more than one instrument.
+    #[serde(default)]
+    pub over_identification: Option<OverIdentification>,
+}
+
+/// What one instrument does, with the features and the other instruments held fixed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stages {
+    /// Its effect on the treatment. Absent where the other instruments determine it.
+    pub first: Option<Estimate>,
+    /// Its effect on the outcome.
+    pub reduced: Option<Estimate>,
+}
+
+/// Hansen's test that one effect suits all the instruments.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OverIdentification {
+    pub statistic: f64,
+    pub freedom: usize,
+    pub p_value: f64,
+}
+
+/// Two-stage least squares, in which the features enter as a line fitted to all rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TwoStage {
+    pub estimate: Estimate,
+    pub first_stage: FirstStage,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,14 +26,18 @@ fn fit(problem: &Problem) -> Result<Form> {
 /// The in-sample residuals of the treatment and the outcome after least squares on the features.
 /// `None` where the features leave too few degrees of freedom.
 pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
+    residuals_of(design, [&design.treatment, &design.outcome])
+}
+
+/// The same for any two columns.
+pub fn residuals_of(design: &Design, columns: [&[f64]; 2]) -> Option<[Vec<f64>; 2]> {
     if design.features.columns() >= design.rows() {
         return None;
     }
     let rows: Vec<u32> = (0..design.rows() as u32).collect();
     let scaler = Scaler::new(&design.features, &rows);
     let model = FixedEffects::new(Standardised(&design.features, &scaler), &design.categories);
-    let targets = [&design.treatment, &design.outcome]
-        .map(|values| (values, Units::of(values.iter().copied())));
+    let targets = columns.map(|values| (values, Units::of(values.iter().copied())));
     let responses = |row: usize| targets.map(|(values, units)| units.standardise(values[row]));
     let (coefficients, rank) =
         model.least_squares(&rows, |row| (design.weight(row), responses(row)));

@@ -19,7 +19,7 @@ mod trees;
 pub use effect::{EffectData, EffectLearner, EffectPredictor, Route};
 pub use features::Features;
 pub use levels::{LevelEffects, Levels};
-pub use linear::partial_out;
+pub use linear::{partial_out, residuals_of};
 pub use predictor::Predictor;
 pub use problem::{PARTS, Problem};
 pub use splines::SPLINES;

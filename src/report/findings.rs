@@ -1,6 +1,6 @@
 //! Findings in words.
 
-use super::numbers::{bytes, number, number_like};
+use super::numbers::{bytes, number, number_like, p_phrase};
 use super::panel_findings;
 use super::words::capitalised;
 use crate::finding::{Cause, Finding, Kind, Residue, Severity};
@@ -374,6 +374,11 @@ pub fn worded(finding: &Finding) -> Words {
         Kind::WeakInstruments { f, .. } => say!(
             "Weak instruments: the first-stage F is {f:.2}, under {WEAK_F}, so the estimate and its standard error cannot be trusted.";
             "Report the Anderson-Rubin set, or find a stronger instrument."
+        ),
+        Kind::InstrumentsDisagree { p_value } => say!(
+            "the instruments disagree ({})", p_phrase(*p_value);
+            "No one effect suits them all, by Hansen's test. Either one of them acts on the outcome \
+             in another way, or they move rows whose effects differ: fit them one at a time."
         ),
         Kind::SplitMatters { widening } => say!(
             "The estimate depends on the split into folds, which widens its interval by {}.", percent(*widening);

@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
+pub use super::cell::Cell;
 use super::words::printable;
 
 /// Holds plain text only: each format escapes all of it, whether it is ours or the user's.
@@ -12,25 +13,6 @@ pub struct Grid {
     /// Runs of rows, with a rule between one and the next. The first column names the row.
     pub blocks: Vec<Vec<Vec<Cell>>>,
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Cell {
-    pub text: String,
-    /// Marks of significance that follow the text.
-    pub stars: usize,
-}
-
-impl<T: AsRef<str>> From<T> for Cell {
-    fn from(text: T) -> Self {
-        Self { text: printable(text.as_ref()).into(), stars: 0 }
-    }
-}
-
-impl Cell {
-    pub fn marks(&self) -> String {
-        "*".repeat(self.stars)
-    }
 }
 
 impl Grid {
@@ -63,6 +45,36 @@ impl Grid {
 
     pub fn rows(&self) -> impl Iterator<Item = &Vec<Cell>> {
         self.blocks.iter().flatten()
+    }
+
+    /// Cuts a table that is too wide or too long into ones that continue it. The columns are
+    /// counted beside the one that names the rows.
+    pub fn pages(&self, most_columns: usize, most_rows: usize) -> Vec<Self> {
+        let mut pages: Vec<Self> = Vec::new();
+        let columns: Vec<usize> = (1..self.header.len()).collect();
+        let per_page = columns.len().div_ceil(columns.len().div_ceil(most_columns));
+        for columns in columns.chunks(per_page) {
+            let cut = |row: &[Cell]| -> Vec<Cell> {
+                [0].iter().chain(columns).map(|&column| row[column].clone()).collect()
+            };
+            let rows = self.blocks.iter().flat_map(|block| block.iter().enumerate());
+            for rows in rows.collect::<Vec<_>>().chunks(most_rows) {
+                let suffix = if pages.is_empty() { "" } else { " (continued)" };
+                let mut page = Self::new(format!("{}{suffix}", self.title));
+                page.header(cut(&self.header));
+                for &(place_in_block, row) in rows {
+                    if place_in_block == 0 {
+                        page.rule();
+                    }
+                    page.row(cut(row));
+                }
+                pages.push(page);
+            }
+        }
+        if let Some(last) = pages.last_mut() {
+            last.notes.clone_from(&self.notes);
+        }
+        pages
     }
 
     /// The header and the rows, written by `write` and padded into columns: the first to the left,

@@ -1,8 +1,8 @@
 //! Lists of estimates that are judged together, as tables, forest plots and the dashboard show them.
 
 use super::Report;
-use super::grid::Grid;
-use super::numbers::{interval_like, number_like, p_phrase, p_value, percent};
+use super::grid::{Cell, Grid};
+use super::numbers::{p_phrase, p_value, percent};
 use crate::finding::Kind;
 use crate::infer::{Estimate, GroupEffects, JointEstimate, Labelled, Several};
 use crate::words::listed;
@@ -100,20 +100,25 @@ impl Listing {
             let like = like(block);
             for line @ Line { joint, .. } in block {
                 let (own, band) = (joint.estimate, super::figures::span(band_of(joint), like));
-                let [theta, se] = [own.theta, own.se].map(|value| number_like(value, like));
+                let [theta, se] = [own.theta, own.se].map(|value| Cell::amount(value, like));
                 let cells = match self.kind {
                     Listed::Groups | Listed::Means => {
                         vec![
-                            super::count(joint.rows),
+                            Cell::count(joint.rows),
                             theta,
                             se,
-                            interval_like(own, like, level),
+                            Cell::set(own.set(level), like),
                             band,
                         ]
                     }
-                    _ => vec![theta, se, band, joint.p_adjusted.map_or_default(p_value)],
+                    _ => vec![
+                        theta,
+                        se,
+                        band,
+                        joint.p_adjusted.map_or_default(|p| Cell::number(p, p_value)),
+                    ],
                 };
-                grid.row([line.name(self.kind)].into_iter().chain(cells));
+                grid.row([line.name(self.kind).into()].into_iter().chain(cells));
             }
         }
         self.notes.iter().for_each(|note| grid.note(note));

@@ -1,5 +1,6 @@
 //! Results as people and programs read them: numbers, sentences, summaries, JSON and exports.
 
+mod cell;
 mod coordination;
 mod export;
 mod figures;
@@ -17,8 +18,9 @@ pub mod varying;
 mod words;
 
 pub use coordination::*;
-pub use export::{Format, export};
-pub use figures::fit::{benchmarks, f_statistic};
+pub use export::{ExportOptions, Format, export, pictures};
+pub use figures::fit::benchmarks;
+pub use figures::instruments::f_statistic;
 pub use figures::study::{accuracy, with_error};
 pub use findings::{texts, worded};
 pub use grid::padded;
@@ -29,7 +31,7 @@ pub use numbers::{
     p_phrase, p_value, percent, progress, score,
 };
 pub use rows::{write_effects, write_predictions, write_table};
-pub use sections::fit::first_stage_notes;
+pub use sections::instruments::{first_stage_notes, stage_lines};
 pub use sections::over_time::{bound_notes, comparison_units, pre_test_phrase};
 pub use sections::{several, study};
 pub use summary::{gamma_summary, summary};

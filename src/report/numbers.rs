@@ -36,16 +36,14 @@ pub fn number_like(x: f64, se: f64) -> String {
 
 /// Such as `[5.93, 11.11]`.
 pub fn interval(estimate: Estimate, level: f64) -> String {
-    interval_like(estimate, estimate.se, level)
-}
-
-/// With the decimals that suit another standard error.
-pub fn interval_like(estimate: Estimate, se: f64, level: f64) -> String {
-    estimate.set(level).map_or("empty".into(), |set| confidence_set(set, se))
+    estimate.set(level).map_or("empty".into(), |set| confidence_set(set, estimate.se))
 }
 
 pub fn confidence_set(set: ConfidenceSet, se: f64) -> String {
-    let show = |x| number_like(x, se);
+    set_with(set, |x| number_like(x, se))
+}
+
+pub(super) fn set_with(set: ConfidenceSet, show: impl Fn(f64) -> String) -> String {
     match set {
         ConfidenceSet::Between(low, high) => format!("[{}, {}]", show(low), show(high)),
         ConfidenceSet::Outside(low, high) => format!("outside ({}, {})", show(low), show(high)),

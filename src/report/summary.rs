@@ -1,7 +1,9 @@
 //! The summary of a run for a terminal.
 
 use super::grid::Grid;
-use super::sections::{estimate_line, fit, learners, over_time, several, study, varying};
+use super::sections::{
+    estimate_line, fit, instruments, learners, over_time, several, study, varying,
+};
 use super::words::{capitalised, gamma_phrase, printable};
 use super::{GAMMA_CAVEAT, Report, figures, sweep, why_unmoved};
 use crate::event::GammaPoint;
@@ -27,7 +29,7 @@ pub fn summary(report: &Report) -> String {
             by_cohort,
             by_period,
             over_time::bound(result),
-            fit::first_stage(report, result),
+            instruments::first_stage(report, result),
             quintiles,
             modifiers,
             linear,

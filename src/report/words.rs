@@ -17,6 +17,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         | '\u{200f}'
         | '\u{202a}'..='\u{202e}'
         | '\u{2066}'..='\u{2069}' => Some('?'),
+        // XML cannot hold these two.
+        '\u{fffe}' | '\u{ffff}' => Some('?'),
         _ => c.is_control().then_some('?'),
     };
     if text.chars().any(|c| replacement(c).is_some()) {
@@ -106,11 +108,18 @@ pub fn robustness_sentence(description: &Description, sensitivity: &Sensitivity)
 pub fn contrast(data: &DataSpec, description: &Description) -> String {
     let treatment = &description.treatment;
     match &description.treatment_levels {
-        Some(Levels { zero, one }) if data.control.is_some() || zero != "0" || one != "1" => {
-            format!("{treatment} ({one} vs {zero})")
-        }
         None if description.schedule.is_some() => format!("Treated from {treatment}"),
-        _ => treatment.clone(),
+        levels => with_levels(treatment, levels.as_ref(), data.control.is_some()),
+    }
+}
+
+/// Such as `tg (4 vs 0)`. A plain 1 and 0 are named only if they were chosen among others.
+pub(super) fn with_levels(name: &str, levels: Option<&Levels>, are_chosen: bool) -> String {
+    match levels {
+        Some(Levels { zero, one }) if are_chosen || zero != "0" || one != "1" => {
+            format!("{name} ({one} vs {zero})")
+        }
+        _ => name.into(),
     }
 }
 

@@ -6,6 +6,7 @@ mod brief;
 mod checkpoints;
 mod claim;
 mod control;
+mod export;
 mod files;
 mod follow;
 mod host;
@@ -31,6 +32,7 @@ mod summary;
 mod sweep;
 mod worker;
 
+pub use export::spare_terminal;
 pub use files::confirm_written;
 pub use follow::Follower;
 pub use launch::Placement;

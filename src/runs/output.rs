@@ -7,27 +7,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Run, files, source};
 use crate::error::{Context, Result, refuse};
-use crate::report::{self, Format};
-
-impl Run {
-    /// Writes finished runs side by side. A spec, or predictions, take one run.
-    pub fn export(runs: &[Self], format: Format, out: &mut dyn Write) -> Result<()> {
-        if let ([only], Format::Predictions) = (runs, format) {
-            return only.write_predictions(out);
-        }
-        let look = if format == Format::Spec { Self::follow } else { Self::finished };
-        let seen = runs.iter().map(look).collect::<Result<Vec<_>>>()?;
-        let reports: Vec<_> = seen.iter().map(|seen| seen.results.report()).collect();
-        out.write_all(report::export(&reports, format)?.as_bytes())
-            .or_failure(|| "cannot write the export".into())
-    }
-
-    /// The same, to a file that appears whole or not at all. It replaces another only if
-    /// `overwrite` is set, and never the table of one of the runs.
-    pub fn export_to(runs: &[Self], format: Format, path: &Path, overwrite: bool) -> Result<()> {
-        Output { path, overwrite, inputs: &[], runs }.write(|out| Self::export(runs, format, out))
-    }
-}
 
 /// A file to write, and those that it must spare.
 #[derive(Clone, Copy)]

@@ -62,6 +62,16 @@ impl Sandbox {
         serde_json::from_str(&self.run(&[arguments, &["--json"]].concat())).unwrap()
     }
 
+    /// The text of the file, here named `converted`, that LibreOffice makes of another.
+    pub fn converted(&self, file: &str, filter: &str, converted: &str) -> String {
+        let profile = format!("-env:UserInstallation=file://{}", self.path("office").display());
+        let mut command = Command::new("soffice");
+        command.args([&profile, "--headless", "--convert-to", filter, file]);
+        let output = command.current_dir(self.0.path()).output().unwrap();
+        let text = std::fs::read(self.path(converted)).unwrap_or_else(|_| panic!("{output:?}"));
+        String::from_utf8_lossy(&text).into()
+    }
+
     /// Standard error of a command that must be refused as bad input.
     pub fn refusal(&self, arguments: &[&str]) -> String {
         let output = self.output(arguments);

@@ -5,6 +5,7 @@ mod common;
 mod journeys;
 mod manners;
 mod ssh;
+mod tables;
 #[path = "../common/terminal.rs"]
 mod terminal;
 

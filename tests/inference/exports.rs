@@ -1,7 +1,12 @@
 //! Every export, from a table whose names try to be markup.
 
+use std::fs::File;
 use std::process::Command;
 
+use calamine::{Data, Reader as _, Xlsx, open_workbook};
+use quick_xml::Reader;
+use quick_xml::escape::unescape;
+use quick_xml::events::Event;
 use serde_json::Value;
 
 use crate::common::Sandbox;
@@ -21,6 +26,19 @@ struct Runs {
 
 impl Runs {
     fn new() -> Self {
+        let Self { sandbox, mut results } = Self::fits();
+        results.push(sandbox.json(&[
+            "simulate",
+            "regimes",
+            "--trials",
+            "8",
+            "--learner",
+            "linear",
+        ]));
+        Self { sandbox, results }
+    }
+
+    fn fits() -> Self {
         let columns = [OUTCOME, TREATMENT, "x", "offer", "coin", "dose", GROUPS, CLUSTER, "weight"];
         let sandbox = table::sandbox(columns, LABELS);
         let fit = |flags: &[&str]| {
@@ -40,7 +58,6 @@ impl Runs {
                 GROUPS,
             ]),
             fit(&["--learner", "linear", "--model", "late", "-z", "coin", "--repeats", "3"]),
-            sandbox.json(&["simulate", "regimes", "--trials", "8", "--learner", "linear"]),
         ];
         Self { sandbox, results }
     }
@@ -112,6 +129,81 @@ fn every_format_holds_the_runs_side_by_side_with_their_names_as_text() {
         &[&theta, caveat, "&lt;script&gt;", "50%_a&amp;b", "<svg", "Methods", "[method]"],
         &["<script", "<img", "<link", "href=", "NaN"],
     );
+}
+
+const CAPTION: &str = "=HYPERLINK(\"a\") & 'b' </w:t>\u{7}\u{ffff}";
+const PRINTED_CAPTION: &str = "=HYPERLINK(\"a\") & 'b' </w:t>??";
+
+impl Runs {
+    fn export_to(&self, path: &str) {
+        self.sandbox.run(&["export", "1", "2", "3", "-o", path, "--caption", CAPTION]);
+    }
+}
+
+/// All the text of a well-formed XML document, and its elements' names.
+fn parsed(xml: &str) -> (String, String) {
+    assert!(!xml.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{ffff}'));
+    let (mut reader, mut text, mut names) = (Reader::from_str(xml), String::new(), String::new());
+    loop {
+        let event = reader.read_event().unwrap();
+        let raw = || String::from_utf8_lossy(AsRef::<[u8]>::as_ref(&*event)).into_owned();
+        match &event {
+            Event::Start(_) | Event::Empty(_) => names += &format!("<{}", raw()),
+            Event::Text(_) => text += &raw(),
+            Event::GeneralRef(_) => text += &unescape(&format!("&{};", raw())).unwrap(),
+            Event::Eof => return (text, names),
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn names_stay_text_in_word_excel_and_svg() {
+    let runs = Runs::fits();
+    let labels = [LABELS[0], "@SUM(1)?[2J"];
+    let names = [&[OUTCOME, TREATMENT, CLUSTER, PRINTED_CAPTION], &labels[..]].concat();
+
+    runs.export_to("table.docx");
+    let file = File::open(runs.sandbox.path("table.docx")).unwrap();
+    let mut archive = zip::ZipArchive::new(file).unwrap();
+    let document = std::io::read_to_string(archive.by_name("word/document.xml").unwrap()).unwrap();
+    let (text, elements) = parsed(&document);
+    assert_holds(&text, &names, &[]);
+    assert_eq!(elements.matches('<').count(), elements.matches("<w:").count());
+
+    runs.export_to("table.xlsx");
+    let mut book: Xlsx<_> = open_workbook(runs.sandbox.path("table.xlsx")).unwrap();
+    let sheets = book.worksheets();
+    for name in &names {
+        let mut cells = sheets.iter().flat_map(|(_, sheet)| sheet.used_cells());
+        assert!(cells.any(|(.., cell)| *cell == Data::String((*name).into())), "{name}");
+    }
+    assert!(sheets.iter().all(|(name, _)| book.worksheet_formula(name).unwrap().is_empty()));
+
+    let label = "x=\"a\" & 'b'\u{7}\u{ffff}";
+    runs.sandbox.run(&["export", "1", "2", "--format", "svg", "-o", "figures", "--label", label]);
+    let files = runs.sandbox.path("figures").read_dir().unwrap();
+    let (text, elements): (String, String) =
+        files.map(|file| parsed(&std::fs::read_to_string(file.unwrap().path()).unwrap())).unzip();
+    assert_holds(&text, &[OUTCOME, TREATMENT, labels[0], labels[1], "\"a\" & 'b'??"], &[]);
+    assert_holds(&elements, &["<svg"], &["<script", "<img", "href"]);
+}
+
+#[test]
+#[ignore = "needs LibreOffice"]
+fn libreoffice_shows_the_names_as_text_and_the_numbers_as_the_table_has_them() {
+    let runs = Runs::fits();
+    let markdown = runs.export("markdown").replace('\\', "");
+    let row = markdown.lines().find(|line| line.starts_with("| 50%")).unwrap();
+    let estimates = Vec::from_iter(row.split('|').skip(2).take(3).map(str::trim));
+    for (file, filter, converted) in
+        [("a.docx", "txt:Text (encoded):UTF8", "a.txt"), ("b.xlsx", "csv", "b.csv")]
+    {
+        runs.export_to(file);
+        let text = runs.sandbox.converted(file, filter, converted).replace("\"\"", "\"");
+        assert_holds(&text, &[OUTCOME, TREATMENT, CLUSTER, PRINTED_CAPTION], &[]);
+        assert_holds(&text, &estimates, &[]);
+    }
 }
 
 #[test]

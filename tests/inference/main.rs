@@ -4,9 +4,11 @@
 mod common;
 mod did;
 mod exports;
+mod instruments;
 mod models;
 mod nuisances;
 mod published;
 mod several;
 mod table;
+mod tables;
 mod together;

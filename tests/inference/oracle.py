@@ -1,4 +1,4 @@
-"""Checks cdml's last stage against DoubleML and statsmodels, given cdml's folds and predictions.
+"""Checks cdml's last stage against DoubleML, statsmodels and linearmodels, given its predictions.
 
 Usage: python tests/inference/oracle.py PATH_TO_CDML
 """
@@ -21,6 +21,7 @@ from doubleml.utils import (  # type: ignore[import-untyped]
     DMLDummyRegressor,
     PSProcessorConfig,
 )
+from linearmodels.iv import IV2SLS, IVGMM
 from numpy.typing import ArrayLike
 
 FEATURES = ["x1", "x2", "x3"]
@@ -253,6 +254,62 @@ class Oracle:
         model = sm.WLS(outcome, regressors, weights=self.table["weight"])
         return model.fit(cov_type="cluster", cov_kwds=clusters)
 
+    def instruments(self) -> None:
+        for flags in [
+            "-d dose --model pliv -z z1",
+            "-d dose --model pliv -z z1,z2,offer",
+            "-d dose --model pliv -z z1,z2 --cluster firm",
+            "-d dose --model pliv -z z1,z2 --weights weight",
+            "-d dose --model pliv -z z1,z2,offer --weights weight --cluster firm --absorb firm",
+            "-d treated --model late -z offer --weights weight --cluster firm",
+        ]:
+            fit = self.fit(f"{flags} --learner linear")
+            ours, table = fit.result, self.table
+            controls = sm.add_constant(table[FEATURES])
+            if ours["absorbed"]:
+                firms = pd.get_dummies(table["firm"], drop_first=True, dtype=float, prefix="firm")
+                controls = controls.join(firms)
+            columns = [table["y"], controls, table[ours["treatment"]], table[ours["instruments"]]]
+            # cdml holds the features as 32-bit numbers.
+            self.stages(ours, ours["tsls"], columns, within=1e-5)
+            if ours["model"] == "pliv":
+                fitted = fit.predictions.filter(like="predicted_instrument").to_numpy()
+                v, u = (fit.predictions[f"{own}_residual"] for own in ("treatment", "outcome"))
+                # Its F, and so its J, allow for an intercept that these residuals nearly lack.
+                self.stages(ours, ours, [u, None, v, columns[3] - fitted], within=1e-2)
+
+    def stages(
+        self, result: dict[str, Any], ours: dict[str, Any], columns: list[Any], within: float
+    ) -> None:
+        outcome, controls, treatment, instruments = columns
+        weights = self.table["weight"] if result["weights"] else None
+        kind = "clustered" if result["cluster"] else "robust"
+        by = {"clusters": self.table["firm"]} if result["cluster"] else {}
+        peer = IV2SLS(*columns, weights=weights).fit(cov_type=kind, **by)
+        theirs = [peer.params.iloc[-1], peer.std_errors.iloc[-1]]
+        self.agree("two stages", [ours["theta"], ours["se"]], theirs, within)
+        stage, count = ours["first_stage"], instruments.shape[1]
+        both = instruments if controls is None else controls.join(instruments)
+        for key, response in [("effects", treatment), ("reduced_form", outcome)]:
+            line = IV2SLS(response, both, None, None, weights=weights).fit(cov_type=kind, **by)
+            slopes = line.params.iloc[-count:]
+            found = [[each[figure] for each in stage[key]] for figure in ("theta", "se")]
+            self.agree(key, found, [slopes, line.std_errors.iloc[-count:]], 1e-5)
+            if key == "effects":
+                wald = slopes @ np.linalg.solve(line.cov.iloc[-count:, -count:], slopes)
+                self.agree("F", stage["f"], wald / count, within)
+        if count == 1:
+            self.failures += stage["over_identification"] is not None
+            return
+        if result["absorbed"] and controls is not None:
+            # With a moment for each cluster, their covariance would be singular.
+            left = [sm.WLS(own, controls, weights).fit().resid for own in (outcome, treatment)]
+            clear = instruments.apply(lambda own: sm.WLS(own, controls, weights).fit().resid)
+            columns = [left[0], None, left[1].rename("treatment"), clear]
+        test = IVGMM(*columns, weights=weights, weight_type=kind, **by).fit().j_stat
+        found = [stage["over_identification"][key] for key in ("statistic", "df", "p_value")]
+        self.agree("Hansen's J", found, [test.stat, test.df, test.pval], within)
+
     def weak_instrument(self) -> None:
         # A low level keeps the set of a useless instrument from being the whole line.
         fit = self.fit("-d treated --model late -z coin --learner linear --level 0.5")
@@ -273,10 +330,11 @@ def main() -> None:
         oracle.treatments()
         oracle.arms()
         oracle.weights_and_clusters()
+        oracle.instruments()
         oracle.weak_instrument()
     if oracle.failures:
         sys.exit(f"{oracle.failures} figures differ")
-    print(f"All figures agree with DoubleML {dml.__version__} and statsmodels.")
+    print(f"All figures agree with DoubleML {dml.__version__}, statsmodels and linearmodels.")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ mod several;
 mod variable;
 mod vocabulary;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 pub use self::new_rows::encode_new_rows;
@@ -65,10 +65,19 @@ pub fn prepare(mut table: Table, spec: &DataSpec, plan: &Plan) -> Result<Prepare
     let roles = &Roles::find(&table, spec)?;
     let search = Search { spec, roles, derived, declared: &declared };
     several::check_roles(roles, spec, plan)?;
-    match roles.other_outcomes.is_empty() {
+    let is_named = |at| roles.weights == Some(at) || roles.groups.contains(&at);
+    let labels = table.columns.iter().enumerate();
+    let labels = labels.filter_map(|(at, own)| Some((at, own.name.clone(), own.label.clone()?)));
+    let labels = Vec::from_iter(labels);
+    let Prepared { design, mut description } = match roles.other_outcomes.is_empty() {
         true => of_outcome(table, &search, plan, about),
         false => several::outcomes(&table, &search, plan, &about),
-    }
+    }?;
+    let used: HashSet<&String> = description.columns().collect();
+    let labels = labels.into_iter().filter(|(at, name, _)| is_named(*at) || used.contains(name));
+    description.labels = labels.map(|(_, name, label)| (name, label)).collect();
+    description.outcome_mean = Some(design.outcome_mean()).filter(|mean| mean.is_finite());
+    Ok(Prepared { design, description })
 }
 
 /// The spec's groups, for each outcome of a design that was prepared from this table.
@@ -199,6 +208,8 @@ impl Setting<'_> {
         (about.treatment, about.treatment_levels) = (name, levels);
         about.instruments = instruments.iter().map(|instrument| instrument.name.clone()).collect();
         about.instruments.dedup();
+        let (encoded_instruments, instruments) = instruments.into_iter().map(apart).unzip();
+        about.encoded_instruments = encoded_instruments;
         let design = Design {
             features: encoded.matrix,
             feature_sources: encoded.sources,
@@ -212,7 +223,7 @@ impl Setting<'_> {
             other_treatments: treatments,
             other_outcomes: Vec::new(),
             twin: None,
-            instruments: instruments.into_iter().map(|instrument| instrument.values).collect(),
+            instruments,
             weights,
             clusters,
             folds,

@@ -102,12 +102,7 @@ impl<'a> Choices<'a> {
                 counted(*rows, "row")
             );
         }
-        Ok((1..levels as u32).map(move |level| Variable {
-            part: Part::Instrument,
-            name: name.clone(),
-            values: self.levels.codes.iter().map(|&code| f64::from(code == level)).collect(),
-            levels: None,
-        }))
+        Ok((1..levels).map(|level| self.against(Part::Instrument, level, 0)))
     }
 
     /// An indicator for each level but the control, in the order of their numbers or labels.

@@ -8,7 +8,7 @@ use crate::infer::effects::Effects;
 use crate::infer::instruments::Relevance;
 use crate::infer::leftover::Imbalance;
 use crate::infer::sample::{Sample, Terms};
-use crate::infer::{Nuisance, Side};
+use crate::infer::{Estimate, Nuisance, Side, Stages};
 
 const OUTCOME: [&str; 2] = ["outcome if z=0", "outcome if z=1"];
 const TREATMENT: [&str; 2] = ["treatment if z=0", "treatment if z=1"];
@@ -65,12 +65,21 @@ impl Estimand for Late {
     /// F is the squared t statistic of the instrument's average effect on the treatment.
     fn relevance(&self, sample: Sample) -> Option<Relevance> {
         let terms = terms(sample);
-        let uptake = |i| Terms::regression(1.0, -terms(i).a);
-        let uptake = Effects::solve(sample, &mut sample.all(), uptake).estimate(0)?;
+        let uptake = average(sample, |i| -terms(i).a)?;
         Some(Relevance::new(sample, (uptake.theta / uptake.se).powi(2), 1, |i, a, b| {
             Terms { a: a[0], b: b[0], .. } = terms(i);
         }))
     }
+
+    fn stages(&self, sample: Sample) -> Vec<Stages> {
+        let terms = terms(sample);
+        let first = average(sample, |i| -terms(i).a);
+        vec![Stages { first, reduced: average(sample, |i| terms(i).b) }]
+    }
+}
+
+fn average(sample: Sample, score: impl Fn(usize) -> f64) -> Option<Estimate> {
+    Effects::solve(sample, &mut sample.all(), |i| Terms::regression(1.0, score(i))).estimate(0)
 }
 
 fn terms(sample: Sample) -> impl Fn(usize) -> Terms {

@@ -13,13 +13,14 @@ mod plr;
 mod slopes;
 
 pub(super) use many_arms::propensities;
+pub use pliv::two_stage;
 
 use super::effects::{Effects, Positions};
 use super::instruments::Relevance;
 use super::leftover::Imbalance;
 use super::sample::{Sample, Terms};
 use super::sensitivity::Scales;
-use super::{DoseCurve, Estimate, Nuisance, OverTime, Overlap};
+use super::{DoseCurve, Estimate, Nuisance, OverTime, Overlap, Stages};
 use crate::design::Design;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -105,6 +106,11 @@ pub(super) trait Estimand: Sync {
     /// How strongly the instruments move the treatment, for a model that has them.
     fn relevance(&self, _: Sample) -> Option<Relevance> {
         None
+    }
+
+    /// What each instrument does to the treatment and to the outcome.
+    fn stages(&self, _: Sample) -> Vec<Stages> {
+        Vec::new()
     }
 }
 

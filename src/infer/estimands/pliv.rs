@@ -3,12 +3,18 @@
 use super::plr::{self, Plr};
 use super::{Answer, Estimand, Wording, linear_score};
 use crate::design::Design;
+use crate::infer::effects::Effects;
 use crate::infer::instruments::Relevance;
 use crate::infer::leftover::Imbalance;
+use crate::infer::regression::{Regression, Regressor};
 use crate::infer::sample::{OuterProducts, Predicted, Sample, Terms};
 use crate::infer::wald::Wald;
-use crate::infer::{Nuisance, Side};
+use crate::infer::{Nuisance, Question, Side, Stages, TwoStage};
 use crate::numeric::Gram;
+use crate::spec::Plan;
+
+/// No table lists more instruments than this, and their slopes cost the square of their number.
+const MOST_STAGES: usize = 20;
 
 pub struct Pliv;
 
@@ -67,6 +73,41 @@ impl Estimand for Pliv {
             }
         }))
     }
+
+    /// The slopes of v, and of u, on all the instruments' residuals.
+    fn stages(&self, sample: Sample) -> Vec<Stages> {
+        let all = instruments(sample);
+        if all.len() > MOST_STAGES {
+            return Vec::new();
+        }
+        let column = |of: &Predicted| Vec::from_iter(sample.all().map(|i| of.residual(i)));
+        let [first, reduced] = ["treatment", "outcome"].map(|key| {
+            let regression = Regression {
+                sample,
+                regressors: all.iter().map(|z| Regressor::given(column(z))).collect(),
+                outcome_residuals: column(&sample.predicted(key)),
+            };
+            let solution = regression.whole();
+            let only = |j| Vec::from_iter((0..=j).map(|k| f64::from(k == j)));
+            Vec::from_iter((0..all.len()).map(|j| solution.effect(&only(j)).estimate(0)))
+        });
+        first.into_iter().zip(reduced).map(|(first, reduced)| Stages { first, reduced }).collect()
+    }
+}
+
+/// Two-stage least squares is this model, with least squares on all rows as its learner. `fitted`
+/// holds those fits of the treatment, the outcome and each instrument.
+pub fn two_stage(design: &Design, plan: &Plan, fitted: &[Vec<f64>]) -> Option<TwoStage> {
+    let (question, rows) = (Question::of(&Pliv, design, plan), 0..design.rows() as u32);
+    let rows = Vec::from_iter(rows);
+    let sample = Sample::new(&question, &rows, fitted);
+    let (terms, projection) = (plr::terms(sample), Projection::new(sample));
+    let score = |i| terms(i).instrumented(projection.times(&projection.slopes, i));
+    let estimate = Effects::solve(sample, &mut sample.all(), score).estimate(0)?;
+    let clusters = design.clusters.iter().map(|way| way.count).min();
+    let first_stage =
+        Pliv.relevance(sample)?.judge(estimate.theta, plan.level, clusters, Pliv.stages(sample));
+    Some(TwoStage { estimate, first_stage })
 }
 
 fn key(design: &Design, instrument: usize) -> String {

@@ -2,18 +2,27 @@
 
 use maud::{DOCTYPE, Html, html};
 
-use super::{journal, methods, plots};
+use super::{ExportOptions, journal, methods, plots};
 use crate::error::Result;
 use crate::event::{FitResult, StudyResult, Sweeping};
 use crate::finding::{Finding, Severity, Topic};
 use crate::report::grid::Grid;
-use crate::report::sections::{estimate_line, fit, learners, over_time, several, study, varying};
+use crate::report::sections::{
+    estimate_line, fit, instruments, learners, over_time, several, study, varying,
+};
 use crate::report::summary::title;
 use crate::report::words::capitalised;
 use crate::report::{Report, figures, printable, sweep, worded};
-use crate::spec::command_line;
+use crate::spec::{Spec, command_line};
 
-pub fn write(reports: &[Report]) -> Result<String> {
+/// `specs` replay the runs, and so have the columns' own names.
+pub fn write(reports: &[Report], specs: &[Spec], options: &ExportOptions) -> Result<String> {
+    let mut forest = plots::runs(reports)?;
+    let tables = html! {
+        @for grid in journal::side_by_side(reports, options)? {
+            div.journal { (section(Some(grid), forest.take())) }
+        }
+    };
     let heading = match reports {
         [only] => title(only),
         _ => format!("{} runs side by side", reports.len()),
@@ -30,26 +39,27 @@ pub fn write(reports: &[Report]) -> Result<String> {
                 style { (Html::from_already_escaped_const(include_str!("report.css"))) }
             }
             body {
-                @if reports.len() > 1 {
+                @if let ([report], [spec]) = (reports, specs) {
+                    (article(report, spec, Some(tables))?)
+                } @else {
                     h1 { (heading) }
-                    (section(journal::fits(reports), plots::runs(reports)?))
-                    (section(journal::studies(reports), None))
+                    (tables)
+                    @for (report, spec) in reports.iter().zip(specs) { (article(report, spec, None)?) }
                 }
-                @for report in reports { (article(report)?) }
             }
         }
     };
     Ok(page.into_string() + "\n")
 }
 
-fn article(report: &Report) -> Result<Html> {
-    let spec = report.replay();
+fn article(report: &Report, spec: &Spec, tables: Option<Html>) -> Result<Html> {
     Ok(html! {
-        article {
+        article id={ "run-" (report.run) } {
             h1 { (title(report)) }
             @if let Some(result) = &report.state.fit { (fitted(report, result)?) }
             @if let Some(result) = &report.state.study { (studied(report, result)?) }
             @if let Some(found) = &report.state.sweep { (swept(report, found)?) }
+            @if let Some(tables) = tables { (tables) }
             section {
                 h2 { "Replay" }
                 p { "Run this command, or save the spec below and pass it to " code { "--spec" } "." }
@@ -81,10 +91,10 @@ fn fitted(report: &Report, result: &FitResult) -> Result<Html> {
         (section(several::trimmed(result), None))
         (section(Some(fit::comparison(result)), plots::alternatives(result)?))
         (section(by_event_time, plots::event_study(report, result)?))
-        (section(by_cohort, plots::breakdown(result, |found| &found.group)?))
-        (section(by_period, plots::breakdown(result, |found| &found.calendar)?))
+        (section(by_cohort, plots::breakdown(result, "cohorts", |found| &found.group)?))
+        (section(by_period, plots::breakdown(result, "periods", |found| &found.calendar)?))
         (section(over_time::bound(result), None))
-        (section(fit::first_stage(report, result), None))
+        (section(instruments::first_stage(report, result), None))
         (section(quintiles, plots::who_benefits(result)?))
         (section(modifiers, plots::modifiers(report, result)?))
         (section(linear, None))

@@ -1,13 +1,17 @@
 //! Runs side by side, a column each, as a journal sets them.
 
+use super::ExportOptions;
+use super::controls::Controls;
+use crate::error::Result;
 use crate::event::FitResult;
 use crate::infer;
+use crate::report::figures::{self, Record};
 use crate::report::grid::Grid;
 use crate::report::sections::{over_time, several, varying};
-use crate::report::{GAMMA_CAVEAT, Report, figures, gamma_caveat, ignores_gamma, worded};
+use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, ignores_gamma, worded};
 
-/// The fits, then each one's effects over time and its lists, then the studies.
-pub fn tables(reports: &[Report]) -> Vec<Grid> {
+/// The fits and their instruments, each one's effects over time and its lists, then the studies.
+pub fn tables(reports: &[Report], options: &ExportOptions) -> Result<Vec<Grid>> {
     let parts = fitted(reports).zip(1..).flat_map(|((report, result), column)| {
         let mut lists = several::tables(report, result);
         if gamma_caveat(result).is_some() {
@@ -17,31 +21,41 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
         let all = all.chain(varying::all(report, result).into_iter().flatten());
         all.map(move |grid| Grid { title: format!("{}, column ({column})", grid.title), ..grid })
     });
-    fits(reports)
-        .into_iter()
-        .chain(parts)
-        .chain(studies(reports))
-        .chain(super::sweep::tables(reports))
-        .collect()
+    let all = of_fits(reports, options).chain(parts).chain(studies(reports));
+    options.set(all.chain(super::sweep::tables(reports)).collect())
+}
+
+/// Only those that have a column for each run.
+pub fn side_by_side(reports: &[Report], options: &ExportOptions) -> Result<Vec<Grid>> {
+    options.set(of_fits(reports, options).chain(studies(reports)).collect())
+}
+
+fn of_fits(reports: &[Report], options: &ExportOptions) -> impl Iterator<Item = Grid> {
+    fits(reports, options).into_iter().chain(instruments(reports, options))
 }
 
 fn fitted<'a>(reports: &'a [Report]) -> impl Iterator<Item = (&'a Report<'a>, &'a FitResult)> {
     reports.iter().filter_map(|report| Some((report, report.state.fit.as_ref()?)))
 }
 
-/// `None` for no runs.
-fn table<'a>(title: &str, reports: impl Iterator<Item = &'a Report<'a>>) -> Option<Grid> {
-    let column = |(report, number): (&Report, usize)| {
-        let heading = format!("({number}) {}", report.name.unwrap_or_default());
-        (heading.trim_end().to_owned(), figures::run(report))
+/// `None` for no runs. `record` is given a run and its place, and may pass over it.
+fn table<'a>(
+    title: &str,
+    reports: impl Iterator<Item = &'a Report<'a>>,
+    record: impl Fn(&Report, usize) -> Option<Record>,
+) -> Option<Grid> {
+    let column = |(at, report): (usize, &Report)| {
+        let heading = format!("({}) {}", at + 1, report.name.unwrap_or_default());
+        Some((heading.trim_end().to_owned(), record(report, at)?))
     };
-    Some(Grid::side_by_side(title, reports.zip(1..).map(column)))
-        .filter(|grid| !grid.blocks.is_empty())
+    let mut grid = Grid::side_by_side(title, reports.enumerate().filter_map(column));
+    grid.blocks.retain(|block| !block.is_empty());
+    (!grid.blocks.is_empty()).then_some(grid)
 }
 
-pub fn studies(reports: &[Report]) -> Option<Grid> {
+fn studies(reports: &[Report]) -> Option<Grid> {
     let studies = reports.iter().filter(|report| report.state.study.is_some());
-    let mut grid = table("Monte Carlo studies", studies)?;
+    let mut grid = table("Monte Carlo studies", studies, |own, _| Some(figures::run(own)))?;
     grid.note("Monte Carlo errors in parentheses.");
     if reports.iter().any(ignores_gamma) {
         grid.note(GAMMA_CAVEAT);
@@ -49,17 +63,47 @@ pub fn studies(reports: &[Report]) -> Option<Grid> {
     Some(grid)
 }
 
-pub fn fits(reports: &[Report]) -> Option<Grid> {
-    let mut grid = table("Double machine learning estimates", fitted(reports).map(|run| run.0))?;
-    let clustered = fitted(reports).any(|(_, fit)| fit.analysis.clusters.is_some());
-    let mut legend = format!(
-        "Robust standard errors in parentheses{}. Stars mark p < 0.1 (one), p < 0.05 (two) and \
-         p < 0.01 (three).",
-        if clustered { ", clustered where shown" } else { "" }
+fn instruments(reports: &[Report], options: &ExportOptions) -> Option<Grid> {
+    let record = |report: &Report, _| {
+        let fit = report.state.fit.as_ref()?;
+        // An older run has only its F, which the first table shows.
+        let has_stages = !report.description.encoded_instruments.is_empty();
+        has_stages.then(|| figures::instruments::column(report, fit))
+    };
+    let mut grid = table("First stage and reduced form", fitted(reports).map(|run| run.0), record)?;
+    grid.note(legend(reports, options, "as in the first table"));
+    grid.note(
+        "The first stage is an instrument's effect on the treatment, and the reduced form its \
+         effect on the outcome. In the linear rows the controls enter by least squares.",
     );
-    if fitted(reports).any(|(_, fit)| fit.analysis.estimate.anderson_rubin.is_some()) {
+    let mut stages = fitted(reports).flat_map(|(_, fit)| &fit.analysis.first_stage);
+    if stages.any(|own| own.over_identification.is_some()) {
+        grid.note("Over-identification is tested by Hansen's J.");
+    }
+    Some(grid)
+}
+
+fn legend(reports: &[Report], options: &ExportOptions, clustering: &str) -> String {
+    let clustered = fitted(reports).any(|(_, fit)| fit.analysis.clusters.is_some());
+    let how = if clustered { format!(", clustered {clustering}") } else { String::new() };
+    let mut legend = format!("Robust standard errors in parentheses{how}.{}", options.legend());
+    let is_weak = fitted(reports).any(|(_, fit)| fit.analysis.estimate.anderson_rubin.is_some());
+    if is_weak && !options.stars.is_empty() {
         legend += " Where an Anderson-Rubin set stands for the interval, its test gives the stars.";
     }
+    legend
+}
+
+fn fits(reports: &[Report], options: &ExportOptions) -> Option<Grid> {
+    let controls = Controls::new(fitted(reports).map(|run| run.0.description).collect());
+    let record = |report: &Report, column| {
+        let mut record = figures::run(report);
+        record.extend("features", controls.entries(column));
+        Some(record)
+    };
+    let runs = fitted(reports).map(|run| run.0);
+    let mut grid = table("Double machine learning estimates", runs, record)?;
+    let mut legend = legend(reports, options, "where shown");
     for (_, &FitResult { model, .. }) in fitted(reports) {
         let meaning =
             format!(" {}: {}.", model.to_string().to_uppercase(), infer::wording(model).title);
@@ -68,6 +112,7 @@ pub fn fits(reports: &[Report]) -> Option<Grid> {
         }
     }
     grid.note(legend);
+    controls.note().into_iter().for_each(|note| grid.note(note));
     let mut remarks: Vec<(String, Vec<String>)> = Vec::new();
     for ((report, fit), number) in fitted(reports).zip(1..) {
         for remark in gamma_caveat(fit).into_iter().chain(faults(report)) {

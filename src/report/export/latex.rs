@@ -6,7 +6,7 @@ use crate::report::grid::{Cell, Grid};
 
 /// What fits on one page, beside the column that names the rows.
 const MOST_COLUMNS: usize = 5;
-const MOST_ROWS: usize = 32;
+const MOST_ROWS: usize = 38;
 /// Characters in a line of `\small` text across an article's page, less a margin.
 const LINE: usize = 96;
 
@@ -28,42 +28,15 @@ const OPENING: &str = r"% Compile this file alone, or \input it into a paper. It
 /// The first table gets the label, and the others get it with their number.
 pub fn write(tables: &[Grid], label: &str) -> String {
     let mut text = OPENING.to_owned();
-    for (index, page) in tables.iter().flat_map(pages).enumerate() {
+    for (index, page) in
+        tables.iter().flat_map(|grid| grid.pages(MOST_COLUMNS, MOST_ROWS)).enumerate()
+    {
         // LaTeX holds only so many floats that wait for a page.
         text += if index % 10 == 9 { "\n\\clearpage\n" } else { "\n" };
         let number = if index == 0 { String::new() } else { format!(":{}", index + 1) };
         text += &table(&page, &format!("{label}{number}"));
     }
     text + "\n\\cdmlend\n"
-}
-
-/// Cuts a table that is too wide or too long into ones that continue it.
-fn pages(grid: &Grid) -> Vec<Grid> {
-    let mut pages: Vec<Grid> = Vec::new();
-    let columns: Vec<usize> = (1..grid.header.len()).collect();
-    let per_page = columns.len().div_ceil(columns.len().div_ceil(MOST_COLUMNS));
-    for columns in columns.chunks(per_page) {
-        let cut = |row: &[Cell]| -> Vec<Cell> {
-            [0].iter().chain(columns).map(|&column| row[column].clone()).collect()
-        };
-        let rows = grid.blocks.iter().flat_map(|block| block.iter().enumerate());
-        for rows in rows.collect::<Vec<_>>().chunks(MOST_ROWS) {
-            let suffix = if pages.is_empty() { "" } else { " (continued)" };
-            let mut page = Grid::new(format!("{}{suffix}", grid.title));
-            page.header(cut(&grid.header));
-            for &(place_in_block, row) in rows {
-                if place_in_block == 0 {
-                    page.rule();
-                }
-                page.row(cut(row));
-            }
-            pages.push(page);
-        }
-    }
-    if let Some(last) = pages.last_mut() {
-        last.notes.clone_from(&grid.notes);
-    }
-    pages
 }
 
 fn table(grid: &Grid, label: &str) -> String {

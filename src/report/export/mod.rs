@@ -1,16 +1,24 @@
 //! Finished runs as files for papers, spreadsheets and programs.
 
+mod controls;
+mod excel;
 mod html;
 mod journal;
+mod labels;
 mod latex;
 mod markdown;
 mod methods;
+mod options;
 mod plots;
 mod spreadsheet;
+mod svg;
 mod sweep;
+mod word;
 
 use std::path::Path;
 
+use labels::Relabelled;
+pub use options::ExportOptions;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Report, json};
@@ -36,6 +44,12 @@ pub enum Format {
     Spec,
     /// Each row's held-out predictions, as CSV.
     Predictions,
+    /// A table for a paper, as a Word document.
+    Word,
+    /// A table with its numbers as numbers, as an Excel workbook.
+    Excel,
+    /// The report's plots, each as an image.
+    Svg,
 }
 
 impl Format {
@@ -45,8 +59,18 @@ impl Format {
             Self::Latex => "tex",
             Self::Spec => "toml",
             Self::Predictions => "csv",
+            Self::Word => "docx",
+            Self::Excel => "xlsx",
             other => other.into(),
         }
+    }
+
+    pub(crate) fn has_tables(self) -> bool {
+        matches!(self, Self::Markdown | Self::Latex | Self::Html | Self::Word | Self::Excel)
+    }
+
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self, Self::Word | Self::Excel)
     }
 
     /// The first format that has this name or extension.
@@ -63,39 +87,74 @@ impl Format {
     }
 }
 
-/// Ends with a newline. Only a spec can be exported before its run is done.
-pub fn export(reports: &[Report], format: Format) -> Result<String> {
-    let unfinished = reports.iter().find(|report| !report.state.is_done());
-    Ok(match (format, reports, unfinished) {
-        (_, [], _) => refuse!("name at least one run to export"),
-        (Format::Spec, [only], _) if only.plan.sweep.is_some() => {
+/// Text ends with a newline. Only a spec can be exported before its run is done.
+pub fn export(reports: &[Report], options: &ExportOptions) -> Result<Vec<u8>> {
+    check(reports, options)?;
+    let tables = || with_labels(reports, options, |labelled| journal::tables(labelled, options));
+    let text = match (options.format, reports) {
+        (Format::Spec, [only]) if only.plan.sweep.is_some() => {
             refuse!(
                 "a spec holds one fit, and a sweep is replayed by `{}`",
                 command_line(only.arguments())
             )
         }
-        (Format::Spec, [only], _) => only.replay().to_toml()?,
-        (Format::Spec, ..) => refuse!("a spec replays one run: export them one at a time"),
+        (Format::Spec, [only]) => only.replay().to_toml()?,
+        (Format::Spec, _) => refuse!("a spec replays one run: export them one at a time"),
         // They need the run's rows, so its folder writes them.
-        (Format::Predictions, ..) => {
+        (Format::Predictions, _) => {
             refuse!("predictions are of one run: export them one at a time")
         }
-        (.., Some(Report { run, .. })) => {
-            refuse!("run {run} has no result yet: let it finish, or use `cdml resume {run}`")
-        }
-        (Format::Json, [only], _) => format!("{:#}\n", json(only)),
-        (Format::Json, ..) => {
+        (Format::Json, [only]) => format!("{:#}\n", json(only)),
+        (Format::Json, _) => {
             format!("{:#}\n", reports.iter().map(json).collect::<serde_json::Value>())
         }
-        (Format::Csv, [only], _) if let Some(found) = &only.state.sweep => {
-            sweep::spreadsheet(found)?
-        }
-        (Format::Csv, ..) => spreadsheet::write(reports)?,
-        (Format::Markdown, ..) => markdown::write(&journal::tables(reports)),
-        (Format::Latex, ..) => {
+        (Format::Csv, [only]) if let Some(found) = &only.state.sweep => sweep::spreadsheet(found)?,
+        (Format::Csv, _) => spreadsheet::write(reports)?,
+        (Format::Markdown, _) => markdown::write(&tables()?),
+        (Format::Latex, _) => {
             let ids: Vec<&str> = reports.iter().map(|report| report.run).collect();
-            latex::write(&journal::tables(reports), &format!("tab:cdml-{}", ids.join("-")))
+            latex::write(&tables()?, &format!("tab:cdml-{}", ids.join("-")))
         }
-        (Format::Html, ..) => html::write(reports)?,
+        (Format::Html, _) => page(reports, options)?,
+        (Format::Svg, _) => {
+            svg::pick(svg::pictures(&page(reports, options)?), options.figure.as_deref())?.svg
+        }
+        (Format::Word, _) => return word::write(&tables()?),
+        (Format::Excel, _) => return excel::write(&tables()?, &spreadsheet::lines(reports)),
+    };
+    Ok(text.into())
+}
+
+/// Every plot of the report, or the one that the options name.
+pub fn pictures(reports: &[Report], options: &ExportOptions) -> Result<Vec<svg::Picture>> {
+    check(reports, options)?;
+    let all = svg::pictures(&page(reports, options)?);
+    Ok(match &options.figure {
+        Some(name) => vec![svg::pick(all, Some(name))?],
+        None => all,
     })
+}
+
+fn check(reports: &[Report], options: &ExportOptions) -> Result<()> {
+    options.check()?;
+    match reports.iter().find(|report| !report.state.is_done()) {
+        _ if reports.is_empty() => refuse!("name at least one run to export"),
+        Some(Report { run, .. }) if options.format != Format::Spec => {
+            refuse!("run {run} has no result yet: let it finish, or use `cdml resume {run}`")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn page(reports: &[Report], options: &ExportOptions) -> Result<String> {
+    let specs = Vec::from_iter(reports.iter().map(Report::replay));
+    with_labels(reports, options, |labelled| html::write(labelled, &specs, options))
+}
+
+fn with_labels<T>(
+    reports: &[Report],
+    options: &ExportOptions,
+    write: impl FnOnce(&[Report]) -> Result<T>,
+) -> Result<T> {
+    write(&Vec::from_iter(Relabelled::all(reports, options)?.iter().map(Relabelled::report)))
 }

@@ -1,15 +1,12 @@
 //! The figures of a fit, and of its parts: effects, groups, folds, learners, γs and benchmarks.
 
-use serde_json::json;
-
-use super::{Record, estimate, over_time, several, span, varying};
+use super::{Entry, Record, estimate, instruments, over_time, several, span, varying};
+use crate::design::Description;
 use crate::event::{FitResult, GammaPoint};
 use crate::finding::{Finding, Severity, Topic};
-use crate::infer::{self, ConfidenceSet, Estimate, FirstStage, JointEstimate, Leftover, Quality};
+use crate::infer::{self, Estimate, JointEstimate, Leftover, Quality};
 use crate::report::grid::Cell;
-use crate::report::numbers::{
-    aligned_percent, confidence_set, fixed, interval, number, number_like, percent, score,
-};
+use crate::report::numbers::{aligned_percent, fixed, number, number_like, percent, score};
 use crate::report::sections::fit::cluster_count;
 use crate::report::words::{capitalised, contrast, gamma_phrase, listed};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, is_coordinated, worded};
@@ -21,9 +18,9 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     let (about, data, analysis) = (report.description, &report.spec.data, &fit.analysis);
     let (own, level) = (analysis.estimate, percent(fit.level));
     let (levels, stage) = (about.treatment_levels.as_ref(), analysis.first_stage.as_ref());
-    let weak_set = stage.filter(|stage| stage.is_weak()).map(|stage| {
-        stage.anderson_rubin.map_or("empty".into(), |set| confidence_set(set, own.se))
-    });
+    let weak_set = stage.filter(|own| own.is_weak()).map(|s| Cell::set(s.anderson_rubin, own.se));
+    let effects = effects(report, fit);
+    let has_interval = own.anderson_rubin.is_none() && effects.len() == 1;
     let overlap = analysis.diagnostics.overlap.as_ref().filter(|_| infer::clips(fit.model));
     let (gammas, instruments) = (&report.state.gammas, &about.instruments);
     let caveat = gammas.iter().any(|point| point.gamma > 0.0).then(|| GAMMA_CAVEAT.into());
@@ -35,23 +32,27 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     let failed =
         checks.iter().filter(|(_, own)| own.is_fault()).map(|(_, own)| worded(own).statement);
     let repeats = analysis.repeats.iter().map(|&repeat| beside(fit, repeat));
+    let one_way =
+        analysis.clusters.filter(|_| analysis.two_way_clusters.is_none()).map(|n| n as f64);
     let mut record = Record::default()
         .value("table", &about.table)
         .figure("outcome", "Outcome", &about.outcome, String::clone)
+        .detail("labels", &about.labels)
         .value("treatment", &about.treatment)
         .value("treated", levels.map(|levels| &levels.one))
         .value("control", levels.map(|levels| &levels.zero))
         .rule()
         .and(beside(fit, own).unshown())
-        .text(&contrast(data, about), starred(own, own.se))
+        .listed(effects)
         .text(
             &format!("{level} interval"),
-            own.anderson_rubin.is_none().then(|| interval(own, fit.level)),
+            has_interval.then(|| Cell::set(own.set(fit.level), own.se)),
         )
         .text(&format!("{level} Anderson-Rubin set"), weak_set)
         .rule();
     for Rival { key, label, estimate, is_shown } in rivals(fit) {
-        let cells = estimate.filter(|_| is_shown).into_iter().flat_map(|e| starred(e, own.se));
+        let cells =
+            estimate.filter(|_| is_shown).into_iter().flat_map(|e| Cell::starred(e, own.se));
         let figures = estimate.map(|estimate| beside(fit, estimate));
         record = record.value(key, figures).shown(&capitalised(label), cells);
     }
@@ -66,15 +67,17 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .detail("gamma_path", gamma_points(fit, &fit.gamma_path))
         .detail("what_ifs", gamma_points(fit, what_ifs))
         .value("leftover", fit.leftover.as_ref().map(|own| leftover(own, fit.level)))
-        .shown("Bias removed", removed.map(|own| number_like(own.bias.theta, analysis.estimate.se)))
+        .shown(
+            "Bias removed",
+            removed.map(|own| Cell::amount(own.bias.theta, analysis.estimate.se)),
+        )
         .value("instruments", instruments)
         .shown("Instruments", (!instruments.is_empty()).then(|| listed(instruments, 3)))
-        .value("first_stage", stage.map(first_stage))
-        .shown("First-stage F", stage.map(f_statistic))
+        .and(instruments::record(report, fit))
         .value("sensitivity", sensitivity(report, fit))
         .shown(
             "Robustness value",
-            analysis.sensitivity.map(|s| aligned_percent(s.robustness_value)),
+            analysis.sensitivity.map(|s| Cell::number(s.robustness_value, aligned_percent)),
         )
         .and(several::record(report, fit))
         .and(over_time::record(report, fit))
@@ -82,24 +85,47 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .and(quality(analysis.quality).unshown())
         .detail("members", members(fit).map(|(_, member)| member).collect::<Vec<_>>())
         .value("clipped", overlap.map(|overlap| overlap.clipped))
-        .figure("features", "Features", &about.features, |all| count(all.len()))
         .detail("folds", Vec::from_iter(folds(fit)))
-        .shown("Folds", fit.has_learners().then(|| count(analysis.folds.len())))
+        .shown("Folds", fit.has_learners().then(|| Cell::count(analysis.folds.len())))
         .detail("repeats", Vec::from_iter(repeats))
-        .shown("Repeats", fit.has_learners().then(|| count(analysis.repeats.len())))
-        .optional("weights", "Weights", data.weights.as_ref(), String::clone)
+        .shown("Repeats", fit.has_learners().then(|| Cell::count(analysis.repeats.len())))
+        .rule()
+        .figure("features", "Controls", &about.features, |_| Cell::count(controls(about).count()))
         .detail("absorbed", &about.absorbed)
-        .shown("Fixed effects", (!about.absorbed.is_empty()).then(|| listed(&about.absorbed, 3)))
-        .optional("cluster", "Clustered by", about.clustered_by().as_ref(), String::clone)
+        .optional("weights", "Weights", data.weights.as_ref(), String::clone)
+        .optional("cluster", "Clustered by", about.clustered_by(), |_| about.clusters.join(", "))
         .value("clusters", analysis.clusters)
-        .shown("Clusters", cluster_count(analysis))
+        .shown("Clusters", cluster_count(analysis).map(|text| Cell::from(text).showing(one_way)))
         .detail("two_way_clusters", analysis.two_way_clusters)
         .optional("where", "Sample", data.filter.as_ref(), String::clone)
+        .optional("outcome_mean", "Outcome mean", about.outcome_mean, |mean| {
+            Cell::amount(mean, own.se)
+        })
         .figure("n", "Observations", analysis.rows, count)
         .detail("dropped_rows", about.dropped_rows)
         .value("gamma_caveat", gamma_caveat(fit).or(caveat))
         .detail("checks", Vec::from_iter(checks.iter().map(check)))
         .value("failed_checks", Vec::from_iter(failed))
+}
+
+/// The first outcome's effects: one, or one for each treatment or arm.
+fn effects(report: &Report, fit: &FitResult) -> Vec<Entry> {
+    let (about, all) = (report.description, fit.several.iter().flat_map(|own| &own.effects));
+    let others = all.skip(1).take_while(|own| own.outcome == about.outcome).map(|own| {
+        let name = match about.has_arms {
+            true => format!("{} ({})", own.treatment, own.joint.label),
+            false => own.joint.label.clone(),
+        };
+        (name, own.joint.estimate)
+    });
+    let all =
+        [(contrast(&report.spec.data, about), fit.analysis.estimate)].into_iter().chain(others);
+    all.map(|(name, own)| (name, Cell::starred(own, own.se).into())).collect()
+}
+
+/// The features that are not fixed effects.
+pub fn controls(about: &Description) -> impl Iterator<Item = &String> {
+    about.features.iter().filter(|name| !about.absorbed.contains(name))
 }
 
 pub(super) fn leftover(own: &Leftover, level: f64) -> Record {
@@ -134,13 +160,6 @@ pub(super) fn beside(fit: &FitResult, other: Estimate) -> Record {
     estimate(other, fit.analysis.estimate.se, fit.level)
 }
 
-/// An estimate with its stars, over its standard error.
-fn starred(estimate: Estimate, like: f64) -> [Cell; 2] {
-    let stars = [0.1, 0.05, 0.01].iter().filter(|&&p| estimate.p_value() < p).count();
-    let error = format!("({})", number_like(estimate.se, like));
-    [Cell { text: number_like(estimate.theta, like), stars }, error.into()]
-}
-
 /// A simpler estimate that stands beside the fit's.
 struct Rival {
     key: &'static str,
@@ -149,12 +168,14 @@ struct Rival {
     is_shown: bool,
 }
 
-fn rivals(fit: &FitResult) -> [Rival; 5] {
+fn rivals(fit: &FitResult) -> [Rival; 6] {
     let rival = |key, label, estimate, is_shown| Rival { key, label, estimate, is_shown };
     let plain = if fit.is_corrected() { "plain DML, uncorrected" } else { "plain DML, γ = 0" };
     [
         rival("plain", plain, Some(fit.plain), is_coordinated(fit)),
         rival("average", "average effect", fit.analysis.average.map(|own| own.estimate), true),
+        // Its key is among the instruments' figures.
+        rival("", "two-stage least squares", fit.two_stage.as_ref().map(|own| own.estimate), true),
         rival("ols", "OLS on the features", fit.ols, true),
         rival("raw_gap", "raw gap", fit.raw_gap(), true),
         // Its key lies under `did`.
@@ -277,27 +298,6 @@ pub fn what_if(report: &Report, point: &GammaPoint) -> Record {
         .value("networks", estimate(point.networks, like, level))
         .value("gamma_caveat", (point.gamma > 0.0).then_some(GAMMA_CAVEAT))
         .value("warnings", gamma_warnings(report.state, point))
-}
-
-pub fn f_statistic(stage: &FirstStage) -> String {
-    match stage.f {
-        f if f > 1e6 => "over 1,000,000".into(),
-        f => fixed(f, if f < 100.0 { 2 } else { 0 }),
-    }
-}
-
-fn first_stage(stage: &FirstStage) -> Record {
-    // A list of intervals, in which null is an infinite end.
-    let pieces = |set| match set {
-        ConfidenceSet::Between(low, high) => json!([[low, high]]),
-        ConfidenceSet::Outside(low, high) => json!([[null, low], [high, null]]),
-        ConfidenceSet::Everything => json!([[null, null]]),
-    };
-    let set = stage.is_weak().then(|| stage.anderson_rubin.map_or(json!([]), pieces));
-    Record::default()
-        .value("f", stage.f)
-        .value("weak", stage.is_weak())
-        .value("anderson_rubin", set)
 }
 
 fn sensitivity(report: &Report, fit: &FitResult) -> Option<Record> {

@@ -2,6 +2,7 @@
 //! and text for the summary, the journal's tables, the HTML page and the dashboard.
 
 pub mod fit;
+pub mod instruments;
 pub mod over_time;
 pub mod several;
 pub mod study;
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::grid::{Cell, Grid};
-use super::numbers::{confidence_set, interval_like, number_like, percent};
+use super::numbers::percent;
 use crate::infer::{ConfidenceSet, Estimate};
 
 /// The figures of one thing, such as a run, a fold or a group, in the order of its tables.
@@ -26,32 +27,35 @@ struct Figure {
     key: String,
     value: Value,
     is_detail: bool,
-    label: String,
-    /// One cell, or an estimate over its standard error. None for a figure that is not shown.
-    cells: Vec<Cell>,
+    /// Most have one, and a figure that is not shown has none.
+    entries: Vec<Entry>,
     opens_block: bool,
 }
 
+/// A label with one cell, or with an estimate over its standard error.
+pub type Entry = (String, Vec<Cell>);
+
 impl Record {
     /// A figure for programs and for people.
-    fn figure<T: Serialize>(
+    fn figure<T: Serialize, C: Into<Cell>>(
         self,
         key: &str,
         label: &str,
         value: T,
-        show: impl Fn(T) -> String,
+        show: impl Fn(T) -> C,
     ) -> Self {
         self.optional(key, label, Some(value), show)
     }
 
-    fn optional<T: Serialize>(
+    fn optional<T: Serialize, C: Into<Cell>>(
         self,
         key: &str,
         label: &str,
         value: Option<T>,
-        show: impl Fn(T) -> String,
+        show: impl Fn(T) -> C,
     ) -> Self {
-        self.value(key, &value).shown(label, value.map(show))
+        let (record, number) = (self.value(key, &value), json!(value).as_f64());
+        record.shown(label, value.map(|value| show(value).into().showing(number)))
     }
 
     /// A figure for programs.
@@ -67,8 +71,20 @@ impl Record {
 
     /// Shows the last figure to people.
     fn shown(self, label: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
-        let cells = cells.into_iter().map(Into::into).collect();
-        self.last(|figure| (figure.label, figure.cells) = (label.into(), cells))
+        let cells = Vec::from_iter(cells.into_iter().map(Into::into));
+        self.listed((!cells.is_empty()).then(|| (label.into(), cells)))
+    }
+
+    /// Shows the last figure as any number of entries.
+    fn listed(self, entries: impl IntoIterator<Item = Entry>) -> Self {
+        self.last(|figure| figure.entries = entries.into_iter().collect())
+    }
+
+    /// Shows more of a figure, for what only the runs beside this one decide.
+    pub fn extend(&mut self, key: &str, entries: Vec<Entry>) {
+        if let Some(figure) = self.0.iter_mut().find(|figure| figure.key == key) {
+            figure.entries.extend(entries);
+        }
     }
 
     /// A figure for people.
@@ -88,7 +104,7 @@ impl Record {
 
     /// For a record that is shown in other words, or not at all.
     fn unshown(mut self) -> Self {
-        self.0.iter_mut().for_each(|figure| figure.cells.clear());
+        self.0.iter_mut().for_each(|figure| figure.entries.clear());
         self
     }
 
@@ -100,7 +116,7 @@ impl Record {
     /// What people are shown for a key.
     pub fn text_of(&self, key: &str) -> &str {
         let figure = self.0.iter().find(|figure| figure.key == key);
-        figure.and_then(|figure| figure.cells.first()).map_or("", |cell| &cell.text)
+        figure.and_then(|figure| figure.entries.first()?.1.first()).map_or("", |cell| &cell.text)
     }
 
     /// The keys and values that a spreadsheet holds.
@@ -152,14 +168,15 @@ fn lines(records: &[Record]) -> impl Iterator<Item = Vec<Vec<Cell>>> {
     (0..records.first().map_or(0, |first| first.0.len())).map(move |place| {
         let figures = || records.iter().map(|record| &record.0[place]);
         let (mut labels, mut lines) = (Vec::new(), Vec::new());
-        for Figure { label, cells, .. } in figures() {
-            if cells.is_empty() || labels.contains(&label) {
+        for (label, cells) in figures().flat_map(|own| &own.entries) {
+            if labels.contains(&label) {
                 continue;
             }
             labels.push(label);
             lines.extend((0..cells.len()).map(|line| {
-                let cell =
-                    |own: &Figure| own.cells.get(line).filter(|_| own.label == *label).cloned();
+                let cell = |own: &Figure| {
+                    own.entries.iter().find(|entry| entry.0 == *label)?.1.get(line).cloned()
+                };
                 let cells = figures().map(|own| cell(own).unwrap_or_default());
                 [if line == 0 { label } else { "" }.into()].into_iter().chain(cells).collect()
             }));
@@ -191,19 +208,19 @@ pub fn run(report: &Report) -> Record {
 
 /// `like` is the standard error that sets the decimals of the whole table.
 fn estimate(estimate: Estimate, like: f64, level: f64) -> Record {
-    let (show, interval) = (|x| number_like(x, like), format!("{} interval", percent(level)));
+    let (show, interval) = (|x| Cell::amount(x, like), format!("{} interval", percent(level)));
     Record::default()
         .figure("theta", "estimate", estimate.theta, show)
         .figure("se", "se", estimate.se, show)
-        .figure("ci", &interval, estimate.interval(level), |_| interval_like(estimate, like, level))
+        .figure("ci", &interval, estimate.interval(level), |_| Cell::set(estimate.set(level), like))
         .value("p_value", estimate.p_value())
         .detail("df", estimate.freedom)
 }
 
-pub(super) fn span([low, high]: [f64; 2], like: f64) -> String {
+pub(super) fn span([low, high]: [f64; 2], like: f64) -> Cell {
     if low.is_infinite() {
         "unbounded".into()
     } else {
-        confidence_set(ConfidenceSet::Between(low, high), like)
+        Cell::set(Some(ConfidenceSet::Between(low, high)), like)
     }
 }

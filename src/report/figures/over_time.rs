@@ -8,6 +8,7 @@ use crate::design::Schedule;
 use crate::event::FitResult;
 use crate::infer::{Breakdown, CellEffect, JointEstimate, OverTime, PreTest};
 use crate::report::Report;
+use crate::report::grid::Cell;
 use crate::report::numbers::{number, p_value, percent};
 use crate::report::sections::over_time::comparison_units;
 use crate::words::count;
@@ -23,10 +24,13 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     Record::default()
         .value("did", both.map(|(schedule, found)| whole(report, fit, schedule, found)))
         .text("Compared with", schedule.map(comparison_units))
-        .text("Anticipation", anticipation.map(|periods| periods.to_string()))
-        .text("Cohorts", schedule.map(|own| count(own.starts().count())))
-        .text("Periods", schedule.map(|own| count(own.periods.len())))
-        .text("Pre-trends, p", found.and_then(|own| own.pre_test).map(|test| p_value(test.p_value)))
+        .text("Anticipation", anticipation.map(|periods| Cell::count(periods as usize)))
+        .text("Cohorts", schedule.map(|own| Cell::count(own.starts().count())))
+        .text("Periods", schedule.map(|own| Cell::count(own.periods.len())))
+        .text(
+            "Pre-trends, p",
+            found.and_then(|own| own.pre_test).map(|test| Cell::number(test.p_value, p_value)),
+        )
 }
 
 fn whole(report: &Report, fit: &FitResult, schedule: &Schedule, found: &OverTime) -> Record {

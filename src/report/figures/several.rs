@@ -5,6 +5,7 @@ use super::{Record, estimate};
 use crate::event::FitResult;
 use crate::infer::{DoseCurve, DosePoint, GroupEffects, JointEstimate, Labelled, Several, Trimmed};
 use crate::report::Report;
+use crate::report::grid::Cell;
 use crate::report::listings::band_of;
 use crate::report::numbers::number;
 use crate::words::count;
@@ -29,7 +30,7 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
         .last(|figure| figure.is_detail = is_plain)
         .value("dose", Some(Vec::from_iter(doses)).filter(|all| !all.is_empty()))
         .value("trim", trimmed.map(trim))
-        .shown("Trimmed at", trimmed.map(|own| number(own.limit)))
+        .shown("Trimmed at", trimmed.map(|own| Cell::number(own.limit, number)))
 }
 
 fn about(outcome: &str, treatment: &str, label: &str) -> Record {

@@ -19,9 +19,9 @@ pub(super) fn record(report: &Report, study: &StudyResult) -> Record {
     for (index, method) in METHODS.iter().enumerate() {
         let own = (method.accuracy)(study);
         record = record.rule().value(method.key, accuracy(own));
-        for figure in averages(own).0 {
-            let cells = figure.cells.into_iter().filter(|_| index < used);
-            record = record.text(&format!("{} {}", method.name, figure.label), cells);
+        for (label, cells) in averages(own).0.into_iter().flat_map(|figure| figure.entries) {
+            let cells = cells.into_iter().filter(|_| index < used);
+            record = record.text(&format!("{} {label}", method.name), cells);
         }
     }
     let paired =

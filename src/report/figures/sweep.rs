@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 use super::{Record, estimate};
 use crate::event::{Point, Sweeping};
 use crate::finding::Severity;
-use crate::report::grid::Grid;
-use crate::report::numbers::{number_like, p_value};
+use crate::report::grid::{Cell, Grid};
+use crate::report::numbers::p_value;
 use crate::report::sweep::{self, Curve, Slice};
 use crate::report::{Report, texts};
 use crate::spec::{Entry, Layout, Variant};
@@ -107,7 +107,7 @@ pub fn tables(sweep: &Sweeping) -> [Option<Grid>; 3] {
 
 /// With one setting, or with fits in different units, it would add nothing.
 fn by_choice(layout: &Layout, curve: &Curve) -> Option<Grid> {
-    let show = |theta| number_like(theta, curve.median.estimate.se);
+    let show = |theta| Cell::amount(theta, curve.median.estimate.se);
     let line = |setting: &str, Slice { label, points, median }: Slice| {
         let [low, high] = [0, points.len() - 1].map(|at| points[at].estimate.theta);
         let found = points.iter().filter(|own| own.finds_effect()).count();

@@ -6,7 +6,8 @@ use crate::design::Code;
 use crate::event::FitResult;
 use crate::infer::Estimate;
 use crate::infer::varying::{Condition, Modifier, Part, Rule, Span, Varying};
-use crate::report::numbers::{aligned_percent, number_like, p_value};
+use crate::report::grid::Cell;
+use crate::report::numbers::{aligned_percent, p_value};
 use crate::report::{Report, varying as words};
 use crate::words::count;
 
@@ -15,7 +16,7 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
     let varying = fit.varying.as_ref();
     Record::default()
         .value("varying", varying.map(|own| whole(report, fit, own)))
-        .text("Effects vary, p", varying.map(|own| p_value(own.p_value)))
+        .text("Effects vary, p", varying.map(|own| Cell::number(own.p_value, p_value)))
 }
 
 fn whole(report: &Report, fit: &FitResult, varying: &Varying) -> Record {
@@ -53,7 +54,7 @@ fn part(fit: &FitResult, part: Part) -> Record {
     let like = fit.analysis.estimate.se;
     Record::default()
         .figure("n", "rows", part.rows, count)
-        .figure("predicted", "predicted", part.predicted, |mean| number_like(mean, like))
+        .figure("predicted", "predicted", part.predicted, |mean| Cell::amount(mean, like))
         .and(if_known(part.estimate, like, fit.level))
 }
 
@@ -92,7 +93,7 @@ pub fn slopes(codes: &[Code], fit: &FitResult, varying: &Varying) -> Vec<Record>
             .value("feature", &codes[*feature].source)
             .figure("label", "feature", name, |name| name)
             .and(estimate(own, own.se, fit.level))
-            .text("p", [p_value(own.p_value())])
+            .text("p", [Cell::number(own.p_value(), p_value)])
     };
     words::slopes(codes, varying).into_iter().zip(&varying.linear.slopes).map(record).collect()
 }

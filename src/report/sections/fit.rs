@@ -4,9 +4,9 @@ use crate::design::Schedule;
 use crate::event::FitResult;
 use crate::finding::Severity;
 use crate::infer;
-use crate::report::figures::fit::{self as figures, f_statistic};
+use crate::report::figures::fit as figures;
 use crate::report::grid::Grid;
-use crate::report::numbers::{aligned_percent, confidence_set, number, number_like, percent};
+use crate::report::numbers::{aligned_percent, number, number_like, percent};
 use crate::report::words::{self, listed};
 use crate::report::{Report, correction, gamma_caveat, worded};
 use crate::spec::Errors;
@@ -61,31 +61,6 @@ pub fn comparison(fit: &FitResult) -> Grid {
         ));
     }
     grid
-}
-
-/// The instruments' strength, and then the Anderson-Rubin set if they are weak.
-pub fn first_stage_notes(report: &Report, fit: &FitResult) -> Vec<String> {
-    let Some(stage) = &fit.analysis.first_stage else { return Vec::new() };
-    let strength = format!(
-        "The robust F statistic of {} is {}: {}.",
-        listed(&report.description.instruments, MOST_NAMES),
-        f_statistic(stage),
-        if stage.is_weak() { "weak (under 10)" } else { "not weak (10 or more)" }
-    );
-    let set = stage.anderson_rubin.map(|set| {
-        format!(
-            "Anderson-Rubin {} set, which holds however weak the first stage: {}.",
-            percent(fit.level),
-            confidence_set(set, fit.analysis.estimate.se)
-        )
-    });
-    [strength].into_iter().chain(set).collect()
-}
-
-pub fn first_stage(report: &Report, fit: &FitResult) -> Option<Grid> {
-    let mut grid = Grid::new("First stage");
-    first_stage_notes(report, fit).iter().for_each(|note| grid.note(note));
-    (!grid.notes.is_empty()).then_some(grid)
 }
 
 pub fn sensitivity(report: &Report, fit: &FitResult) -> Option<Grid> {

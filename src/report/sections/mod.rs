@@ -1,6 +1,7 @@
 //! The parts of a run's account, shared by the text summary and the HTML report.
 
 pub mod fit;
+pub mod instruments;
 pub mod learners;
 pub mod over_time;
 pub mod several;

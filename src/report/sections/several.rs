@@ -7,9 +7,9 @@ use crate::finding::Finding;
 use crate::infer::{DoseCurve, Labelled, Several, Trimmed};
 use crate::report::figures::several as figures;
 use crate::report::findings::Words;
-use crate::report::grid::Grid;
+use crate::report::grid::{Cell, Grid};
 use crate::report::listings::in_percent;
-use crate::report::numbers::{interval, number, number_like, percent};
+use crate::report::numbers::{number, number_like, percent};
 use crate::report::{Report, worded};
 use crate::words::{count, counted};
 
@@ -70,12 +70,14 @@ pub fn risks(fit: &FitResult) -> Option<Grid> {
         let gap =
             in_percent(&several.effects.iter().find(|own| own.is_about(risks))?.joint).estimate;
         grid.row([
-            format!("{whose}difference, in points"),
-            number_like(gap.theta, gap.se),
-            interval(gap, fit.level),
+            format!("{whose}difference, in points").into(),
+            Cell::amount(gap.theta, gap.se),
+            Cell::set(gap.set(fit.level), gap.se),
         ]);
         for (name, log) in [("risk ratio", risks), ("odds ratio", odds)] {
-            grid.row([format!("{whose}{name}")].into_iter().chain(ratio(log, fit.level)));
+            let [value, interval] = ratio(log, fit.level).map(Cell::from);
+            let value = value.showing(Some(log.joint.estimate.theta.exp()));
+            grid.row([format!("{whose}{name}").into(), value, interval]);
         }
     }
     grid.note("The ratios are of the arms' mean risks, with intervals from their logarithms.");

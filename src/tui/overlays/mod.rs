@@ -77,7 +77,7 @@ impl Overlay {
         match self {
             Self::Prompt(_) => &[("enter", "accept"), ("ctrl-u", "clear"), ("esc", "cancel")],
             Self::Form(_) => {
-                &[("enter", "start"), ("↑↓", "field"), ("←→", "choose"), ("esc", "cancel")]
+                &[("enter", "accept"), ("↑↓", "field"), ("←→", "choose"), ("esc", "cancel")]
             }
             Self::Menu(_) => &[("↑↓", "move"), ("enter", "choose"), ("esc", "cancel")],
             Self::Page(page) => page.keys(),

@@ -55,11 +55,9 @@ pub fn export(store: &Store, export: Export) -> Result<Message> {
     let runs = export.runs.iter().map(|id| store.run(id)).collect::<Result<Vec<_>>>()?;
     let inputs = &[export.open.data.file.as_path()];
     let output = Output { path: &path, overwrite: export.overwrite, inputs, runs: &runs };
-    if path.is_file() && !export.overwrite {
-        // Asks only where a yes would be obeyed.
-        Output { overwrite: true, ..output }.check()?;
+    if !export.overwrite && output.would_replace(&export.options)? {
         return Ok(Message::Exists(export));
     }
-    output.write(|out| Run::export(&runs, export.format, out))?;
+    output.export(&export.options)?;
     Ok(Message::Exported(path))
 }

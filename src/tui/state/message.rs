@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::event::GammaPoint;
 use crate::infer::Benchmark;
 use crate::job::Balance;
-use crate::report::Format;
+use crate::report::ExportOptions;
 use crate::runs::{Partition, Placement};
 use crate::spec::{DataSpec, Penalty, Spec};
 
@@ -123,7 +123,7 @@ pub enum Control {
 #[derive(Clone, Debug)]
 pub struct Export {
     pub runs: Vec<String>,
-    pub format: Format,
+    pub options: ExportOptions,
     pub path: PathBuf,
     /// The next run's spec, whose table must be spared as the runs' own are.
     pub open: Spec,

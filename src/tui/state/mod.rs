@@ -36,6 +36,7 @@ pub struct App {
     /// The next run, as the Data and Model tabs have it.
     pub spec: Spec,
     pub running: Running,
+    exporting: export::Exporting,
     /// Whether this machine can submit jobs, and where to.
     pub has_slurm: bool,
     /// Whether questions to a run that used Slurm are answered on this machine all the same.
@@ -124,6 +125,7 @@ impl App {
             tabs: tabs::States::default(),
             spec: Spec::default(),
             running: Running::default(),
+            exporting: Default::default(),
             has_slurm: false,
             asks_here: false,
             partitions: Load::Absent,

@@ -66,7 +66,10 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
             learn(app, answer.ok().map(event::Event::Benchmark));
         }
         Message::Exists(export) => {
-            let question = format!("{} already exists. Replace it?", export.path.display());
+            let question = match (export.path.display(), export.fills_folder()) {
+                (path, true) => format!("{path} already has some of these figures. Replace them?"),
+                (path, false) => format!("{path} already exists. Replace it?"),
+            };
             app.overlay = Some(Overlay::confirm(question, move |app| {
                 app.emit(Work::Export(Export { overwrite: true, ..export.clone() }));
             }));

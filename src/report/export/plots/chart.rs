@@ -7,6 +7,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::error::{Context, Result};
+use crate::report::export::svg::file_name;
 use crate::report::{number, printable};
 
 pub type Point = (f64, f64);
@@ -32,6 +33,8 @@ pub enum Shape {
 
 #[derive(Default)]
 pub struct Chart {
+    /// A few words, which name its file.
+    pub name: String,
     pub caption: String,
     pub x_title: String,
     pub y_title: String,
@@ -64,9 +67,12 @@ impl Chart {
         let mut svg = String::new();
         self.draw(&mut svg).or_failure(|| "a plot cannot be drawn".into())?;
         // The library escapes the text that it draws.
-        Ok(
-            html! { figure { (Html::from_already_escaped(svg)) figcaption { (printable(&self.caption)) } } },
-        )
+        Ok(html! {
+            figure data-name=(file_name(&self.name)) {
+                (Html::from_already_escaped(svg))
+                figcaption { (printable(&self.caption)) }
+            }
+        })
     }
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
@@ -78,6 +84,7 @@ impl Chart {
             None => ((720, 380), 68),
         };
         let root = SVGBackend::with_string(svg, size).into_drawing_area();
+        root.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&root)
             .margin(10)
             .margin_right(24)

@@ -36,7 +36,9 @@ pub fn scatter(diagnostics: &Diagnostics) -> Figures {
     );
     let marks = vec![(Shape::Cloud(points), Ink::Blue, ""), (line, Ink::Orange, "")];
     let (x_title, y_title) = ("treatment residual v".into(), "outcome residual u".into());
-    Chart { caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure().map(Some)
+    Chart { name: "residuals".into(), caption, x_title, y_title, x, y, marks, ..Chart::default() }
+        .figure()
+        .map(Some)
 }
 
 pub fn residuals(diagnostics: &Diagnostics) -> Figures {
@@ -82,7 +84,8 @@ pub fn losses(report: &Report) -> Figures {
         let (x, y) = (span(all.iter().map(|at| at.0)), span(all.iter().map(|at| at.1)));
         let caption = format!("The {name} network's first fit, a pair of curves for each fold.");
         let (x_title, y_title) = ("epoch".into(), "loss".into());
-        Chart { caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure()
+        let name = format!("{name} loss");
+        Chart { name, caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure()
     };
     Ok(Some(html! { (plot(0, "treatment")?) (plot(1, "outcome")?) }))
 }
@@ -108,5 +111,6 @@ pub(super) fn histograms(
     let marks = outlines.into_iter().zip([Ink::Blue, Ink::Orange]).zip(series);
     let marks = marks.map(|((points, ink), (_, name))| (Shape::Area(points), ink, *name)).collect();
     let (caption, x_title, y_title) = (caption.into(), title.into(), "share (%)".into());
-    Chart { caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure()
+    Chart { name: title.into(), caption, x_title, y_title, x, y, marks, ..Chart::default() }
+        .figure()
 }

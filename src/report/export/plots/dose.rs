@@ -25,5 +25,6 @@ pub fn dose_curve(report: &Report, curve: &DoseCurve) -> Figures {
         format!("The curve in its joint {} band, where there are rows.", percent(report.level()));
     let (x_title, y_title) =
         (report.description.treatment.clone(), format!("mean {}", curve.outcome));
-    Chart { caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure().map(Some)
+    let name = format!("dose {}", curve.outcome);
+    Chart { name, caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure().map(Some)
 }

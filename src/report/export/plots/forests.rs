@@ -36,13 +36,13 @@ pub fn runs(reports: &[Report]) -> Figures {
     let rows = fits.zip(1..).map(|((report, fit), column)| {
         Row::new(format!("({column}) {}", report.label()), fit.analysis.estimate, fit.level)
     });
-    forest("Each run's estimate and interval.".into(), rows.collect())
+    forest("runs", "Each run's estimate and interval.".into(), rows.collect())
 }
 
 pub fn alternatives(fit: &FitResult) -> Figures {
     let rows =
         fit::alternatives(fit).into_iter().map(|(name, each)| Row::new(name, each, fit.level));
-    forest(format!("Estimates with {} intervals.", percent(fit.level)), rows.collect())
+    forest("estimates", format!("Estimates with {} intervals.", percent(fit.level)), rows.collect())
 }
 
 /// A plot for each outcome, since their units differ.
@@ -54,7 +54,8 @@ pub fn listing(listing: &Listing, level: f64) -> Figures {
             "" => what.trim_end_matches(" on").into(),
             outcome => format!("{what} {outcome}"),
         };
-        draw(BANDED.into(), x_title, rows, listing.kind != Listed::Means)
+        let name = format!("{} {}", listing.title, block[0].outcome);
+        draw(name, BANDED.into(), x_title, rows, listing.kind != Listed::Means)
     };
     let plots = listing
         .blocks()
@@ -64,16 +65,20 @@ pub fn listing(listing: &Listing, level: f64) -> Figures {
     Ok((!plots.is_empty()).then(|| html! { @for own in plots { (own) } }))
 }
 
-pub fn breakdown(fit: &FitResult, of: fn(&OverTime) -> &Breakdown) -> Figures {
+pub fn breakdown(fit: &FitResult, name: &str, of: fn(&OverTime) -> &Breakdown) -> Figures {
     let effects = fit.analysis.over_time.iter().flat_map(|found| &of(found).effects);
-    forest(BANDED.into(), effects.map(|own| Row::banded(own, fit.level)).collect())
+    forest(name, BANDED.into(), effects.map(|own| Row::banded(own, fit.level)).collect())
 }
 
 pub fn gamma_path(fit: &FitResult, points: &[GammaPoint]) -> Figures {
     let row = |point: &GammaPoint| {
         Row::new(format!("γ = {}", fit::gamma_label(fit, point)), point.networks, fit.level)
     };
-    forest("The networks' own estimate at each γ.".into(), points.iter().map(row).collect())
+    forest(
+        "gamma",
+        "The networks' own estimate at each γ.".into(),
+        points.iter().map(row).collect(),
+    )
 }
 
 pub fn repeats(fit: &FitResult) -> Figures {
@@ -81,14 +86,20 @@ pub fn repeats(fit: &FitResult) -> Figures {
     let rows = all.iter().zip(1..=MOST_REPEATS);
     let rows = rows.map(|(&each, number)| Row::new(format!("repeat {number}"), each, fit.level));
     let which = if all.len() > MOST_REPEATS { "the first" } else { "the" };
-    forest(format!("The estimates from {which} splits into folds."), rows.collect())
+    forest("repeats", format!("The estimates from {which} splits into folds."), rows.collect())
 }
 
-pub(super) fn forest(caption: String, rows: Vec<Row>) -> Figures {
-    (rows.len() > 1).then(|| draw(caption, "effect".into(), rows, true)).transpose()
+pub(super) fn forest(name: &str, caption: String, rows: Vec<Row>) -> Figures {
+    (rows.len() > 1).then(|| draw(name.into(), caption, "effect".into(), rows, true)).transpose()
 }
 
-fn draw(caption: String, x_title: String, rows: Vec<Row>, shows_zero: bool) -> Result<Html> {
+fn draw(
+    name: String,
+    caption: String,
+    x_title: String,
+    rows: Vec<Row>,
+    shows_zero: bool,
+) -> Result<Html> {
     let y = 0.4 - rows.len() as f64..0.6;
     let ends = |row: &Row| row.joint_band.unwrap_or(row.interval).into_iter().chain([row.theta]);
     let x = span(rows.iter().flat_map(ends).chain(shows_zero.then_some(0.0)));
@@ -108,5 +119,5 @@ fn draw(caption: String, x_title: String, rows: Vec<Row>, shows_zero: bool) -> R
         marks.extend(shapes.map(|shape| (shape, Ink::Blue, "")));
     }
     let rows = rows.into_iter().map(|row| row.name).collect();
-    Chart { caption, x_title, x, y, rows, marks, ..Chart::default() }.figure()
+    Chart { name, caption, x_title, x, y, rows, marks, ..Chart::default() }.figure()
 }

@@ -37,7 +37,10 @@ pub fn event_study(report: &Report, fit: &FitResult) -> Figures {
     let columns = (first..=last).map(|time| time.to_string()).collect();
     let x_title = "periods since first treated".into();
     let y_title = format!("effect on {}", report.description.outcome);
-    Chart { caption, x_title, y_title, x, y, columns, marks, ..Chart::default() }.figure().map(Some)
+    let name = "event study".into();
+    Chart { name, caption, x_title, y_title, x, y, columns, marks, ..Chart::default() }
+        .figure()
+        .map(Some)
 }
 
 pub fn schedule(report: &Report) -> Figures {
@@ -55,5 +58,8 @@ pub fn schedule(report: &Report) -> Figures {
     let caption = "Who is treated when (thick): each cohort, with its number of units.".into();
     let (x, y) = (-0.5..f64::from(end) - 0.5, 0.4 - rows.len() as f64..0.6);
     let (x_title, columns) = (schedule.time.clone(), schedule.periods.clone());
-    Chart { caption, x_title, x, y, rows, columns, marks, ..Chart::default() }.figure().map(Some)
+    let name = "schedule".into();
+    Chart { name, caption, x_title, x, y, rows, columns, marks, ..Chart::default() }
+        .figure()
+        .map(Some)
 }

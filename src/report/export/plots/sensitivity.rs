@@ -34,6 +34,7 @@ pub fn contours(report: &Report, fit: &FitResult) -> Figures {
         marks.push((Shape::Text(at, benchmark.feature.clone()), Ink::Blue, ""));
     }
     let chart = Chart {
+        name: "sensitivity".into(),
         caption:
             "What the estimate could fall to, given what a confounder explains. The dot on the \
                   zero line is the robustness value."

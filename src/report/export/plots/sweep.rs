@@ -57,7 +57,8 @@ pub fn specification_curve(sweep: &Sweeping) -> Figures {
                    hold zero, and orange is the run that was swept.";
     let (caption, x_title) = (caption.into(), "fits, by their estimate".into());
     let y = 0.4 - rows.len() as f64..0.6;
-    Chart { caption, x_title, x, y, rows, marks, ..Chart::default() }.figure().map(Some)
+    let name = "specification curve".into();
+    Chart { name, caption, x_title, x, y, rows, marks, ..Chart::default() }.figure().map(Some)
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is no smaller.
@@ -75,5 +76,9 @@ pub fn shuffles(sweep: &Sweeping) -> Figures {
     let shuffled = sweep.placebos().filter(|own| matches!(own.entry.variant, Variant::Shuffled(_)));
     let row = |own: Point| Row::new(label(&sweep.layout, own.entry), own.estimate, own.level);
     let rows = shuffled.take(MOST_SHUFFLES).map(row).collect();
-    forest("Estimates with the treatment shuffled, whose true effect is zero.".into(), rows)
+    forest(
+        "placebos",
+        "Estimates with the treatment shuffled, whose true effect is zero.".into(),
+        rows,
+    )
 }

@@ -16,7 +16,8 @@ pub fn who_benefits(fit: &FitResult) -> Figures {
     let Some(varying) = &fit.varying else { return Ok(None) };
     let quintiles = (1..=5).map(words::quintile_name).zip(&varying.quintiles);
     let caption = "The effect in each quintile of predicted effect.".into();
-    let all = [parts(fit, caption, quintiles)?, curve(fit, varying)?, spread(varying)?];
+    let all =
+        [parts(fit, "quintiles", caption, quintiles)?, curve(fit, varying)?, spread(varying)?];
     Ok(Some(html! { @for figure in all.into_iter().flatten() { (figure) } }))
 }
 
@@ -26,6 +27,7 @@ pub fn modifiers(report: &Report, fit: &FitResult) -> Figures {
         let caption = format!("The effect by {}.", words::profiled(codes, modifier));
         parts(
             fit,
+            &format!("effect by {}", modifier.source),
             caption,
             modifier.profile.iter().map(|(span, part)| (words::span(codes, *span), part)),
         )
@@ -37,10 +39,12 @@ pub fn modifiers(report: &Report, fit: &FitResult) -> Figures {
 
 fn parts<'a>(
     fit: &FitResult,
+    name: &str,
     caption: String,
     all: impl Iterator<Item = (String, &'a Part)>,
 ) -> Figures {
     forest(
+        name,
         caption,
         all.filter_map(|(name, part)| Some(Row::new(name, part.estimate?, fit.level))).collect(),
     )
@@ -68,9 +72,18 @@ fn curve(fit: &FitResult, varying: &Varying) -> Figures {
         percent(fit.level)
     );
     let (x_title, y_title) = ("% of the rows, best first".into(), "extra effect".into());
-    Chart { caption, x_title, y_title, x: 0.0..100.0, y, marks, ..Chart::default() }
-        .figure()
-        .map(Some)
+    Chart {
+        name: "ranking".into(),
+        caption,
+        x_title,
+        y_title,
+        x: 0.0..100.0,
+        y,
+        marks,
+        ..Chart::default()
+    }
+    .figure()
+    .map(Some)
 }
 
 fn spread(varying: &Varying) -> Figures {

@@ -125,7 +125,8 @@ fn advised(app: &App) -> Vec<Remedy> {
 fn first_stage(run: &RunView, fit: &FitResult) -> Option<Card> {
     let is_weak = fit.analysis.first_stage.as_ref()?.is_weak();
     let verdict = format!("the instrument is {}", if is_weak { "weak" } else { "not weak" });
-    let advice = report::first_stage_notes(&run.report(), fit).into_iter().map(plain).collect();
+    let notes = [report::first_stage_notes, report::stage_lines].map(|of| of(&run.report(), fit));
+    let advice = notes.concat().into_iter().map(plain).collect();
     let (title, remedies) = ("First stage", Vec::new());
     Some(Card { title, passed: Some(!is_weak), verdict, advice, remedies, picture: None })
 }

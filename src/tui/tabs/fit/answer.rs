@@ -27,6 +27,7 @@ pub(super) fn is_shown(run: &RunView) -> bool {
 pub(super) fn simpler(fit: &FitResult) -> Vec<(&'static str, Estimate)> {
     let others = [
         ("plain DML", report::is_coordinated(fit).then_some(fit.plain)),
+        ("2SLS", fit.two_stage.as_ref().map(|own| own.estimate)),
         ("OLS", fit.ols),
         ("raw gap", fit.raw_gap()),
         ("fixed effects", fit.fixed_effects()),
