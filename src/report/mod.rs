@@ -106,8 +106,7 @@ impl<'a> Report<'a> {
 
     /// The arguments of the command that gives this report again.
     pub fn arguments(&self) -> Vec<String> {
-        let of_sweep = |own: &SweepPlan| own.asked.arguments(&own.of);
-        self.plan.sweep.as_ref().map_or_else(|| self.replay().arguments(), of_sweep)
+        self.plan.sweep.as_ref().map_or_else(|| self.replay().arguments(), SweepPlan::arguments)
     }
 
     /// The run's name, or else its id.

@@ -8,7 +8,7 @@ use super::words::printable;
 use super::{Report, worded};
 use crate::event::{Point, Sweeping};
 use crate::numeric::median;
-use crate::spec::{Entry, Layout, Variant};
+use crate::spec::{Axis, Entry, Layout, Variant};
 use crate::words::{count, counted};
 
 /// The share of the fits that must find the effect, for it to hold up in the main.
@@ -74,6 +74,15 @@ impl<'a> Curve<'a> {
     /// The lowest estimate and the highest.
     pub fn ends(&self) -> [f64; 2] {
         [0, self.points.len() - 1].map(|at| self.points[at].estimate.theta)
+    }
+
+    /// What a plot of it must hold: the intervals, and zero unless that would flatten them.
+    pub fn reach(&self) -> [f64; 2] {
+        let ends = |own: &Point| own.interval().into_iter().chain([own.estimate.theta]);
+        let all = self.points.iter().flat_map(ends).filter(|end| end.is_finite());
+        let [low, high] = [all.clone().fold(f64::MAX, f64::min), all.fold(f64::MIN, f64::max)];
+        let is_near = low.max(-high) <= high - low;
+        if is_near { [low.min(0.0), high.max(0.0)] } else { [low, high] }
     }
 
     /// The standard error that sets the decimals of a fit's figures.
@@ -146,8 +155,8 @@ impl<'a> Curve<'a> {
         let widest = (0..self.layout.axes.len()).map(swing).max_by(|a, b| a.0.total_cmp(&b.0));
         let cause = match widest.filter(|own| own.0 > SLIGHT * se) {
             Some((_, setting, [(low, lowest), (high, highest)])) => format!(
-                "The choice of {setting} matters most: the median is {} with {lowest}, and {} with \
-                 {highest}.",
+                "One choice matters most: the median is {} with {setting}={lowest}, and {} with \
+                 {setting}={highest}.",
                 show(low),
                 show(high)
             ),
@@ -156,6 +165,40 @@ impl<'a> Curve<'a> {
         let range = format!("The estimates run from {low} to {high}, with a median of {middle}.");
         vec![range, printable(&cause).into()]
     }
+}
+
+/// One row of the grid under a curve.
+pub struct Choice {
+    pub label: String,
+    axis: usize,
+    value: usize,
+}
+
+impl Choice {
+    pub fn is_in(&self, point: &Point) -> bool {
+        point.choices()[self.axis] == self.value
+    }
+}
+
+/// All but those that nearly every fit makes.
+pub fn choices(layout: &Layout) -> Vec<Choice> {
+    let mut all = Vec::new();
+    for (axis, Axis { setting, values, usual }) in layout.axes.iter().enumerate() {
+        let fits = |value| {
+            let has =
+                |own: &&Entry| matches!(&own.variant, Variant::Choices(at) if at[axis] == value);
+            layout.entries.iter().filter(has).count()
+        };
+        // Where each other value has one fit, the run's own goes without saying.
+        let unsaid = usual.filter(|&own| (0..values.len()).all(|at| at == own || fits(at) == 1));
+        let told = values.iter().enumerate().filter(|&(at, _)| Some(at) != unsaid);
+        all.extend(told.map(|(value, own)| Choice {
+            label: format!("{setting} {}", own.label),
+            axis,
+            value,
+        }));
+    }
+    all
 }
 
 /// Such as `learner lasso, folds 2`. Where fits depart from the run a little, only that is named.

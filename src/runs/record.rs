@@ -87,14 +87,21 @@ impl Run {
         let json = fs::read(self.path(RECORD));
         self.confirm()?;
         let json = json.or_failure(damaged)?;
-        let format = migrate::format_of(&json).or_failure(damaged)?;
+        let record = match serde_json::from_slice::<Record>(&json) {
+            Ok(record) if record.format == FORMAT => record,
+            _ => self.record_of_other_format(&json, damaged)?,
+        };
+        Ok(Record { name: self.name(), note: self.note(), ..record })
+    }
+
+    fn record_of_other_format(&self, json: &[u8], damaged: impl Fn() -> String) -> Result<Record> {
+        let (id, format) = (self.id(), migrate::format_of(json).or_failure(&damaged)?);
         if format > FORMAT {
             refuse!(
                 "run {id} has the newer format {format}, and this cdml reads up to {FORMAT}: upgrade cdml"
             );
         }
-        let record = migrate::read(Part::Record, format, &json).or_failure(damaged)?;
-        Ok(Record { name: self.name(), note: self.note(), ..record })
+        migrate::read(Part::Record, format, json).or_failure(damaged)
     }
 
     /// Comes before any new work on an unfinished run, so that an older release never takes up

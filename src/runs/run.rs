@@ -61,7 +61,7 @@ impl Run {
 
     /// Fails once the folder is gone, or another run's. What was read before a success was sound.
     pub(super) fn confirm(&self) -> Result<()> {
-        if key_in(&self.folder) == self.key && self.folder.exists() {
+        if key_in(&self.folder) == self.key && (!self.key.is_empty() || self.folder.exists()) {
             return Ok(());
         }
         Err(Error::Failure(format!("run {} has been removed", self.id)))

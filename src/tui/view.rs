@@ -62,6 +62,10 @@ pub fn run_subject(app: &App) -> Vec<Text> {
     let Some(run) = app.run.ready() else { return Vec::new() };
     let mut parts = vec![question(&run.spec, &run.description).bold()];
     let about = &run.description;
+    if let Some(sweep) = &run.plan.sweep {
+        parts.extend([plain(format!("sweep of run {}", sweep.of)), muted(&about.table)]);
+        return parts;
+    }
     if run.spec.study.is_none() {
         let sizes = [counted(about.rows, "row"), counted(about.features.len(), "feature")];
         parts.push(plain(&about.table));

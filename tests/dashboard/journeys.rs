@@ -185,3 +185,20 @@ fn a_spec_is_opened_named_and_run_and_its_simulated_table_is_written() {
     terminal.send("\t1\ttiny\r").wait_for("2 of 2 trials");
     assert_eq!(desk.0.json(&["runs"])[0]["name"], "tiny");
 }
+
+#[test]
+fn a_sweep_that_is_killed_on_screen_resumes_to_the_commands_figures() {
+    let desk = Desk::new();
+    desk.0.run(&["fit", "sample:401k", "--learner", "linear", "--where", "age < 28"]);
+    let mut terminal = desk.open(&["attach", "1"]);
+    terminal.wait_for("Answer").send("Slearner=stack\tseed=1..12").wait_for("12 fits of run 1");
+    terminal.send("\r").wait_for("▲");
+    let note = std::fs::read(desk.0.path("home/runs/2/launches/1/0.json")).unwrap();
+    let worker = serde_json::from_slice::<serde_json::Value>(&note).unwrap()["pid"].as_i64();
+    let worker = rustix::process::Pid::from_raw(worker.unwrap() as i32).unwrap();
+    rustix::process::kill_process(worker, rustix::process::Signal::KILL).unwrap();
+    terminal.wait_for("Its worker died").send("r").wait_for("12 of 12 fits").wait_for("e export");
+    let scripted = desk.0.json(&["sweep", "1", "--vary", "learner=stack", "--vary", "seed=1..12"]);
+    assert_eq!(desk.0.json(&["attach", "2"])["fits"], scripted["fits"]);
+    assert!((scripted["theta"].as_f64().unwrap() - figure(&terminal, "▲")).abs() < 0.006);
+}

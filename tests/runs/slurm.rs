@@ -386,6 +386,19 @@ fn a_fit_is_sent_from_the_dashboard_and_gives_the_local_result() {
 
 #[test]
 #[ignore = "needs Slurm"]
+fn a_sweep_is_sent_from_the_dashboard_with_a_job_for_each_fit() {
+    let (_turn, sandbox) = (cluster(), sandbox());
+    sandbox.run(&words(QUICK, ""));
+    let local = sandbox.json(&words("sweep 1 --vary learner=stack,lasso --shuffles 1", ""));
+    let mut terminal = Terminal::spawn(&sandbox.command(&["attach", "1"]), 80, 24);
+    terminal.wait_for("Answer").send("Slearner=stack,lasso\t\t1\t\t\x1b[C\r");
+    terminal.wait_for("of 2 cores idle").send("\t\t\t1M\r").wait_for("3 of 3 fits");
+    assert_eq!(fields(&array(&sandbox, "3", 1), "%K").len(), 3);
+    assert_eq!(numbers(sandbox.json(&["attach", "3"])), numbers(local));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
 fn an_array_is_finished_early_without_its_waiting_repeats() {
     let (_turn, sandbox) = (cluster(), sandbox());
     let id = detach(&sandbox, ENDLESS, "--repeats 5 --slurm");

@@ -51,9 +51,8 @@ pub fn check(
         entries[place].checked = verdict.map_err(|refusal| refusal.to_string());
     }
 
-    let mut curve = entries.iter().filter(|own| matches!(own.variant, Variant::Choices(_)));
     if let Err(why) = &entries[0].checked
-        && curve.all(|own| own.checked.is_err())
+        && !entries.iter().any(Entry::is_on_curve)
     {
         refuse!("every fit of the sweep is refused, and the first for this reason: {why}");
     }

@@ -5,7 +5,7 @@ use crate::event::Sweeping;
 use crate::finding::Severity;
 use crate::report::grid::Grid;
 use crate::report::rows::spreadsheet_text;
-use crate::report::{Report, figures, sweep, texts};
+use crate::report::{Report, figures, sweep, texts, worded};
 use crate::spec::Variant;
 
 /// Those of each sweep among the runs.
@@ -16,7 +16,10 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
         let (first, about) = (tables.first_mut()?, report.description);
         let subject = format!("{} for {} on {}", first.title, about.treatment, about.outcome);
         first.title = Grid::new(subject).title;
-        let notes = [sweep::reading(sweep), sweep::refusals(sweep), sweep::doubts(report, sweep)];
+        let faults = report.findings().filter(|own| own.is_fault());
+        let of_table = faults.map(|own| worded(own).sentence()).collect();
+        let notes =
+            [sweep::reading(sweep), of_table, sweep::refusals(sweep), sweep::doubts(report, sweep)];
         notes.concat().into_iter().for_each(|note| first.note(note));
         Some(tables)
     };

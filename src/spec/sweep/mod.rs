@@ -142,6 +142,12 @@ impl Sweep {
     }
 }
 
+impl SweepPlan {
+    pub fn arguments(&self) -> Vec<String> {
+        self.asked.arguments(&self.of)
+    }
+}
+
 /// The first axis changes most slowly.
 fn combinations(axes: &[Axis]) -> Vec<Vec<usize>> {
     axes.iter().fold(vec![Vec::new()], |points, axis| {
@@ -167,6 +173,13 @@ impl Spec {
             }
         }
         Ok((spec, dropped))
+    }
+}
+
+impl Entry {
+    /// Whether it is meant for the curve, and has passed its checks.
+    pub fn is_on_curve(&self) -> bool {
+        matches!(self.variant, Variant::Choices(_)) && self.checked.is_ok()
     }
 }
 

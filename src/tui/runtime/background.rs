@@ -100,6 +100,12 @@ impl Background {
             Work::Adopt(id, spec) => {
                 self.command(move || Message::Started(commands::adopt(&store, &id, &spec)))
             }
+            Work::Sweep(id, asked, running) => {
+                self.command(move || match commands::sweep(&store, &id, &asked, &running) {
+                    Ok(id) => Message::Started(Ok(id)),
+                    refused => Message::Done(refused),
+                })
+            }
             Work::Follow(Some(id)) => {
                 self.follower.replace(move |errand| watch::follow(&store, &id, errand))
             }

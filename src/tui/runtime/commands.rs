@@ -7,11 +7,18 @@ use crate::data::Prepared;
 use crate::error::{Result, refuse};
 use crate::job::{Job, Rows};
 use crate::runs::{Output, Placement, Run, Store};
-use crate::spec::Spec;
+use crate::spec::{Spec, Sweep};
 use crate::tui::state::{Control, Export, Message, Running};
 
 pub fn start(store: &Store, job: Job, origin: Option<&Run>, running: &Running) -> Result<String> {
-    let run = store.create(job, origin)?;
+    launch(store.create(job, origin)?, running)
+}
+
+pub fn sweep(store: &Store, id: &str, asked: &Sweep, running: &Running) -> Result<String> {
+    launch(store.run(id)?.create_sweep(asked, None, &running.placement)?, running)
+}
+
+fn launch(run: Run, running: &Running) -> Result<String> {
     running.name.iter().try_for_each(|name| run.rename(name))?;
     Ok(run.launched(&running.placement)?.id().into())
 }

@@ -95,6 +95,7 @@ fn card(run: Summary) -> RunCard {
     let Summary { id, status, record, progress, estimate, ignores_gamma, is_early, bytes, .. } =
         run;
     let created = record.as_ref().map(|record| report::local_time(record.created));
+    let sweep = record.as_ref().and_then(|record| record.plan.sweep.clone());
     let (name, note, spec, description) = record
         .map(|own| (own.name, own.note, Some(own.spec.pinned_to(&own.plan)), own.description))
         .unwrap_or_default();
@@ -103,6 +104,7 @@ fn card(run: Summary) -> RunCard {
         name,
         note,
         spec,
+        sweep,
         description,
         status,
         progress,

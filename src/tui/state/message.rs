@@ -12,7 +12,7 @@ use crate::infer::Benchmark;
 use crate::job::Balance;
 use crate::report::ExportOptions;
 use crate::runs::{Partition, Placement};
-use crate::spec::{DataSpec, Penalty, Spec};
+use crate::spec::{DataSpec, Penalty, Spec, Sweep};
 
 /// Each answer repeats its request, since a newer one may have been made meanwhile.
 #[expect(clippy::large_enum_variant, reason = "only a few are ever held at once")]
@@ -84,6 +84,8 @@ pub enum Work {
     Start(Spec, Option<Arc<Table>>, Running),
     /// Starts the spec on the rows that the run has stored, where that run was.
     Adopt(String, Spec),
+    /// Of the run with this id.
+    Sweep(String, Sweep, Running),
     Follow(Option<String>),
     /// Watches all runs, or else only those that are going.
     ListRuns(bool),

@@ -7,6 +7,7 @@ mod message;
 mod placing;
 mod run;
 mod run_actions;
+mod sweep;
 mod update;
 
 use std::sync::Arc;
@@ -16,7 +17,8 @@ pub use export::ask_to_export;
 pub use message::{Control, Effect, Export, FolderEntry, Message, Work};
 pub use placing::{Running, START_WHERE};
 pub use run::{Going, RunCard, RunView};
-pub use run_actions::{CONTROLS, MODIFY, REFIT, RUN_ACTIONS, modify_and_fit};
+pub use run_actions::{CONTROLS, MODIFY, REFIT, RUN_ACTIONS, fit_alone, modify_and_fit};
+pub use sweep::SWEEP;
 pub use update::update;
 
 use super::Start;
@@ -55,6 +57,7 @@ pub struct App {
     pub going: Vec<Going>,
     /// While this is set, the next run starts by itself once it differs from this and is ready.
     refit_of: Option<Spec>,
+    sweep: sweep::Draft,
     pub overlay: Option<Overlay>,
     /// The box that the last key accepted, which opens again if its answer is refused.
     pub accepted: Option<Overlay>,
@@ -137,6 +140,7 @@ impl App {
             runs: Load::Pending,
             going: Vec::new(),
             refit_of: None,
+            sweep: Default::default(),
             overlay: None,
             accepted: None,
             toast: None,

@@ -32,12 +32,7 @@ impl Running {
 
 pub const START_WHERE: Action =
     Action::new("W", "Slurm", "Start on Slurm, or with a name or a number of cores", |app| {
-        let mut placement = app.running.placement.clone();
-        // Whoever opens it on a cluster most likely wants the cluster.
-        if app.has_slurm && placement == Placement::default() {
-            placement.slurm = Some(SlurmOptions::default());
-        }
-        open(app, &START, placement);
+        ask_where(app, &START)
     })
     .in_footer(|app| app.has_slurm);
 
@@ -62,7 +57,7 @@ const fn typed_field(label: &'static str, hint: &'static str) -> Field {
     }
 }
 
-static FIELDS: [Field; 9] = [
+pub static FIELDS: [Field; 9] = [
     Field {
         choices: |_| vec![HERE.into(), SLURM.into()],
         is_typed: false,
@@ -128,6 +123,16 @@ static RESUME: Blank = Blank {
     },
 };
 
+/// For a new run.
+pub fn ask_where(app: &mut App, blank: &'static Blank) {
+    let mut placement = app.running.placement.clone();
+    // Whoever opens it on a cluster most likely wants the cluster.
+    if app.has_slurm && placement == Placement::default() {
+        placement.slurm = Some(SlurmOptions::default());
+    }
+    open(app, blank, placement);
+}
+
 fn open(app: &mut App, blank: &'static Blank, Placement { threads, slurm, .. }: Placement) {
     let place = if slurm.is_some() { SLURM } else { HERE };
     let options = slurm.unwrap_or_default();
@@ -143,7 +148,7 @@ fn open(app: &mut App, blank: &'static Blank, Placement { threads, slurm, .. }: 
     app.emit(Work::Partitions);
 }
 
-fn read(app: &App, texts: &[&str]) -> Result<Running> {
+pub fn read(app: &App, texts: &[&str]) -> Result<Running> {
     let given = |at: usize| texts.get(at).copied().filter(|text| !text.is_empty());
     let number = |at: usize, most: usize| match given(at).map(str::parse) {
         None => Ok(None),
@@ -168,7 +173,11 @@ fn read(app: &App, texts: &[&str]) -> Result<Running> {
 }
 
 /// The state of the queue, and the same as a command.
-fn notes(app: &App, texts: &[&str], arguments: impl FnOnce(Running) -> Vec<String>) -> Vec<Text> {
+pub fn notes(
+    app: &App,
+    texts: &[&str],
+    arguments: impl FnOnce(Running) -> Vec<String>,
+) -> Vec<Text> {
     let mut notes = match &app.partitions {
         _ if texts[0] != SLURM => Vec::new(),
         Load::Ready(all) => {

@@ -6,7 +6,7 @@ use crate::event::{Event, FitResult, GammaPoint, RunState};
 use crate::infer::{Estimate, OverTime};
 use crate::report::Report;
 use crate::runs::{Placement, Status};
-use crate::spec::{Penalty, Plan, Spec, command_line};
+use crate::spec::{Penalty, Plan, Spec, SweepPlan, command_line};
 
 /// A run that is being followed.
 #[derive(Clone)]
@@ -38,6 +38,7 @@ pub struct RunCard {
     pub note: Option<String>,
     /// `None` for a damaged run.
     pub spec: Option<Spec>,
+    pub sweep: Option<SweepPlan>,
     pub description: Description,
     pub status: Status,
     pub progress: f64,
@@ -57,6 +58,14 @@ pub struct Going {
     pub id: String,
     pub status: Status,
     pub progress: f64,
+}
+
+impl RunCard {
+    /// The one that gives the run again. A damaged run has none.
+    pub fn command(&self) -> Option<String> {
+        let of_sweep = self.sweep.as_ref().map(|own| command_line(own.arguments()));
+        of_sweep.or_else(|| self.spec.as_ref().map(Spec::command))
+    }
 }
 
 impl RunView {
@@ -88,7 +97,7 @@ impl RunView {
 
     /// The commands that give this run again, and that show it.
     pub fn commands(&self) -> Vec<(&'static str, String)> {
-        let again = [self.report().replay().arguments(), self.placement.arguments()].concat();
+        let again = [self.report().arguments(), self.placement.arguments()].concat();
         let next = match self.status {
             Status::Done => ("To print its result:", vec!["attach", &self.id, "--plain"]),
             _ if self.status.is_live() => ("To watch it:", vec!["attach", &self.id]),

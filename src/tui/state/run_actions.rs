@@ -1,12 +1,12 @@
 //! What keys can do to a run, on every tab that shows one.
 
 use super::placing::RESUME_WHERE;
-use super::{Action, App, Control, Group, Work, ask_to_export, commands_key};
+use super::{Action, App, Control, Group, SWEEP, Work, ask_to_export, commands_key};
 use crate::report;
 use crate::runs::Status;
-use crate::spec::Spec;
+use crate::spec::{Spec, command_line};
 use crate::tui::overlays::Overlay;
-use crate::tui::tabs::{remedies, runs};
+use crate::tui::tabs::{fit, remedies, runs};
 
 /// These act on the run under the Runs tab's cursor, and elsewhere on the run that is shown.
 pub static CONTROLS: Group = Group {
@@ -43,7 +43,7 @@ pub static RUN_ACTIONS: Group = Group {
         Action::new("c", "", "Copy the summary", copy_summary).when(is_done),
         Action::new("C", "", "Copy the command that repeats the run", |app| {
             let Some(run) = app.run.ready() else { return };
-            app.copy("the command", run.report().replay().command());
+            app.copy("the command", command_line(run.report().arguments()));
         }),
         commands_key(|app| {
             app.overlay = app.run.ready().map(|run| Overlay::commands(run.commands()))
@@ -64,6 +64,7 @@ pub static RUN_ACTIONS: Group = Group {
         }),
         MODIFY,
         REFIT,
+        SWEEP,
     ],
 };
 
@@ -84,7 +85,9 @@ fn model_run(app: &App) -> Option<(Spec, &[String])> {
         return runs::current(app)
             .and_then(|card| Some((card.spec.clone()?, &card.description.features[..])));
     }
-    app.run.ready().map(|run| (run.report().replay(), &run.description.features[..]))
+    let run = app.run.ready()?;
+    let chosen = fit::chosen_of_sweep(app).map(|point| point.entry.spec.clone());
+    Some((chosen.unwrap_or_else(|| run.report().replay()), &run.description.features))
 }
 
 fn modify(app: &mut App) {
@@ -99,6 +102,12 @@ pub fn modify_and_fit(app: &mut App) {
     app.refit_of = Some(app.spec.clone());
 }
 
+/// Starts a run of the spec, as soon as its table is read.
+pub fn fit_alone(app: &mut App, spec: Spec) {
+    app.edit(spec);
+    app.refit_of = Some(Spec::default());
+}
+
 fn is_done(app: &App) -> bool {
     app.run.ready().is_some_and(|run| run.state.is_done())
 }
@@ -111,7 +120,7 @@ fn steered(app: &App) -> Option<(&String, &Status)> {
     app.run.ready().map(|run| (&run.id, &run.status))
 }
 
-fn has_status(app: &App, suits: fn(&Status) -> bool) -> bool {
+pub fn has_status(app: &App, suits: fn(&Status) -> bool) -> bool {
     steered(app).is_some_and(|(_, status)| suits(status))
 }
 
@@ -123,7 +132,7 @@ fn control(app: &mut App, control: Control) {
 
 fn can_finish(app: &App) -> bool {
     let has_begun = match app.tab.name == runs::TAB.name {
-        true => runs::current(app).is_some_and(|card| card.progress > 0.0),
+        true => runs::current(app).is_some_and(|card| card.progress > 0.0 && card.sweep.is_none()),
         false => app.run.ready().is_some_and(|run| run.state.estimate().is_some()),
     };
     has_begun

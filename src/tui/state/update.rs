@@ -39,7 +39,10 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
         Message::Surveyed(data, survey) => app.tabs.data.look.surveyed(&data, survey),
         Message::Balanced(spec, balance) => app.tabs.data.look.balanced(&spec, balance),
         Message::Partitions(found) => app.partitions = found.into(),
-        Message::Started(Ok(id)) => app.follow(id),
+        Message::Started(Ok(id)) => {
+            app.toast = None;
+            app.follow(id);
+        }
         Message::Started(Err(error)) => {
             app.detach();
             if matches!(app.accepted, Some(Overlay::Form(_))) {

@@ -11,7 +11,8 @@ use crate::tui::widgets::{Text, plain};
 pub const COMMAND: &str = "cdml fit ";
 
 /// The flags that are no settings, by the key that does their work.
-const OTHERS: [(&str, &[&str]); 5] = [
+const OTHERS: [(&str, &[&str]); 6] = [
+    ("S", &["vary", "shuffles", "placebo-outcome"]),
     (
         "W",
         &[

@@ -44,8 +44,11 @@ pub fn for_result<'a>(
     if let Some(fit) = run.fit() {
         return Some((run, fit));
     }
-    let paragraphs = if run.spec.study.is_some() {
-        vec![strong("This run is a study of many fits"), with_keys("Its results are on {3} Fit.")]
+    let paragraphs = if let Some(kind) = run.plan.of_many_fits() {
+        vec![
+            strong(format!("This run is a {kind} of many fits")),
+            with_keys("Its results are on {3} Fit."),
+        ]
     } else {
         let progress = gauge(run.state.progress(), 30, Ink::Accent);
         vec![strong("This comes when the fit is done"), progress, situation(run)]

@@ -321,6 +321,7 @@ pub fn cards() -> Vec<RunCard> {
             name: (id == 5).then(|| "baseline".into()),
             note: (id == 6).then(|| "for the appendix".into()),
             spec: Some(spec),
+            sweep: None,
             description: description(),
             progress: 0.4,
             estimate: Some(estimate(3.0 + id as f64)),

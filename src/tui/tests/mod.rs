@@ -12,6 +12,7 @@ mod placing;
 mod random;
 mod runs;
 mod screens;
+mod sweeps;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::layout::Rect;

@@ -78,7 +78,13 @@ fn answer(dashboard: &mut Dashboard, random: &mut Random, runs: &[RunView]) {
 
 #[test]
 fn nothing_panics_and_no_control_character_is_drawn() {
-    let runs = [made_up::running(), made_up::finished(), made_up::finished(), made_up::study()];
+    let runs = [
+        made_up::running(),
+        made_up::finished(),
+        made_up::finished(),
+        made_up::study(),
+        sweeps::sweep(&sweeps::GRID, 6),
+    ];
     for seed in 0..24 {
         let random = &mut Stream::new(seed).random();
         let mut dashboard = Dashboard::with_table(&NAMES);

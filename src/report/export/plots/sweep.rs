@@ -5,7 +5,7 @@ use super::chart::{Chart, Ink, Shape, span};
 use super::forests::{Row, forest};
 use crate::event::{Point, Sweeping};
 use crate::report::number;
-use crate::report::sweep::{Curve, label};
+use crate::report::sweep::{Curve, choices, label};
 use crate::spec::Variant;
 
 /// The curve has about so many steps of its axis, of two rows each.
@@ -20,8 +20,7 @@ const MOST_SHUFFLES: usize = 30;
 pub fn specification_curve(sweep: &Sweeping) -> Figures {
     let Some(curve) = Curve::of(sweep) else { return Ok(None) };
     let points = &curve.points;
-    let ends = points.iter().flat_map(|own| own.interval().into_iter().chain([own.estimate.theta]));
-    let range = span(ends.chain([0.0]));
+    let range = span(curve.reach());
     let step = round_step((range.end - range.start) / STEPS);
     let (top, bottom) = ((range.end / step).ceil(), (range.start / step).floor());
     let height = |theta: f64| 2.0 * ((theta / step).clamp(bottom, top) - top);
@@ -30,7 +29,7 @@ pub fn specification_curve(sweep: &Sweeping) -> Figures {
 
     let x = 0.5..points.len() as f64 + 0.5;
     let zero = Shape::Dashes(vec![(x.start, height(0.0)), (x.end, height(0.0))]);
-    let mut marks = vec![(zero, Ink::Grey, "")];
+    let mut marks = Vec::from_iter(range.contains(&0.0).then_some((zero, Ink::Grey, "")));
     let ink = |point: &Point| match point.finds_effect() {
         _ if point.entry.is_own => Ink::Orange,
         true => Ink::Blue,
@@ -45,13 +44,10 @@ pub fn specification_curve(sweep: &Sweeping) -> Figures {
         );
         marks.push((Shape::Dots(vec![(x, height(point.estimate.theta))]), ink(point), ""));
     }
-    let axes = sweep.layout.axes.iter().enumerate().filter(|(_, axis)| axis.values.len() > 1);
-    let choices =
-        axes.flat_map(|(at, axis)| (0..axis.values.len()).map(move |value| (at, axis, value)));
-    for (at, axis, value) in choices.take(MOST_CHOICES) {
-        let (y, own) = (-(rows.len() as f64), placed().filter(|own| own.0.choices()[at] == value));
+    for choice in choices(&sweep.layout).into_iter().take(MOST_CHOICES) {
+        let (y, own) = (-(rows.len() as f64), placed().filter(|own| choice.is_in(own.0)));
         marks.extend(own.map(|(point, x)| (dots(vec![(x, y)]), ink(point), "")));
-        rows.push(format!("{} {}", axis.setting, axis.values[value].label));
+        rows.push(choice.label);
     }
     let caption = "Each fit's estimate and interval, over the choices that made it. Grey intervals \
                    hold zero, and orange is the run that was swept.";

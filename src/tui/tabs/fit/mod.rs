@@ -7,9 +7,11 @@ mod losses;
 mod over_time;
 mod paths;
 mod study;
+mod sweep;
 mod tables;
 
 use ratatui::layout::Rect;
+pub use sweep::chosen as chosen_of_sweep;
 pub use tables::gamma_table;
 
 use super::words::{se, theta};
@@ -21,7 +23,7 @@ use crate::tui::widgets::{Plot, Screen, Slot, Text, arrange, muted};
 
 pub static TAB: Tab = Tab {
     name: "Fit",
-    groups: &[&CONTROLS, &RUN_ACTIONS, &ACTIONS],
+    groups: &[&CONTROLS, &sweep::ACTIONS, &RUN_ACTIONS, &ACTIONS],
     step,
     subject: run_subject,
     draw,
@@ -40,6 +42,7 @@ pub struct State {
     cursor: Option<f64>,
     /// The first row in view of the focused table.
     scroll: usize,
+    sweep: sweep::State,
 }
 
 struct Pane {
@@ -89,7 +92,7 @@ pub fn announce_any_result(app: &mut App) {
 
 static ACTIONS: Group = Group {
     title: "Panes",
-    when: |app| app.run.ready().is_some_and(|run| run.spec.study.is_none()),
+    when: |app| app.run.ready().is_some_and(|run| run.plan.of_many_fits().is_none()),
     actions: &[
         Action::new("tab", "pane", "Next pane; those that do not fit come into view", |app| {
             focus(app, 1)
@@ -143,6 +146,9 @@ fn focus(app: &mut App, by: isize) {
 }
 
 fn step(app: &mut App, by: isize) {
+    if sweep::step(app, by) {
+        return;
+    }
     let Some((run, pane)) = focused(app) else { return };
     let length =
         if pane.is_by_fold { tables::fold_count(run) } else { (pane.length)(run).unwrap_or(0) };
@@ -173,6 +179,9 @@ fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let Some(run) = waiting::for_run(app, screen, area) else { return };
     if run.spec.study.is_some() {
         return study::draw(run, screen, area);
+    }
+    if let Some(found) = &run.state.sweep {
+        return sweep::draw(app, (run, found), screen, area);
     }
     let (state, panes) = (&app.tabs.fit, panes(run));
     let area = effect::draw(run, screen, area);

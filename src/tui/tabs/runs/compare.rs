@@ -22,7 +22,7 @@ pub fn draw_one(card: &RunCard, all: &[RunCard], screen: &mut Screen, area: Rect
         }
         _ => None,
     };
-    let command = card.spec.as_ref().map(|spec| muted(format!("$ {}", spec.command())));
+    let command = card.command().map(|command| muted(format!("$ {command}")));
     let paragraphs = card.note.iter().map(|note| Ink::Accent.of(note)).chain(result).chain(command);
     let lines: Vec<Text> = paragraphs.flat_map(|text| screen.wrap(text, width)).collect();
     let question = question_of(card);

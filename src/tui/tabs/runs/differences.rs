@@ -28,6 +28,7 @@ pub fn settings(card: &RunCard) -> Vec<(&'static str, String)> {
         ("outcome", about.outcomes()),
         ("treatment", contrasts(&spec.data, about)),
         (ENDED, if card.is_early { "early" } else { "" }.into()),
+        ("sweep", card.sweep.as_ref().map_or_default(|own| format!("of run {}", own.of))),
         ("model", spec.method.model.to_string()),
         ("instruments", about.instruments.join(",")),
     ];

@@ -17,8 +17,8 @@ use crate::spec::command_line;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{
-    Action, App, CONTROLS, Control, Group, Load, MODIFY, REFIT, RunCard, Work, ask_to_export,
-    commands_key,
+    Action, App, CONTROLS, Control, Group, Load, MODIFY, REFIT, RunCard, SWEEP, Work,
+    ask_to_export, commands_key,
 };
 use crate::tui::widgets::{Cursor, Screen, Text, muted, plain, split, strong};
 
@@ -90,10 +90,11 @@ static ACTIONS: Group = Group {
         Action::new("n", "name", "Rename the run", |app| with_current(app, rename)),
         Action::new("N", "note", "Write a note on the run", |app| with_current(app, annotate)),
         Action::new("d delete", "delete", "Delete the marked runs, or else this one", delete),
+        SWEEP,
         commands_key(show_commands),
         Action::new("c C", "", "Copy the command that repeats the run", |app| {
             with_current(app, |app, card| {
-                card.spec.iter().for_each(|spec| app.copy("the command", spec.command()))
+                card.command().into_iter().for_each(|command| app.copy("the command", command))
             });
         }),
     ],
@@ -147,8 +148,7 @@ fn chosen(app: &App) -> Vec<&RunCard> {
 fn show_commands(app: &mut App) {
     let ids = chosen(app).into_iter().map(|card| card.id.as_str());
     let export = ("To put them side by side:", command_line(["export"].into_iter().chain(ids)));
-    let again = current(app)
-        .and_then(|card| Some(("To run this one again:", card.spec.as_ref()?.command())));
+    let again = current(app).and_then(|card| Some(("To run this one again:", card.command()?)));
     let marked = (!app.tabs.runs.marked.is_empty()).then_some(export);
     let all =
         marked.into_iter().chain(again).chain([("To list them all:", command_line(["runs"]))]);
@@ -222,8 +222,7 @@ fn narrow(app: &mut App, cursor: Option<String>) {
     let (cards, state) = (app.runs.ready().map_or(&[][..], Vec::as_slice), &mut app.tabs.runs);
     let search = state.search.to_lowercase();
     let matches = |card: &RunCard| {
-        let said =
-            [card.name.clone(), card.note.clone(), card.spec.as_ref().map(|own| own.command())];
+        let said = [card.name.clone(), card.note.clone(), card.command()];
         let said =
             said.into_iter().flatten().chain([card.status.to_string(), card.created.clone()]);
         let said = said.collect::<Vec<_>>().join(" ").to_lowercase();
