@@ -82,9 +82,18 @@ impl Design {
         design
     }
 
-    /// Whether it has many arms, each with a propensity. Fixed effects leave none.
-    pub fn learns_by_arm(&self) -> bool {
-        self.names.has_arms() && !self.sweeps
+    /// Whether each row is in one of many arms or among the controls. So it is for the levels of one
+    /// column, and for several treatments of 0 and 1 of which no row has two.
+    pub fn has_arms(&self) -> bool {
+        let is_in_one = |row: usize| {
+            let marks = self.treatments().map(|own| own[row]).filter(|&value| value != 0.0);
+            marks.eq((self.arm_of(row) > 0).then_some(1.0))
+        };
+        let rows = || 0..self.rows();
+        self.names.has_arms()
+            || (!self.other_treatments.is_empty()
+                && rows().all(is_in_one)
+                && rows().any(|row| self.arm_of(row) == 0))
     }
 
     /// One for each row of the control, among many arms.

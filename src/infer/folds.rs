@@ -112,7 +112,7 @@ fn strata(question: &Question, rows: &[u32]) -> Vec<u32> {
     if let Some(cohorts) = design.panel.as_ref().map(|panel| panel.cohorts_of_rows(design.rows())) {
         return rows.iter().map(|&row| cohorts[row as usize]).collect();
     }
-    if design.names.has_arms() {
+    if design.has_arms() {
         return rows.iter().map(|&row| 2 * design.arm_of(row as usize) as u32).collect();
     }
     let treatment = is_binary(&design.treatment).then_some(&design.treatment[..]);

@@ -80,8 +80,12 @@ impl Question<'_> {
         cleared: &HeldOut,
         may_apply: bool,
     ) -> Option<Leftover> {
-        let corrected = self.effects(cleared).estimate(0)?;
-        let [plain, cleared] = [plain, cleared].map(|own| self.effects_as_drawn(own));
+        let sample = Sample::whole(self, cleared);
+        let answer = self.estimand.answer(sample);
+        let cleared = answer.effects(&mut sample.all());
+        let corrected = cleared.estimate(0)?;
+        let (plain, cleared) =
+            (self.effects_as_drawn(plain), answer.effects_as_drawn().unwrap_or(cleared));
         let (before, after) = (plain.jackknife_estimate(0)?, cleared.jackknife_estimate(0)?);
         let bias = plain.minus(&cleared).jackknife_estimate(0)?;
         let found = is_found(bias, before);

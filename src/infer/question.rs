@@ -86,7 +86,8 @@ impl<'a> Question<'a> {
     /// See [`Answer::effects_as_drawn`].
     pub(super) fn effects_as_drawn<'s>(&'s self, held_out: &'s HeldOut) -> Effects<'s> {
         let sample = Sample::whole(self, held_out);
-        self.estimand.answer(sample).effects_as_drawn(&mut sample.all())
+        let answer = self.estimand.answer(sample);
+        answer.effects_as_drawn().unwrap_or_else(|| answer.effects(&mut sample.all()))
     }
 
     /// The first effect.

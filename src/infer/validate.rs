@@ -94,7 +94,7 @@ fn validate_effect(design: &Design, plan: &Plan) -> Result<()> {
     if let Some(arm) = weighted {
         check_arms(design, arm, names)?;
     }
-    if design.learns_by_arm() {
+    if design.has_arms() && !design.sweeps {
         check_arms(design, Arm::treatment(design), names)?;
         let controls = Arm { values: &design.controls(), one_sided: false };
         check_arms(design, controls, [names[1], names[0]])?;
@@ -235,7 +235,8 @@ fn check_clusters_of_arms(design: &Design, arm: Arm, names: [&str; 2]) -> Result
 /// the other arm's variance dwarfs what a few more of them would add.
 fn lack_of_events(design: &Design, arm: Arm, names: [&str; 2], rows: &[usize]) -> Option<String> {
     let mut counts = [[0.0; 2]; 2];
-    let is_compared = |row: &&usize| !design.names.has_arms() || design.arm_of(**row) < 2;
+    let has_arms = design.has_arms();
+    let is_compared = |row: &&usize| !has_arms || design.arm_of(**row) < 2;
     (rows.iter().filter(is_compared))
         .for_each(|&row| counts[arm.values[row] as usize][design.outcome[row] as usize] += 1.0);
     let variance = |[no, yes]: [f64; 2]| no * yes / (no + yes).powi(3);
@@ -257,12 +258,11 @@ fn check_groups(
     let count = groups.labels.len();
     let mut members = vec![Vec::new(); count];
     groups.ids.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
-    let binary = is_binary(&design.treatment);
+    let (binary, has_arms) = (is_binary(&design.treatment), design.has_arms());
     let remedy = "merge it with another, or leave it out with --where";
     for (label, rows) in groups.labels.iter().zip(members) {
         let treatments = || rows.iter().map(|&row| design.treatment[row]);
-        let lacks_controls =
-            design.names.has_arms() && rows.iter().all(|&row| design.arm_of(row) > 0);
+        let lacks_controls = has_arms && rows.iter().all(|&row| design.arm_of(row) > 0);
         if !varies(treatments()) || lacks_controls {
             let lack = match (binary, treatments().any(|value| value == 1.0)) {
                 (true, false) => "no treated rows",

@@ -51,7 +51,8 @@ impl Balance {
                 "a difference in differences needs no balance, but parallel trends, which its event study checks"
             );
         }
-        let is_compared = |&row: &u32| !design.names.has_arms() || design.arm_of(row as usize) < 2;
+        let has_arms = design.has_arms();
+        let is_compared = |&row: &u32| !has_arms || design.arm_of(row as usize) < 2;
         let compared = (0..design.rows() as u32).filter(is_compared).collect();
         let mut rows = design.select(&thin(compared, MOST_ROWS));
         rows.other_treatments.clear();

@@ -133,6 +133,13 @@ pub fn rule(report: &Report, policy: &Policy) -> String {
         Rule::Any(0.0) => "no one".into(),
         Rule::Any(1.0) => "everyone".into(),
         Rule::Any(share) => format!("any {} of the rows", percent(*share)),
+        &Rule::Drawn(only, chances) => {
+            let rows = format!("the rows where {}", condition(&about.codes, only));
+            match chances {
+                [1.0, others] => format!("{rows}, and a random {} of the others", percent(others)),
+                [within, _] => format!("a random {} of {rows}", percent(within)),
+            }
+        }
         Rule::Where(clauses) => {
             let clause = |all: &Vec<Condition>| {
                 Vec::from_iter(all.iter().map(|&own| condition(&about.codes, own))).join(" and ")
@@ -173,14 +180,15 @@ pub fn distinct_gains(policy: &Policy) -> impl Iterator<Item = (&'static str, Es
 pub fn rule_note(report: &Report, policy: &Policy) -> String {
     let scope = match policy.rule {
         Rule::Any(_) => "No subgroup does clearly better.".into(),
-        Rule::Where(_) => format!(
+        _ => format!(
             "That is {} of them. Each fold is judged by the rule that the other folds give.",
             percent(policy.share)
         ),
     };
     let outcome = printable(&report.description.outcome);
+    let kept = report.plan.trim.map_or("", |_| " that --trim keeps");
     format!(
-        "{scope} Gains are in {outcome}, net of any cost, as means over all rows. More is taken \
+        "{scope} Gains are in {outcome}, net of any cost, as means over all rows{kept}. More is taken \
          to be better."
     )
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::numbers::{number, number_like, percent};
 use crate::design::{Description, Levels};
 use crate::event::FitResult;
-use crate::infer::{self, Estimate, Sensitivity};
+use crate::infer::{self, DoseCurve, DosePoint, Estimate, Sensitivity};
 use crate::spec::{DataSpec, Model};
 
 /// Replaces what could steer a terminal or reorder the text around it.
@@ -31,6 +31,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// A fit's [`sentence`], or that of the average effect where the slope would misstate it.
 pub fn conclusion(description: &Description, fit: &FitResult) -> String {
     let slope = fit.analysis.estimate;
+    if let Some(turn) = fit.analysis.curves.first().and_then(turn) {
+        return format!("{} {turn}", sentence(description, fit.model, slope, fit.level));
+    }
     let Some(average) = fit.analysis.average.filter(|average| average.differs) else {
         return sentence(description, fit.model, slope, fit.level);
     };
@@ -42,6 +45,24 @@ pub fn conclusion(description: &Description, fit: &FitResult) -> String {
     )
 }
 
+/// What one slope cannot say: that the curve both rises and falls, beyond its band.
+fn turn(curve: &DoseCurve) -> Option<String> {
+    let points = &curve.points;
+    [(1.0, "rises to a peak", "falls"), (-1.0, "falls to a low", "rises")].into_iter().find_map(
+        |(sign, first, then)| {
+            let height = |at: &usize| sign * points[*at].mean.estimate.theta;
+            let top = (0..points.len()).max_by(|a, b| height(a).total_cmp(&height(b)))?;
+            let is_below = |own: &DosePoint| {
+                let [own, top] = [own, &points[top]].map(|own| own.mean.joint_band);
+                if sign > 0.0 { own[1] < top[0] } else { own[0] > top[1] }
+            };
+            let dose = number_like(points[top].at, points[points.len() - 1].at - points[0].at);
+            (points[..top].iter().any(is_below) && points[top..].iter().any(is_below))
+                .then(|| format!("The curve {first} near a dose of {dose}, and then {then}."))
+        },
+    )
+}
+
 /// The result, and the assumption that makes it an effect.
 pub fn sentence(description: &Description, model: Model, estimate: Estimate, level: f64) -> String {
     let Description { treatment, outcome, .. } = description;
@@ -50,6 +71,16 @@ pub fn sentence(description: &Description, model: Model, estimate: Estimate, lev
         None if description.schedule.is_some() => "The treatment".into(),
         None => format!("One more unit of {treatment}"),
     };
+    let [low, high] = estimate.interval(level);
+    // A curve can rise and fall a long way about a line that does neither.
+    if model == Model::Dose && (low..=high).contains(&0.0) {
+        let text = format!(
+            "Over all doses, {treatment} neither clearly raises nor lowers {outcome}, if {}. Chance \
+             alone could give the slope of the line nearest to the curve.",
+            assumption(description)
+        );
+        return printable(&text).into();
+    }
     let direction = if estimate.theta < 0.0 { "lowers" } else { "raises" };
     let roughly =
         |scale: f64| number_like(scale * estimate.theta.abs(), 10.0 * scale * estimate.se);
@@ -62,7 +93,7 @@ pub fn sentence(description: &Description, model: Model, estimate: Estimate, lev
     };
     let population = infer::wording(model).population;
     let claim = format!("{change} {direction} {effect} {population}");
-    let doubt = match estimate.interval(level) {
+    let doubt = match [low, high] {
         [low, _] if low.is_nan() => " But no one effect suits all the instruments.",
         [low, _] if low.is_infinite() => {
             " But the first stage is too weak to tell its size or sign."

@@ -263,9 +263,6 @@ fn without_periods(spec: &Spec) -> Option<String> {
 fn without_row_effects(spec: &Spec) -> Option<String> {
     match spec.method.model {
         _ if spec.study.is_some() => Some("a study judges the overall effect alone".into()),
-        _ if spec.method.trim.is_some() => {
-            Some("each row's effect is judged on all the rows, and --trim drops some".into())
-        }
         Model::Plr | Model::Ate | Model::Att => under_preset(spec),
         model => {
             Some(format!("each row's effect takes --model plr, ate or att, and this is {model}"))

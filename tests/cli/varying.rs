@@ -96,6 +96,25 @@ fn one_effect_for_all_is_called_so_and_gives_every_row_about_the_same() {
 }
 
 #[test]
+fn after_trimming_the_summaries_are_about_the_rows_that_every_repeat_keeps() {
+    let (sandbox, truth) = trial(1.0);
+    // Few of the older rows have a coupon.
+    let flags = "--where coupon==0||age<45||row()%25==0 --trim 0.25 --predictions rows.csv --force";
+    for repeats in [1, 2] {
+        let fit = sandbox.json(&words(FIT, &format!("{flags} --repeats {repeats}")));
+        let rows = fs::read_to_string(sandbox.path("rows.csv")).unwrap();
+        let kept = Vec::from_iter(column(&rows, "row").iter().map(|&row| truth[row as usize - 2]));
+        assert!(error(&column(&rows, "effect"), &kept) < 0.4);
+        let quintiles = fit["varying"]["quintiles"].as_array().unwrap();
+        let judged: usize = quintiles.iter().map(|own| own["n"].as_u64().unwrap() as usize).sum();
+        assert!(fit["trim"]["dropped"].as_u64().unwrap() > 100);
+        assert!(if repeats == 1 { judged == kept.len() } else { 2 * judged <= kept.len() });
+        let gain = kept.iter().map(|own| own.max(0.0)).sum::<f64>() / kept.len() as f64;
+        assert!(holds(&fit["varying"]["rule"]["over_no_one"], gain), "{}", fit["varying"]["rule"]);
+    }
+}
+
+#[test]
 fn new_rows_get_their_effects_even_once_the_table_and_the_learners_are_gone() {
     let (sandbox, _) = trial(1.0);
     let derived = "--derive lspend=spend+0 --derive decades=age/10 --missing age=-9 --exclude age";

@@ -93,7 +93,7 @@ fn each_arm_is_held_against_the_control_on_each_outcome_with_its_own_gaps() {
         assert_eq!(result["theta"], effects[0]["theta"]);
         let (means, contrasts) = (list(&result, "means"), list(&result, "contrasts"));
         // Each pair weights the rows its own way.
-        if model == "plr" {
+        if model.starts_with("plr") {
             assert!(means.is_empty() && contrasts.is_empty(), "{result}");
             continue;
         }
@@ -248,6 +248,10 @@ fn the_linearity_check_points_to_a_curve_that_follows_the_truth() {
     let result = sandbox.json(&fit("--derive bowl=sales+price -y bowl -d dose --model dose"));
     let points = list(&result, "dose");
     assert!(points.len() > 10);
+    let said =
+        unwrapped(&sandbox.run(&fit("--derive bowl=sales+price -y bowl -d dose --model dose")));
+    assert!(said.contains("dose neither clearly raises nor lowers bowl"), "{said}");
+    assert!(said.contains("The curve falls to a low near a dose of"), "{said}");
     for point in points {
         assert!(number(&point["at"]).abs() < 3.2);
         assert_holds(point, number(&point["at"]).powi(2));

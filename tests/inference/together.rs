@@ -124,6 +124,23 @@ fn the_band_holds_a_logarithm_of_doses_that_are_skewed_either_way() {
 }
 
 #[test]
+fn the_band_of_a_long_table_is_not_pulled_by_a_tail_that_bends_or_by_steep_skew() {
+    const ROWS: usize = 20_000;
+    let curves: [fn(f64) -> f64; 2] = [|d| 0.1 * d * d, f64::ln];
+    for (curve, spread) in curves.into_iter().zip([1.0, 2.5]) {
+        let [x, v, e] = &normals(0, 3, ROWS)[..] else { unreachable!() };
+        let dose = Vec::from_iter((0..ROWS).map(|i| (spread * (0.2 * x[i] + v[i])).exp()));
+        let y = Vec::from_iter((0..ROWS).map(|i| curve(dose[i]) + x[i] + 0.5 * e[i]));
+        let mut estimator = quick("y", "dose", Model::Dose);
+        estimator.data.missing = vec!["y,dose=none".into()];
+        let fit = estimator.fit(Table::Columns(&[("x", x), ("dose", &dose), ("y", &y)])).unwrap();
+        for own in &fit.dose_curves()[0].points {
+            assert!(covers(own.mean.joint_band, curve(own.at)), "{spread}: {own:?}");
+        }
+    }
+}
+
+#[test]
 fn an_arm_with_no_effect_takes_none_from_another_whose_effect_varies() {
     // Arm 2 adds 8 on one side and takes 8 on the other, and arm 1 is common on the first alone.
     let [u, v, e] = &normals(0, 3, ROWS)[..] else { unreachable!() };
@@ -131,11 +148,73 @@ fn an_arm_with_no_effect_takes_none_from_another_whose_effect_varies() {
     let cuts = |i: usize| if x[i] == 1.0 { [-0.9, 0.6] } else { [0.1, 0.3] };
     let arm = column(|i| cuts(i).iter().filter(|&&cut| v[i] > cut).count() as f64);
     let y = column(|i| f64::from(arm[i] == 2.0) * (16.0 * x[i] - 8.0) + e[i]);
+    let [one, two] = [1.0, 2.0].map(|own| column(|i| f64::from(arm[i] == own)));
+    let site = column(|i| 100.0 * x[i] + (i % 8) as f64);
+    let columns =
+        [("x", &x[..]), ("arm", &arm), ("y", &y), ("one", &one), ("two", &two), ("site", &site)];
+    for (treatment, absorbed) in
+        [("arm", "none"), ("one,two", "none"), ("arm", "site"), ("one,two", "site")]
+    {
+        let mut estimator = quick("y", treatment, Model::Plr);
+        estimator.data.control = (treatment == "arm").then(|| "0".into());
+        estimator.data.absorb = vec![absorbed.into()];
+        estimator.data.exclude.extend((treatment != "arm").then(|| "arm".into()));
+        let fit = estimator.fit(Table::Columns(&columns)).unwrap();
+        let pooled = fit.json()["ols"]["theta"].as_f64().unwrap();
+        assert!(pooled.abs() > 1.0 && fit.estimate.theta.abs() < 0.4, "{pooled}: {fit}");
+    }
+}
+
+#[test]
+fn with_fixed_effects_an_arms_effect_is_the_within_slope_of_its_rows_and_the_controls() {
+    let [v, e] = &normals(0, 2, ROWS)[..] else { unreachable!() };
+    let site = column(|i| (i % 20) as f64);
+    let cuts = |i: usize| [site[i] / 20.0 - 1.0, 1.0 - site[i] / 30.0];
+    let arm = column(|i| cuts(i).iter().filter(|&&cut| v[i] > cut).count() as f64);
+    let y = column(|i| arm[i] * site[i] + e[i]);
     let mut estimator = quick("y", "arm", Model::Plr);
-    estimator.data.control = Some("0".into());
-    let fit = estimator.fit(Table::Columns(&[("x", &x), ("arm", &arm), ("y", &y)])).unwrap();
-    let pooled = fit.json()["ols"]["theta"].as_f64().unwrap();
-    assert!(pooled.abs() > 1.0 && fit.estimate.theta.abs() < 0.4, "{pooled}: {fit}");
+    (estimator.data.control, estimator.data.absorb) = (Some("0".into()), vec!["site".into()]);
+    estimator.data.features.clear();
+    let fit = estimator.fit(Table::Columns(&[("site", &site), ("arm", &arm), ("y", &y)])).unwrap();
+    for (effect, own) in fit.several().unwrap().effects.iter().zip([1.0, 2.0]) {
+        let pair = || (0..ROWS).filter(|&i| arm[i] == 0.0 || arm[i] == own);
+        let within = |i: usize| {
+            let alike = Vec::from_iter(pair().filter(|&j| site[j] == site[i]).map(|j| arm[j]));
+            (arm[i] - alike.iter().sum::<f64>() / alike.len() as f64) / own
+        };
+        let slope = pair().map(|i| within(i) * y[i]).sum::<f64>()
+            / pair().map(|i| within(i).powi(2)).sum::<f64>();
+        let found = effect.joint.estimate;
+        assert!((found.theta - slope).abs() < 0.5 * found.se, "{found:?} is not {slope}");
+    }
+}
+
+#[test]
+fn what_confounds_any_treatment_with_any_outcome_is_adjusted_for_in_either_order() {
+    let [x, u, v, e, shifts] = &normals(0, 5, ROWS)[..] else { unreachable!() };
+    let gapped = column(|i| if i % 4 == 0 { f64::NAN } else { shifts[i] });
+    let code = column(|i| (i * 7 % 25) as f64);
+    for (name, shown, confounder) in [
+        ("income", gapped, shifts.clone()),
+        ("district", code.clone(), column(|i| shifts[code[i] as usize])),
+        ("id", column(|i| i as f64 + 1.0), column(|i| i as f64 / 100.0)),
+    ] {
+        let d = column(|i| 1.5 * confounder[i] + v[i]);
+        let y = column(|i| d[i] + 3.0 * confounder[i] + e[i]);
+        let noise = &normals(1, 1, ROWS)[0];
+        let columns =
+            [("x", x), ("random", u), ("d", &d), ("y", &y), ("noise", noise), (name, &shown)];
+        for treatments in ["random,d", "d,random"] {
+            let mut estimator = quick("noise,y", treatments, Model::Plr);
+            estimator.data.features.clear();
+            let fit = estimator
+                .fit(Table::Columns(&columns.map(|(name, own)| (name, &own[..]))))
+                .unwrap();
+            let mut effects = fit.several().unwrap().effects.iter();
+            let own = effects.find(|own| own.outcome == "y" && own.treatment == "d").unwrap();
+            assert!((own.joint.estimate.theta - 1.0).abs() < 0.2, "{name}: {fit}");
+        }
+    }
 }
 
 #[test]

@@ -33,7 +33,6 @@ use crate::design::{Clusters, Description, Design, Groups, Names, Treatment, is_
 use crate::error::{Result, refuse};
 use crate::finding::{Finding, Kind};
 use crate::spec::{DataSpec, Learner, Model, Plan};
-use crate::words::{quoted, typed};
 
 #[derive(Clone, Debug)]
 pub struct Prepared {
@@ -140,7 +139,13 @@ fn of_outcome(
     Setting { spec, plan, roles, derived, candidates }.assemble(table, Some(lost), about)
 }
 
-type Screened = (Vec<Arc<Column>>, Vec<Clusters>, Option<(Vec<bool>, Finding)>);
+/// What the checks leave.
+struct Screened {
+    features: Vec<Arc<Column>>,
+    clusters: Vec<Clusters>,
+    /// Where some rows must go first, those to keep, and why.
+    unusable: Option<(Vec<bool>, Finding)>,
+}
 
 /// What stays the same while rows are left out.
 #[derive(Clone, Copy)]
@@ -173,7 +178,7 @@ impl Setting<'_> {
         before.findings.extend(attrition.clone());
         about.findings.extend(attrition);
 
-        let (features, clusters, unusable) =
+        let Screened { features, clusters, unusable } =
             self.screen_each(&table, (&outcome, &treatments, &instruments), &mut about)?;
         if let Some((keep, note)) = unusable {
             drop(features);
@@ -257,32 +262,20 @@ impl Setting<'_> {
         about: &mut Description,
     ) -> Result<Screened> {
         let variables = |own| Vec::from_iter([outcome, own].into_iter().chain(instruments));
-        let (mut features, clusters, unusable) =
-            self.screen(table, &variables(&treatments[0]), about)?;
-        for (other, own) in treatments[1..].iter().enumerate().filter(|_| !self.roles.is_screened) {
+        let first = self.screen(table, &variables(&treatments[0]), about)?;
+        let screen = |(other, own)| {
             let (mut roles, mut its) = (self.roles.clone(), Description::default());
             if let Some(column) = roles.other_treatments.get_mut(other) {
                 std::mem::swap(&mut roles.treatment, column);
             }
-            Setting { roles: &roles, ..self }.screen(table, &variables(own), &mut its)?;
-            if its.clusters.len() > clusters.len() {
-                refuse!(
-                    "the rows of the treatment {} are not independent: add --cluster {}",
-                    quoted(&own.name),
-                    typed(&its.clusters.join(","))
-                );
-            }
-            features
-                .retain(|own| several::consequences(&its.findings).all(|name| *name != own.name));
-            its.findings.retain(|own| {
-                several::consequences(std::slice::from_ref(own)).count() > 0 || own.is_fault()
-            });
-            several::add_new(&mut about.findings, its.findings);
-        }
-        Ok((features, clusters, unusable))
+            let found = Setting { roles: &roles, ..self }.screen(table, &variables(own), &mut its);
+            Ok((found?, its))
+        };
+        let others = treatments[1..].iter().enumerate().map(screen).collect::<Result<_>>()?;
+        several::united(first, others, treatments, about)
     }
 
-    /// Runs the checks. Returns the features, the clusters, and any rows that must go first.
+    /// Runs the checks, for one treatment.
     fn screen(
         self,
         table: &Table,
@@ -372,7 +365,7 @@ impl Setting<'_> {
                 about.findings.push(note);
             }
         }
-        Ok((features, clusters, unusable))
+        Ok(Screened { features, clusters, unusable })
     }
 }
 

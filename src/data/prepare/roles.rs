@@ -13,8 +13,6 @@ pub struct Roles {
     pub treatment: usize,
     pub other_outcomes: Vec<usize>,
     pub other_treatments: Vec<usize>,
-    /// The features were held against every treatment for an earlier outcome.
-    pub is_screened: bool,
     pub instruments: Vec<usize>,
     pub weights: Option<usize>,
     pub clusters: Vec<usize>,
@@ -91,7 +89,6 @@ impl Roles {
             treatment: treatments.remove(0),
             other_outcomes: outcomes,
             other_treatments: treatments,
-            is_screened: false,
             instruments: select(&names, &spec.instruments).map_err(under("-z", table))?,
             weights: optional("--weights", &spec.weights)?,
             clusters,

@@ -102,6 +102,7 @@ fn a_trait_of_clusters_is_no_copy_of_their_treatment() {
 fn a_feature_that_settles_the_treatment_is_asked_about_unless_named() {
     let study = Draft::study(2000);
     let (d, score) = (study.numbers("d"), normals(2000, 9));
+    let share = Vec::from_iter(score.iter().map(|own| (1000.0 * own).rem_euclid(1.0)));
     for (study, place) in [
         (
             study.with("z", |row| d[row] * f64::from(score[row] > 0.0)),
@@ -118,8 +119,13 @@ fn a_feature_that_settles_the_treatment_is_asked_about_unless_named() {
             "wherever it is \"c\"",
         ),
         (study.with("z", |row| score[row]).with("d", |row| u8::from(score[row] > 0.3)), "100%"),
+        // The treatment widens a range, shifts one, or lifts a cap.
+        (study.with("z", |row| share[row] * (1.0 + 5.0 * d[row])), "at least"),
+        (study.with("z", |row| share[row] + 0.5 * d[row]), "wherever it is at"),
+        (study.with("z", |row| score[row].min(9.0 * d[row])), "at least"),
+        // A limit at each end leaves no rows to compare.
         (
-            study.with("z", |row| score[row]).with("d", |row| d[row] * f64::from(score[row] > 0.0)),
+            study.with("z", |row| score[row]).with("d", |row| u8::from(score[row].abs() < 0.7)),
             "at most",
         ),
     ] {
@@ -130,6 +136,29 @@ fn a_feature_that_settles_the_treatment_is_asked_about_unless_named() {
         assert_eq!(study.load("exclude = ['z']").description.features, HONEST);
         assert_eq!(study.load("features = ['z']").description.features, ["z"]);
         assert_eq!(study.load("keep = ['z']").description.features.len(), 4);
+    }
+}
+
+#[test]
+fn a_limit_on_who_can_be_treated_is_a_cause_and_no_question() {
+    let study = Draft::study(2000);
+    let (d, score) = (study.numbers("d"), normals(2000, 9));
+    let heaped = |row: usize| {
+        let step = if row.is_multiple_of(3) { 10.0 } else { 1.0 };
+        ((50.0 + 15.0 * score[row]) / step).round() * step
+    };
+    let skewed = |row: usize| 50.0 * score[row].exp();
+    for value in [&heaped as &dyn Fn(usize) -> f64, &skewed] {
+        for arm in [0.0, 1.0] {
+            for is_above in [false, true] {
+                let ruled =
+                    |row: usize| if (value(row) >= 50.0) == is_above { arm } else { d[row] };
+                assert_eq!(
+                    study.with("z", value).with("d", ruled).load("").description.features.len(),
+                    4
+                );
+            }
+        }
     }
 }
 

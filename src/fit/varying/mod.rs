@@ -13,11 +13,11 @@ use super::folds::Folds;
 use super::meter::Meter;
 use super::pool::run_each;
 use super::{Fitter, Recorder};
-use crate::design::Code;
+use crate::design::{Code, Design, renumbered};
 use crate::error::Result;
 use crate::event::Stage;
-use crate::infer::Estimate;
 use crate::infer::varying::{self, Evidence, Priorities, Scores, Varying};
+use crate::infer::{Estimate, HeldOut, Question};
 use crate::learn::{EffectData, EffectLearner, EffectPredictor, Route, cautious_weights};
 use crate::numeric::{Matrix, Stream, weighted_mean};
 
@@ -57,6 +57,14 @@ struct Learned {
     test: Vec<f64>,
 }
 
+/// All that is learned of the effects.
+struct Harvest {
+    found: Varying,
+    model: EffectModel,
+    effects: Vec<f64>,
+    lessons: Vec<Lesson>,
+}
+
 struct Training<'a> {
     fitter: &'a Fitter<'a>,
     scores: &'a Scores<'a>,
@@ -69,15 +77,46 @@ struct Training<'a> {
 impl Fitter<'_> {
     /// Learns how the effect varies about `theta`. What new rows and exports need goes to `store`.
     pub fn varying(&self, codes: &[Code], theta: Estimate, store: Recorder) -> Result<Varying> {
-        let (design, plan) = (self.question.design, self.question.plan);
+        let Question { design, plan, .. } = self.question;
+        let repeats = self.wanted_repeats()?;
+        let predictions = || repeats.iter().map(|&repeat| self.predictions(repeat));
+        let learned = if plan.trim.is_none() {
+            let scores = Scores::new(&self.question, theta, predictions())?;
+            self.learn_effects(&scores, Folds::new(self, 0, self.threads)?, codes)?
+        } else {
+            let kept = kept_by_all(predictions())?;
+            let folds = Some(renumbered(kept.folds).0);
+            let part = Design { folds, ..design.select(&kept.rows) };
+            varying::check(&part, codes)
+                .map_err(|cause| cause.about("the rows that --trim keeps"))?;
+            let fitter = Fitter::new(&part, plan, self.recorder.detached(), self.threads);
+            let within = |own: HeldOut| {
+                let rows = (0..kept.rows.len() as u32).collect();
+                HeldOut { rows, ..among(&own, &kept.rows) }
+            };
+            let scores =
+                Scores::new(&fitter.question, theta, predictions().map(|own| own.map(within)))?;
+            let own = self.learn_effects(&scores, Folds::new(&fitter, 0, self.threads)?, codes)?;
+            // No learner of the effect has seen the rows that were dropped.
+            let mut effects = own.model.predict(&design.features)?;
+            kept.rows.iter().zip(own.effects).for_each(|(&row, own)| effects[row as usize] = own);
+            Harvest { effects, ..own }
+        };
+        store.save(MODEL, &learned.model)?;
+        store.save(EFFECTS, &learned.effects)?;
+        learned.lessons.iter().for_each(|lesson| self.recorder.discard(&lesson.key()));
+        Ok(learned.found)
+    }
+
+    /// On the rows of the scores, which may be a part of this fit's.
+    fn learn_effects(&self, scores: &Scores, folds: Folds, codes: &[Code]) -> Result<Harvest> {
+        let Question { design, plan, .. } = *scores.question;
         let meter = Meter::new(self.recorder, plan.repeats - 1, Stage::Varying, 1.0..1.0);
-        let repeats = self.wanted_repeats()?.into_iter().map(|repeat| self.predictions(repeat));
-        let scores = &Scores::new(&self.question, theta, repeats)?;
         let stream = Stream::new(plan.seed).named("varying");
         let training = Training {
             fitter: self,
             scores,
-            folds: Folds::new(self, 0, self.threads)?,
+            folds,
             data: EffectData::new(design, &scores.v, &scores.rest),
             probe: sample(design.rows(), MOST_PROBED, stream.named("probe")),
             stream,
@@ -115,11 +154,20 @@ impl Fitter<'_> {
         };
         let names = ["constant".into()].into_iter().chain(learners.iter().map(EffectLearner::name));
         let found = varying::summarise(&evidence, names.zip(weights).collect(), stream)?;
-        store.save(MODEL, &model)?;
-        store.save(EFFECTS, &effects)?;
-        lessons.iter().for_each(|lesson| self.recorder.discard(&lesson.key()));
-        Ok(found)
+        Ok(Harvest { found, model, effects, lessons })
     }
+}
+
+/// The first repeat's predictions, for the rows that every repeat keeps.
+fn kept_by_all(mut repeats: impl Iterator<Item = Result<HeldOut>>) -> Result<HeldOut> {
+    let first = repeats.next().expect("there is a repeat")?;
+    repeats.try_fold(first, |kept, own| Ok(among(&kept, &own?.rows)))
+}
+
+/// The predictions for those of their rows that are among some rising ones.
+fn among(held_out: &HeldOut, rows: &[u32]) -> HeldOut {
+    let is_among = |&i: &usize| rows.binary_search(&held_out.rows[i]).is_ok();
+    held_out.pick(&Vec::from_iter((0..held_out.rows.len()).filter(is_among)))
 }
 
 /// Learner by learner. Those that go by the slope rank too: the arms' models share their errors

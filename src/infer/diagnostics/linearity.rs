@@ -22,7 +22,7 @@ pub fn check(solved: &Solved, slope: f64, average: Option<Average>) -> Finding {
     if solved.sample.arm().is_some() {
         return Kind::NoLineAssumed.with(Severity::Skipped).remedy("model", "plr");
     }
-    if design.learns_by_arm() {
+    if design.has_arms() {
         return Kind::ArmsApart.with(Severity::Skipped).remedy("groups", "");
     }
     if solved.sample.question.plan.model == Model::Dose {

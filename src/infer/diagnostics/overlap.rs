@@ -23,7 +23,7 @@ pub fn examine(solved: &Solved) -> (Option<Overlap>, Vec<Finding>) {
     let is_binary = is_binary(&sample.design.treatment) && !sample.design.sweeps;
     let binary = || is_binary.then(|| Arm::treatment(sample.design));
     let Some(arm) = weighted_arm.or_else(binary) else { return (None, vec![variation(solved)]) };
-    if !sample.design.names.has_arms() {
+    if !sample.design.has_arms() {
         return of_arm(sample, arm, &sample.predictions[0]);
     }
     // Either the arm or the control may be scarce among some rows, whatever the other arms are.

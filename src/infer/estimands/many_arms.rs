@@ -79,7 +79,10 @@ impl Estimand for ManyArms {
 }
 
 fn label(design: &Design, arm: usize) -> &str {
-    let control = || &*design.names.compared().expect("these are arms").zero;
+    // Where each arm has a column, the control has no label, and must not take one of their names.
+    let is_free = |name: &&str| design.names.treatments.iter().all(|own| own.name != *name);
+    let unnamed = || ["none", "control"].into_iter().find(is_free).unwrap_or_default();
+    let control = || design.names.compared().map_or_else(unnamed, |levels| &levels.zero);
     arm.checked_sub(1).map_or_else(control, |treatment| design.names.of(treatment))
 }
 

@@ -31,7 +31,8 @@ pub(super) fn of(model: Model, design: &Design) -> &'static dyn Estimand {
     match model {
         _ if design.other_treatments.is_empty() => of_one(model),
         Model::Ate => &many_arms::ManyArms,
-        _ if design.learns_by_arm() => &pairs::Pairs,
+        _ if design.has_arms() && design.sweeps => &pairs::Pairs::Swept,
+        _ if design.has_arms() => &pairs::Pairs::Learned,
         _ => &slopes::Slopes,
     }
 }
@@ -118,9 +119,10 @@ pub(super) trait Estimand: Sync {
 pub(super) trait Answer<'a> {
     fn effects(&self, positions: Positions) -> Effects<'a>;
 
-    /// With errors that take the sample's doses as given, as a curve's band does. These steer a fit.
-    fn effects_as_drawn(&self, positions: Positions) -> Effects<'a> {
-        self.effects(positions)
+    /// Those of the whole sample, with errors that take its doses as given, as a curve's band does.
+    /// These steer a fit. `None` where the errors are the same either way.
+    fn effects_as_drawn(&self) -> Option<Effects<'a>> {
+        None
     }
 
     /// The residuals v of the treatment and u of the outcome, for checks and plots.

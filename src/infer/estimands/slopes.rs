@@ -1,5 +1,5 @@
 //! Partially linear regression on several treatments: the first one's slope, with the others held
-//! fixed. With fixed effects, arms are an indicator each.
+//! fixed.
 
 use faer::Mat;
 
@@ -50,10 +50,6 @@ impl Estimand for Slopes {
 
     fn slopes(&self, sample: Sample) -> Vec<f64> {
         Regression::new(sample).whole().slopes
-    }
-
-    fn control_mean<'a>(&self, sample: Sample<'a>) -> Option<Effects<'a>> {
-        Plr.control_mean(sample)
     }
 
     fn check(&self, design: &Design) -> Result<()> {

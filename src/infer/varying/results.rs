@@ -101,6 +101,9 @@ pub enum Rule {
     Any(f64),
     /// Treats the rows that meet all the conditions of some clause.
     Where(Vec<Vec<Condition>>),
+    /// Spends a budget that no cut fits. It treats at random the first share of the rows that meet the
+    /// condition, and the second of the others. Either the first is one, or the second is zero.
+    Drawn(Condition, [f64; 2]),
 }
 
 impl Default for Rule {

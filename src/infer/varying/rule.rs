@@ -12,6 +12,8 @@ const MOST_FEATURES: usize = 12;
 const BINS: usize = 40;
 /// A split must earn this share of all that the rows' effects differ by.
 const PRICE: f64 = 0.02;
+/// Within a budget, a draw or a later split must also add this share to the gain.
+const PRICE_OF_FILLING: f64 = 0.03;
 
 impl Rule {
     /// The chance that a row with these encoded features is treated.
@@ -22,6 +24,7 @@ impl Rule {
         match self {
             Self::Any(share) => *share,
             Self::Where(clauses) => clauses.iter().any(|all| all.iter().all(holds)).into(),
+            Self::Drawn(condition, chances) => chances[usize::from(!holds(condition))],
         }
     }
 }
@@ -43,7 +46,7 @@ pub fn policy(evidence: &Evidence, coarse: &[Cuts], found: bool) -> Policy {
     // A fold's learners never saw its outcomes, so neither has the rule that they give.
     let by_fold: Vec<Rule> = match rule {
         Rule::Any(_) => vec![rule.clone(); probed.len()],
-        Rule::Where(_) => probed.iter().map(|effects| best(effects)).collect(),
+        _ => probed.iter().map(|effects| best(effects)).collect(),
     };
     let rows: Vec<usize> = (0..folds.len()).collect();
     let held_out = |row: usize| by_fold[folds[row] as usize].treats(codes, matrix.row(row));
@@ -102,6 +105,8 @@ struct Search {
     /// Of the first split, and of each later one.
     prices: [f64; 2],
     budget: f64,
+    /// The best rule that spends the budget by a draw, with its gain less its price.
+    drawn: Option<(f64, Rule)>,
 }
 
 impl Search {
@@ -132,10 +137,13 @@ impl Search {
         let rows = probed().map(row).collect();
         let spread = probed().map(|(row, effect)| scores.mass[row] * (effect - scores.theta).abs());
         let price = PRICE * budget.sqrt() * spread.sum::<f64>();
-        // Nor is a second split worth having just to spend the last of a budget.
-        let whole = probed().map(|(row, effect)| scores.mass[row] * (effect - cost)).sum::<f64>();
-        let filling = if budget < 1.0 { PRICE * budget * whole.max(0.0) } else { 0.0 };
-        Self { rows, cuts, prices: [price, price + filling], budget }
+        let mut search = Self { rows, cuts, prices: [price; 2], budget, drawn: None };
+        // A second split on noise would do no more than a draw does, and seem to mean something.
+        if let Some((gain, rule)) = search.best_draw() {
+            search.prices[1] += PRICE_OF_FILLING * gain;
+            search.drawn = Some(((1.0 - PRICE_OF_FILLING) * gain, rule));
+        }
+        search
     }
 
     fn tally<'r>(
@@ -153,20 +161,41 @@ impl Search {
         tally
     }
 
+    /// Each condition, with the worth of the tallied rows that meet it.
+    fn conditions(&self, tally: &Tally) -> impl Iterator<Item = (Condition, Worth)> {
+        let all = total(tally);
+        tally.iter().zip(&self.cuts).flat_map(move |(bins, Cuts { feature, values, .. })| {
+            let mut below = Worth::default();
+            bins.iter().zip(values).flat_map(move |(&own, &cut)| {
+                below = below + own;
+                let condition = |is_above| Condition { feature: *feature, cut, is_above };
+                [(condition(false), below), (condition(true), all - below)]
+            })
+        })
+    }
+
+    /// With its gain. `None` where there is no budget to spend, or no draw that gains.
+    fn best_draw(&self) -> Option<(f64, Rule)> {
+        let whole = (self.budget < 1.0).then(|| self.tally(Vec::new(), self.rows.iter()))?;
+        let all = total(&whole);
+        let draw = |(condition, within): (Condition, Worth)| {
+            let (others, left) = (all - within, self.budget - within.share);
+            let chances = match left < 0.0 {
+                true => [rounded_down(self.budget / within.share), 0.0],
+                false => [1.0, rounded_down(left / others.share)],
+            };
+            let gain = chances[0] * within.gain + chances[1] * others.gain;
+            (gain > 0.0).then_some((gain, Rule::Drawn(condition, chances)))
+        };
+        self.conditions(&whole).filter_map(draw).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
     /// The choices for some rows that no choice of a smaller share outdoes, by rising share.
     fn branches(&self, tally: &Tally) -> Vec<(Worth, Branch)> {
-        let all = tally[0].iter().fold(Worth::default(), |sum, &own| sum + own);
-        let mut found = vec![(Worth::default(), Branch::NoOne), (all, Branch::Everyone)];
-        for (bins, Cuts { feature, values, .. }) in tally.iter().zip(&self.cuts) {
-            let mut below = Worth::default();
-            for (&own, &cut) in bins.iter().zip(values) {
-                below = below + own;
-                for (worth, is_above) in [(below, false), (all - below, true)] {
-                    let worth = Worth { gain: worth.gain - self.prices[1], ..worth };
-                    let condition = Condition { feature: *feature, cut, is_above };
-                    found.extend((worth.gain > 0.0).then_some((worth, Branch::Where(condition))));
-                }
-            }
+        let mut found = vec![(Worth::default(), Branch::NoOne), (total(tally), Branch::Everyone)];
+        for (condition, worth) in self.conditions(tally) {
+            let worth = Worth { gain: worth.gain - self.prices[1], ..worth };
+            found.extend((worth.gain > 0.0).then_some((worth, Branch::Where(condition))));
         }
         found.sort_by(|a, b| a.0.share.max(0.0).total_cmp(&b.0.share.max(0.0)));
         let mut best = f64::NEG_INFINITY;
@@ -181,8 +210,11 @@ impl Search {
     /// `None` where no split earns its price, beside treating all rows alike.
     fn best(&self) -> Option<Rule> {
         let whole = self.tally(Vec::new(), self.rows.iter());
-        let blind = self.budget * whole[0].iter().map(|own| own.gain).sum::<f64>();
+        let blind = self.budget * total(&whole).gain;
         let (mut most, mut best) = (blind.max(0.0) + self.prices[0], None);
+        if let Some((gain, rule)) = self.drawn.clone().filter(|own| own.0 > most) {
+            (most, best) = (gain, Some(rule));
+        }
         for (at, Cuts { feature, values, .. }) in self.cuts.iter().enumerate() {
             let mut below = Vec::new();
             for (bin, &cut) in values.iter().enumerate() {
@@ -205,6 +237,16 @@ impl Search {
         }
         best.filter(|_| self.prices[0] > 0.0)
     }
+}
+
+fn total(tally: &Tally) -> Worth {
+    tally[0].iter().fold(Worth::default(), |sum, &own| sum + own)
+}
+
+/// To two digits, so that a chance is just what the rule says.
+fn rounded_down(chance: f64) -> f64 {
+    let scale = 10_f64.powi(1 - chance.max(1e-9).log10().floor() as i32);
+    (chance * scale).floor() / scale
 }
 
 /// `branches` are for the rows at or below the root's cut, and for those above it.

@@ -187,6 +187,32 @@ fn a_budget_is_spent_on_the_rows_that_gain_most_and_never_overspent() {
 }
 
 #[test]
+fn a_budget_that_no_cut_fits_is_spent_by_a_draw_and_not_by_a_condition_on_noise() {
+    // The rows over 50 gain most, and all alike.
+    let mut trial = Trial::draw(4000, |x| if x[2] > 50.0 { 6.0 } else { 3.0 });
+    let top = mean(&Vec::from_iter(trial.effects.iter().map(|&own| f64::from(own == 6.0))));
+    trial.design.features = Matrix::from_fn(4000, 3, |row, j| match j {
+        2 => f32::from(trial.effects[row] == 6.0),
+        _ => trial.design.features.row(row)[j],
+    });
+    for (budget, wanted) in [(0.9 * top, [0.9, 0.0]), (top + 0.05 * (1.0 - top), [1.0, 0.05])] {
+        trial.plan.budget = Some(budget + 1e-6);
+        let policy = trial.summary().policy;
+        let Rule::Drawn(Condition { feature: 2, is_above: true, .. }, chances) = policy.rule else {
+            panic!("{policy:?}")
+        };
+        assert_eq!(chances, wanted);
+        assert_close(policy.share, budget, 1e-9);
+        let gain = |row: usize| wanted[usize::from(trial.effects[row] < 6.0)] * trial.gammas[row];
+        assert_close(
+            policy.over_no_one.unwrap().theta,
+            mean(&Vec::from_iter((0..4000).map(gain))),
+            1e-9,
+        );
+    }
+}
+
+#[test]
 fn a_rule_and_its_gains_count_every_row_alike_under_every_model() {
     let cases = [(Model::Ate, true), (Model::Att, true), (Model::Plr, true), (Model::Plr, false)];
     for (model, is_binary) in cases {

@@ -112,13 +112,21 @@ fn rule(report: &Report, fit: &FitResult, varying: &Varying) -> Record {
     };
     let clauses = match &policy.rule {
         Rule::Any(_) => Vec::new(),
+        Rule::Drawn(only, _) => vec![vec![condition(only)]],
         Rule::Where(all) => {
             all.iter().map(|own| Vec::from_iter(own.iter().map(condition))).collect()
         }
     };
+    let [within, elsewhere] = match policy.rule {
+        Rule::Any(share) => [share; 2],
+        Rule::Where(_) => [1.0, 0.0],
+        Rule::Drawn(_, chances) => chances,
+    };
     let record = Record::default()
         .value("text", words::rule(report, policy))
         .value("clauses", clauses)
+        .value("chance_within", within)
+        .value("chance_elsewhere", elsewhere)
         .value("cost", report.plan.cost)
         .value("budget", report.plan.budget)
         .value("share", policy.share);

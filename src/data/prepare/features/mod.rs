@@ -69,13 +69,12 @@ pub fn examine(
         let objection = match standing {
             Standing::Kept => None,
             Standing::Named => copy().map(Objection::Restates),
-            Standing::Automatic => copy().map(Objection::Restates).or_else(|| {
-                let how = arms.settled_by(&column)?;
-                Some(match is_cluster && !is_amount {
-                    true => Objection::Presumed(Cause::ClusterId),
-                    false => Objection::Settles(how),
+            Standing::Automatic => {
+                copy().map(Objection::Restates).or_else(|| match is_cluster && !is_amount {
+                    true => arms.settled_by(&column).map(|_| Objection::Presumed(Cause::ClusterId)),
+                    false => arms.in_doubt(&column).map(Objection::Settles),
                 })
-            }),
+            }
         };
         Ok(Feature { candidate, column, objection })
     };

@@ -12,6 +12,7 @@ const SHARE: f64 = 0.2;
 const EXPECTED: f64 = 20.0;
 /// The rows of each arm that a feature is first tried on.
 const SAMPLE: usize = 500;
+const FEWEST_NEAR_A_LIMIT: usize = 30;
 
 /// The arms of the binary treatment and instruments.
 pub struct Arms<'a>(Vec<Arm<'a>>);
@@ -29,7 +30,10 @@ struct Arm<'a> {
 impl<'a> Arms<'a> {
     pub fn new(variables: &[&'a Variable]) -> Self {
         let mut arms = Vec::new();
-        for &variable in variables.iter().filter(|variable| variable.part != Part::Outcome) {
+        // The indicators of a category's levels share its name, and their zeros are no arm.
+        let is_alone =
+            |own: &Variable| variables.iter().filter(|all| all.name == own.name).count() == 1;
+        for &variable in variables.iter().filter(|own| own.part != Part::Outcome && is_alone(own)) {
             let Some(levels) = &variable.levels else { continue };
             let [(ones, first), (zeros, second)] = [1.0, 0.0].map(|level| {
                 let rows = 0..variable.values.len();
@@ -51,10 +55,19 @@ impl<'a> Arms<'a> {
 
     /// Where a feature settles a variable, as the rest of a sentence about the feature.
     pub fn settled_by(&self, feature: &Column) -> Option<String> {
+        self.find(feature, false)
+    }
+
+    /// The same, but for a rule of who can be in an arm, which shows the feature to be a cause.
+    pub fn in_doubt(&self, feature: &Column) -> Option<String> {
+        self.find(feature, true)
+    }
+
+    fn find(&self, feature: &Column, spares_rules: bool) -> Option<String> {
         self.0.iter().find_map(|arm| {
             let (place, rows) = match &feature.values {
                 Values::Numbers(values, style) if arm.stands_apart(values) => {
-                    arm.in_gaps(values).or_else(|| arm.in_tail(values, style))?
+                    arm.in_gaps(values).or_else(|| arm.in_tail(values, style, spares_rules))?
                 }
                 Values::Text(levels, _) => arm.in_levels(&levels.clone().with_gaps_as_level())?,
                 _ => return None,
@@ -69,6 +82,28 @@ impl<'a> Arms<'a> {
             ))
         })
     }
+}
+
+/// Whether a limit cuts through an ordinary measurement, as an age limit does, and leaves both arms
+/// on its other side. There the rows are about as dense on either side, since the limit only moves
+/// them between the arms. Where a consequence's one arm ends, nothing takes its place.
+///
+/// `rows` has each value, and whether it is in the arm that is alone below `edge`.
+fn is_rule(mut rows: Vec<(f64, bool)>, edge: f64) -> bool {
+    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (pure, mixed) = rows.split_at(rows.partition_point(|row| row.0 < edge));
+    let limit = pure[pure.len() - 1].0.midpoint(edge);
+    let others = |rows: &[(f64, bool)]| rows.iter().filter(|row| !row.1).count();
+    // Rounding heaps the values, which any one width may catch on one side alone.
+    [2, 4, 8].into_iter().any(|parts| {
+        let from = pure[pure.len() - pure.len().div_ceil(parts)].0;
+        let below = pure.len() - pure.partition_point(|row| row.0 < from);
+        let above = &mixed[..mixed.partition_point(|row| row.0 - limit <= limit - from)];
+        let is_spread = 4 * others(above) <= 3 * others(mixed);
+        let is_mixed = 10 * (above.len() - others(above)) >= above.len();
+        let is_even = 3 * below >= 2 * above.len();
+        above.len() >= FEWEST_NEAR_A_LIMIT && is_spread && is_mixed && is_even
+    })
 }
 
 impl Arm<'_> {
@@ -113,7 +148,12 @@ impl Arm<'_> {
 
     /// A strong cause empties a tail too, but there the other arm sets in slowly. What is looked
     /// for is an edge, past which the other arm is at once about as common as it ever is.
-    fn in_tail(&self, feature: &[f64], style: &Style) -> Option<(String, usize)> {
+    fn in_tail(
+        &self,
+        feature: &[f64],
+        style: &Style,
+        spares_rules: bool,
+    ) -> Option<(String, usize)> {
         const FIRST: usize = 10;
         [(1.0, "at most"), (-1.0, "at least")].into_iter().find_map(|(sign, side)| {
             let rows = || {
@@ -125,7 +165,7 @@ impl Arm<'_> {
             let edge = others().reduce(f64::min)?;
             let tail = || rows().map(|(value, _)| value).filter(|&value| value < edge);
             let pure = tail().count();
-            if !self.is_telling(pure) {
+            if !self.is_telling(pure) || (spares_rules && is_rule(rows().collect(), edge)) {
                 return None;
             }
             let mut others: Vec<f64> = others().collect();

@@ -171,12 +171,12 @@ impl<'a> Answer<'a> for Line<'a> {
         // Folds share the whole's doses, whose sampling cannot make them disagree.
         match positions.len() == self.regression.sample.rows.len() {
             true => self.in_population(&self.regression.whole()),
-            false => self.effects_as_drawn(positions),
+            false => self.regression.within(Vec::from_iter(positions)).effect(&self.contrast),
         }
     }
 
-    fn effects_as_drawn(&self, positions: Positions) -> Effects<'a> {
-        self.regression.within(Vec::from_iter(positions)).effect(&self.contrast)
+    fn effects_as_drawn(&self) -> Option<Effects<'a>> {
+        Some(self.regression.whole().effect(&self.contrast))
     }
 
     fn residuals(&self, i: usize) -> [f64; 2] {
