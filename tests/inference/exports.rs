@@ -131,6 +131,8 @@ fn every_format_holds_the_runs_side_by_side_with_their_names_as_text() {
     );
 }
 
+/// The filter of LibreOffice that writes CSV in UTF-8, with each cell as it is shown.
+const AS_SHOWN: &str = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true";
 const CAPTION: &str = "=HYPERLINK(\"a\") & 'b' </w:t>\u{7}\u{ffff}";
 const PRINTED_CAPTION: &str = "=HYPERLINK(\"a\") & 'b' </w:t>??";
 
@@ -197,7 +199,7 @@ fn libreoffice_shows_the_names_as_text_and_the_numbers_as_the_table_has_them() {
     let row = markdown.lines().find(|line| line.starts_with("| 50%")).unwrap();
     let estimates = Vec::from_iter(row.split('|').skip(2).take(3).map(str::trim));
     for (file, filter, converted) in
-        [("a.docx", "txt:Text (encoded):UTF8", "a.txt"), ("b.xlsx", "csv", "b.csv")]
+        [("a.docx", "txt:Text (encoded):UTF8", "a.txt"), ("b.xlsx", AS_SHOWN, "b.csv")]
     {
         runs.export_to(file);
         let text = runs.sandbox.converted(file, filter, converted).replace("\"\"", "\"");

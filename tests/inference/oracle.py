@@ -271,12 +271,12 @@ class Oracle:
                 controls = controls.join(firms)
             columns = [table["y"], controls, table[ours["treatment"]], table[ours["instruments"]]]
             # cdml holds the features as 32-bit numbers.
-            self.stages(ours, ours["tsls"], columns, within=1e-5)
+            self.stages(ours, ours["tsls"], columns, within=1e-6)
             if ours["model"] == "pliv":
                 fitted = fit.predictions.filter(like="predicted_instrument").to_numpy()
                 v, u = (fit.predictions[f"{own}_residual"] for own in ("treatment", "outcome"))
-                # Its F, and so its J, allow for an intercept that these residuals nearly lack.
-                self.stages(ours, ours, [u, None, v, columns[3] - fitted], within=1e-2)
+                # cdml gives the first stage an intercept, which these residuals nearly lack.
+                self.stages(ours, ours, [u, None, v, columns[3] - fitted], within=1e-3)
 
     def stages(
         self, result: dict[str, Any], ours: dict[str, Any], columns: list[Any], within: float
@@ -294,7 +294,7 @@ class Oracle:
             line = IV2SLS(response, both, None, None, weights=weights).fit(cov_type=kind, **by)
             slopes = line.params.iloc[-count:]
             found = [[each[figure] for each in stage[key]] for figure in ("theta", "se")]
-            self.agree(key, found, [slopes, line.std_errors.iloc[-count:]], 1e-5)
+            self.agree(key, found, [slopes, line.std_errors.iloc[-count:]], 1e-6)
             if key == "effects":
                 wald = slopes @ np.linalg.solve(line.cov.iloc[-count:, -count:], slopes)
                 self.agree("F", stage["f"], wald / count, within)

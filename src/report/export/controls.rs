@@ -7,7 +7,7 @@ use crate::report::figures::Entry;
 use crate::report::figures::fit::controls;
 use crate::report::words::listed;
 
-const MOST_IN_A_ROW: usize = 3;
+const MOST_IN_A_ROW: usize = 4;
 const MOST_IN_A_NOTE: usize = 40;
 
 /// Controls that come and go together share a row.

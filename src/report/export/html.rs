@@ -71,7 +71,7 @@ fn article(report: &Report, spec: &Spec, tables: Option<Html>) -> Result<Html> {
 }
 
 fn fitted(report: &Report, result: &FitResult) -> Result<Html> {
-    let gammas = &report.state.gammas;
+    let (gammas, has_several) = (&report.state.gammas, report.name_of_effect(0).is_some());
     let [by_event_time, by_cohort, by_period] = over_time::effects(report, result);
     let [quintiles, modifiers, linear, rule] = varying::all(report, result);
     Ok(html! {
@@ -81,13 +81,14 @@ fn fitted(report: &Report, result: &FitResult) -> Result<Html> {
             @for sentence in fit::reading(report, result) { p { (prose(&sentence)) } }
         }
         (warnings(report))
-        (section(several::risks(result), None))
+        @if !has_several { (section(several::risks(result), None)) }
         @for curve in &result.analysis.curves {
             (section(Some(several::doses(report, curve)), plots::dose_curve(report, curve)?))
         }
         @for listing in report.listings() {
             (section(Some(listing.grid(result.level)), plots::listing(&listing, result.level)?))
         }
+        @if has_several { (section(several::risks(result), None)) }
         (section(several::trimmed(result), None))
         (section(Some(fit::comparison(result)), plots::alternatives(result)?))
         (section(by_event_time, plots::event_study(report, result)?))
@@ -174,11 +175,15 @@ fn check(report: &Report, result: &FitResult, topic: Topic, check: &Finding) -> 
     })
 }
 
-fn section(grid: Option<Grid>, figures: Option<Html>) -> Html {
+/// A plot stands under its table, unless that is a long list.
+fn section(grid: Option<Grid>, mut figures: Option<Html>) -> Html {
+    let is_long = |grid: &Grid| grid.blocks.len() == 1 && grid.rows().count() > 12;
+    let leading = figures.take_if(|_| grid.as_ref().is_some_and(is_long));
     html! {
         @if let Some(grid) = grid {
             section {
                 h2 { (grid.title) }
+                @if let Some(figures) = leading { div.figures { (figures) } }
                 @if !grid.blocks.is_empty() { (table(&grid)) }
                 @for note in &grid.notes { p { (prose(note)) } }
                 @if let Some(figures) = figures { div.figures { (figures) } }

@@ -64,28 +64,29 @@ fn studies(reports: &[Report]) -> Option<Grid> {
 }
 
 fn instruments(reports: &[Report], options: &ExportOptions) -> Option<Grid> {
+    // An older run has only its F, which the first table shows.
+    let has_stages = |report: &Report| !report.description.encoded_instruments.is_empty();
     let record = |report: &Report, _| {
-        let fit = report.state.fit.as_ref()?;
-        // An older run has only its F, which the first table shows.
-        let has_stages = !report.description.encoded_instruments.is_empty();
-        has_stages.then(|| figures::instruments::column(report, fit))
+        let fit = report.state.fit.as_ref().filter(|_| has_stages(report))?;
+        Some(figures::instruments::column(report, fit))
     };
     let mut grid = table("First stage and reduced form", fitted(reports).map(|run| run.0), record)?;
-    grid.note(legend(reports, options, "as in the first table"));
+    let shown = Vec::from_iter(reports.iter().copied().filter(has_stages));
+    grid.note(legend(&shown, options));
     grid.note(
         "The first stage is an instrument's effect on the treatment, and the reduced form its \
          effect on the outcome. In the linear rows the controls enter by least squares.",
     );
-    let mut stages = fitted(reports).flat_map(|(_, fit)| &fit.analysis.first_stage);
+    let mut stages = fitted(&shown).flat_map(|(_, fit)| &fit.analysis.first_stage);
     if stages.any(|own| own.over_identification.is_some()) {
         grid.note("Over-identification is tested by Hansen's J.");
     }
     Some(grid)
 }
 
-fn legend(reports: &[Report], options: &ExportOptions, clustering: &str) -> String {
+fn legend(reports: &[Report], options: &ExportOptions) -> String {
     let clustered = fitted(reports).any(|(_, fit)| fit.analysis.clusters.is_some());
-    let how = if clustered { format!(", clustered {clustering}") } else { String::new() };
+    let how = if clustered { ", clustered where shown" } else { "" };
     let mut legend = format!("Robust standard errors in parentheses{how}.{}", options.legend());
     let is_weak = fitted(reports).any(|(_, fit)| fit.analysis.estimate.anderson_rubin.is_some());
     if is_weak && !options.stars.is_empty() {
@@ -103,7 +104,7 @@ fn fits(reports: &[Report], options: &ExportOptions) -> Option<Grid> {
     };
     let runs = fitted(reports).map(|run| run.0);
     let mut grid = table("Double machine learning estimates", runs, record)?;
-    let mut legend = legend(reports, options, "where shown");
+    let mut legend = legend(reports, options);
     for (_, &FitResult { model, .. }) in fitted(reports) {
         let meaning =
             format!(" {}: {}.", model.to_string().to_uppercase(), infer::wording(model).title);

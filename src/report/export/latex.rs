@@ -9,6 +9,8 @@ const MOST_COLUMNS: usize = 5;
 const MOST_ROWS: usize = 38;
 /// Characters in a line of `\small` text across an article's page, less a margin.
 const LINE: usize = 96;
+/// What a row's label may have of those, however wide the rest are.
+const LABEL: usize = 24;
 
 /// LaTeX turns `\@nodocument` into `\relax` at `\begin{document}`, which tells the two uses apart.
 const OPENING: &str = r"% Compile this file alone, or \input it into a paper. It needs no packages.
@@ -40,14 +42,22 @@ pub fn write(tables: &[Grid], label: &str) -> String {
 }
 
 fn table(grid: &Grid, label: &str) -> String {
-    let longest = longest_line(grid);
-    let line = |row: &Vec<Cell>| {
-        let cells: Vec<String> =
-            row.iter().enumerate().map(|(column, each)| cell(each, column, longest)).collect();
-        format!("    {} \\\\\n", cells.join(" & "))
+    let (label_width, width) = longest_lines(grid);
+    let line = |row: &[Cell], next: Option<&Vec<Cell>>| {
+        let mut label = cell(&row[0], "raggedright", label_width);
+        // A label's second line may stand beside the errors, which then stay under their estimates.
+        let has_two_lines =
+            (label_width + 1..label_width * 3 / 2).contains(&row[0].text.chars().count());
+        if has_two_lines && next.is_some_and(|next| next[0].text.is_empty()) {
+            label = format!("\\leavevmode\\smash{{{label}}}");
+        }
+        let others = row[1..].iter().map(|each| cell(each, "centering", width));
+        format!("    {} \\\\\n", Vec::from_iter([label].into_iter().chain(others)).join(" & "))
     };
     let rule = "    \\hline\n";
-    let blocks = grid.blocks.iter().map(|block| block.iter().map(line).collect::<String>());
+    let blocks = grid.blocks.iter().map(|block| {
+        String::from_iter(block.iter().zip(1..).map(|(row, next)| line(row, block.get(next))))
+    });
     let notes: Vec<String> = grid.notes.iter().map(|note| escape(note)).collect();
     format!(
         "\\begin{{table}}[htbp]\n  \\centering\\small\\renewcommand{{\\arraystretch}}{{1.15}}\n  \
@@ -57,25 +67,29 @@ fn table(grid: &Grid, label: &str) -> String {
          \\parbox{{0.85\\linewidth}}{{\\footnotesize {notes}}}\n\\end{{table}}\n",
         title = escape(&grid.title),
         columns = "c".repeat(grid.header.len() - 1),
-        header = line(&grid.header),
+        header = line(&grid.header, None),
         body = blocks.collect::<Vec<_>>().join(rule),
         notes = notes.join(" "),
     )
 }
 
-/// The most characters that a cell can have on one line if the table is to fit the page.
-fn longest_line(grid: &Grid) -> usize {
+/// The most characters that a row's label, and any other cell, can have on one line if the table
+/// is to fit the page.
+fn longest_lines(grid: &Grid) -> (usize, usize) {
     let width = |column: usize| {
         let cells = grid.rows().chain([&grid.header]).map(|row| &row[column]);
         cells.map(|cell| cell.text.chars().count()).max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..grid.header.len()).map(width).collect();
-    let fits =
-        |&most: &usize| widths.iter().map(|width| width.min(&most) + 2).sum::<usize>() <= LINE;
-    (12..=LINE).rev().find(fits).unwrap_or(12)
+    let fits = |&(label, most): &(usize, usize)| {
+        let others = widths[1..].iter().map(|width| width.min(&most) + 2);
+        widths[0].min(label) + 2 + others.sum::<usize>() <= LINE
+    };
+    let mut choices = (12..=LINE).rev().map(|most| (most.max(LABEL), most));
+    choices.find(fits).unwrap_or((LABEL, 12))
 }
 
-fn cell(cell: &Cell, column: usize, longest: usize) -> String {
+fn cell(cell: &Cell, align: &str, longest: usize) -> String {
     if cell.stars > 0 {
         return format!("{}\\rlap{{$^{{{}}}$}}", escape(&cell.text), cell.marks());
     }
@@ -90,7 +104,6 @@ fn cell(cell: &Cell, column: usize, longest: usize) -> String {
         pieces.collect::<Vec<_>>().join("\\allowbreak{}")
     };
     let words: Vec<String> = cell.text.split(' ').map(word).collect();
-    let align = if column == 0 { "raggedright" } else { "centering" };
     format!("\\parbox[t]{{{}em}}{{\\{align} {}\\strut}}", longest as f32 / 2.0, words.join(" "))
 }
 

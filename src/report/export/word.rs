@@ -63,10 +63,9 @@ fn table(grid: &Grid, number: usize) -> String {
     );
     let widths = widths(grid);
     let columns: String = widths.iter().map(|own| format!(r#"<w:gridCol w:w="{own}"/>"#)).collect();
-    let mut rows = row(&grid.header, &widths, "<w:tblHeader/>", true);
+    let mut rows = row(&grid.header, &widths, None);
     for block in &grid.blocks {
-        let each = block.iter().zip(1..);
-        rows.extend(each.map(|(cells, number)| row(cells, &widths, "", number == block.len())));
+        rows.extend((0..block.len()).map(|at| row(&block[at], &widths, Some(&block[at + 1..]))));
     }
     let rules = ["top", "bottom"].map(|side| rule(side, 10)).concat();
     format!(
@@ -86,16 +85,26 @@ fn widths(grid: &Grid) -> Vec<usize> {
     [vec![first], vec![(TEXT_WIDTH - first) / others; others]].concat()
 }
 
-fn row(cells: &[Cell], widths: &[usize], settings: &str, is_ruled: bool) -> String {
-    let border = if is_ruled { rule("bottom", 4) } else { String::new() };
+/// `below` holds the rest of the row's block, and is `None` for the header.
+fn row(cells: &[Cell], widths: &[usize], below: Option<&[Vec<Cell>]>) -> String {
+    let settings = if below.is_none() { "<w:tblHeader/>" } else { "" };
+    // A label spans an estimate and its error, so that a long one does not part them.
+    let (merge, spanned) = match below {
+        Some(_) if cells[0].text.is_empty() => ("<w:vMerge/>", 0),
+        Some([next, ..]) if next[0].text.is_empty() => (r#"<w:vMerge w:val="restart"/>"#, 1),
+        _ => ("", 0),
+    };
     let cell = |(column, (cell, width)): (usize, (&Cell, &usize))| {
+        let (merge, spanned) = if column == 0 { (merge, spanned) } else { ("", 0) };
+        let is_ruled = below.is_none_or(|rest| rest.len() == spanned);
+        let border = if is_ruled { rule("bottom", 4) } else { String::new() };
         let mut text = run(&cell.text);
         if cell.stars > 0 {
             let raised = r#"<w:rPr><w:vertAlign w:val="superscript"/></w:rPr>"#;
             text += &format!("<w:r>{raised}<w:t>{}</w:t></w:r>", cell.marks());
         }
         format!(
-            r#"<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:tcBorders>{border}</w:tcBorders></w:tcPr>{}</w:tc>"#,
+            r#"<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{merge}<w:tcBorders>{border}</w:tcBorders></w:tcPr>{}</w:tc>"#,
             paragraph(if column == 0 { "TableLabel" } else { "TableFigure" }, &text)
         )
     };

@@ -49,6 +49,7 @@ pub fn column(report: &Report, fit: &FitResult) -> Record {
                 .listed(entries("reduced form", |own| own.reduced, |cell| cell))
                 .and(tests(stage, &label("first-stage F"), &label("over-identification, p")))
         };
+    let clusters = &report.description.clusters;
     let (own, linear) = (&fit.analysis, fit.two_stage.as_ref());
     let (stage, estimate) = linear.map(|own| (&own.first_stage, own.estimate)).unzip();
     Record::default()
@@ -57,6 +58,7 @@ pub fn column(report: &Report, fit: &FitResult) -> Record {
         .and(block(own.first_stage.as_ref(), Some(own.estimate), ["Double machine learning", ""]))
         .and(block(stage, estimate, ["Two-stage least squares", "linear "]))
         .rule()
+        .text("Clustered by", (!clusters.is_empty()).then(|| clusters.join(", ")))
         .text("Observations", [Cell::count(own.rows)])
 }
 

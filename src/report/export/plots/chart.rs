@@ -26,6 +26,8 @@ pub enum Shape {
     Thick(Vec<Point>),
     /// A line with the area under it tinted.
     Area(Vec<Point>),
+    /// A tinted polygon.
+    Band(Vec<Point>),
     Cloud(Vec<Point>),
     Dots(Vec<Point>),
     Text(Point, String),
@@ -44,12 +46,17 @@ pub struct Chart {
     pub rows: Vec<String>,
     /// Names for x = 0, 1, 2 and so on, in place of numbers on that axis.
     pub columns: Vec<String>,
+    /// For the plot that leads a report.
+    pub is_large: bool,
     /// Each with its name in the legend, or none if that is empty.
     pub marks: Vec<(Shape, Ink, &'static str)>,
 }
 
 const FONT: (&str, u32) = ("sans-serif", 15);
 const LONGEST_ROW_NAME: usize = 32;
+const LONGEST_TITLE: usize = 60;
+/// In pixels.
+const LETTER: u32 = 8;
 const LETTERS_ACROSS: usize = 60;
 
 /// A range that holds all the values, with a margin.
@@ -78,11 +85,13 @@ impl Chart {
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
         let names: Vec<String> = self.rows.iter().map(|name| shortened(name)).collect();
         let longest = names.iter().map(|name| name.chars().count() as u32).max();
-        let (size, gutter) = match longest {
-            Some(longest) => ((540 + 8 * longest, 64 + 28 * names.len() as u32), 16 + 8 * longest),
-            None if self.columns.is_empty() => ((464, 300), 68),
-            None => ((720, 380), 68),
+        let beside_ticks = (36 + LETTER * tick_letters(&self.y)).max(68);
+        let (size, gutter) = match longest.map(|letters| LETTER * letters) {
+            Some(width) => ((540 + width, 64 + 28 * names.len() as u32), 16 + width),
+            None if self.columns.is_empty() && !self.is_large => ((464, 300), beside_ticks),
+            None => ((720, 380), beside_ticks),
         };
+        let ticks = ((size.0 - gutter) / (LETTER * (tick_letters(&self.x) + 2))).clamp(3, 7);
         let root = SVGBackend::with_string(svg, size).into_drawing_area();
         root.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&root)
@@ -101,11 +110,11 @@ impl Chart {
             .bold_line_style(BLACK.mix(0.07))
             .axis_style(BLACK.mix(0.5))
             .label_style(FONT)
-            .x_labels(if self.columns.is_empty() { 7 } else { 0 })
+            .x_labels(if self.columns.is_empty() { ticks as usize } else { 0 })
             .y_labels(if names.is_empty() { 7 } else { 0 })
             .x_label_formatter(&tick(&self.x))
             .y_label_formatter(&tick(&self.y))
-            .x_desc(shortened(&self.x_title))
+            .x_desc(cut(&self.x_title, LONGEST_TITLE))
             .y_desc(shortened(&self.y_title))
             .draw()?;
         for (row, name) in names.iter().enumerate() {
@@ -141,6 +150,9 @@ impl Chart {
                 Shape::Area(points) => chart.draw_series(
                     AreaSeries::new(points.clone(), 0.0, colour.mix(0.25)).border_style(colour),
                 ),
+                Shape::Band(points) => {
+                    chart.draw_series([Polygon::new(points.clone(), colour.mix(0.18))])
+                }
                 Shape::Cloud(points) => chart.draw_series(dots(points, 2, 0.3)),
                 Shape::Dots(points) => chart.draw_series(dots(points, 5, 1.0)),
                 Shape::Text(at, text) => {
@@ -164,9 +176,20 @@ impl Chart {
     }
 }
 
+/// About how long the longest number on an axis is. Ticks are rounder than its ends.
+fn tick_letters(range: &Range<f64>) -> u32 {
+    let step = 10_f64.powf(((range.end - range.start) / 7.0).log10().floor());
+    let letters = |end: f64| number((end / step).round() * step).len() as u32;
+    letters(range.start).max(letters(range.end))
+}
+
 fn shortened(text: &str) -> String {
+    cut(text, LONGEST_ROW_NAME)
+}
+
+fn cut(text: &str, letters: usize) -> String {
     let text = printable(text);
-    match text.char_indices().nth(LONGEST_ROW_NAME) {
+    match text.char_indices().nth(letters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }

@@ -17,7 +17,10 @@ pub fn dose_curve(report: &Report, curve: &DoseCurve) -> Figures {
         let edges = [0, 1].map(|end| path(&|own| own.mean.joint_band[end]));
         let shapes = match piece {
             [_] => vec![Shape::Dashes(edges.concat()), Shape::Dots(means)],
-            _ => edges.into_iter().map(Shape::Dashes).chain([Shape::Line(means)]).collect(),
+            _ => {
+                let outline = edges[0].iter().chain(edges[1].iter().rev()).copied().collect();
+                vec![Shape::Band(outline), Shape::Line(means)]
+            }
         };
         marks.extend(shapes.into_iter().map(|shape| (shape, Ink::Blue, "")));
     }
@@ -26,5 +29,7 @@ pub fn dose_curve(report: &Report, curve: &DoseCurve) -> Figures {
     let (x_title, y_title) =
         (report.description.treatment.clone(), format!("mean {}", curve.outcome));
     let name = format!("dose {}", curve.outcome);
-    Chart { name, caption, x_title, y_title, x, y, marks, ..Chart::default() }.figure().map(Some)
+    Chart { name, caption, x_title, y_title, x, y, marks, is_large: true, ..Chart::default() }
+        .figure()
+        .map(Some)
 }

@@ -48,14 +48,20 @@ pub fn alternatives(fit: &FitResult) -> Figures {
 /// A plot for each outcome, since their units differ.
 pub fn listing(listing: &Listing, level: f64) -> Figures {
     let plot = |block: &[Line]| {
-        let rows = block.iter().map(|own| Row::banded(&own.joint, level)).collect();
-        let what = if listing.kind == Listed::Means { "mean" } else { "effect on" };
-        let x_title = match &*block[0].outcome {
-            "" => what.trim_end_matches(" on").into(),
-            outcome => format!("{what} {outcome}"),
+        let is_means = listing.kind == Listed::Means;
+        let row = |own: &Line| {
+            let row = Row::banded(&own.joint, level);
+            if is_means { Row { name: format!("arm {}", row.name), ..row } } else { row }
         };
-        let name = format!("{} {}", listing.title, block[0].outcome);
-        draw(name, BANDED.into(), x_title, rows, listing.kind != Listed::Means)
+        let x_title = match &*block[0].outcome {
+            "" => listing.title.clone(),
+            outcome => format!("{} {outcome}", if is_means { "mean" } else { "effect on" }),
+        };
+        // One caption serves them all.
+        let is_last = listing.lines.last().is_some_and(|last| last.outcome == block[0].outcome);
+        let (name, caption) =
+            (format!("{} {}", listing.title, block[0].outcome), if is_last { BANDED } else { "" });
+        draw(name, caption.into(), x_title, block.iter().map(row).collect(), !is_means)
     };
     let plots = listing
         .blocks()
