@@ -9,7 +9,7 @@ const QUICK: [&str; 3] = ["sample:401k", "--learner", "linear"];
 fn five_fits_become_a_robustness_table_that_libreoffice_opens() {
     let desk = Desk::new();
     desk.0.write("pension.csv", std::fs::read(common::shared("data/pension.csv")).unwrap());
-    let start = "pension.csv -y net_tfa -d e401 -x age,inc --learner linear";
+    let start = "pension.csv -y net_tfa -d e401 -x age,inc --learner linear --leftover ignore";
     let mut terminal = desk.open(&Vec::from_iter(start.split(' ')));
     terminal.resize(80, 24).wait_for("Ready").send("\r").wait_for("e export");
     let changes = [
