@@ -45,7 +45,7 @@ fn an_export_takes_its_format_from_its_name_and_overwrites_nothing_unasked() {
     assert_eq!(fs::read_to_string(sandbox.path("t.tex")).unwrap(), "mine");
     sandbox.run(&["export", "1", "2", "-o", "t.tex", "--force"]);
     assert_eq!(fs::read_to_string(sandbox.path("t.tex")).unwrap(), latex);
-    assert!(sandbox.refusal(&["export", "1", "-o", "t.docx"]).contains("--format"));
+    assert!(sandbox.refusal(&["export", "1", "-o", "t.odt"]).contains("--format"));
     assert!(sandbox.refusal(&["export", "1", "9"]).contains("no run 9"));
     assert_eq!(sandbox.run(&["export", "1", "2", "--format", "tex"]), latex);
     assert!(sandbox.refusal(&words("export 1 -o t.csv --force", "")).contains("the table itself"));

@@ -113,6 +113,8 @@ impl ExportOptions {
 
     /// Gives every table its digits and stars, and the first its caption and its rows.
     pub(super) fn set(&self, mut tables: Vec<Grid>) -> Result<Vec<Grid>> {
+        // A list with nothing in it has no columns to set.
+        tables.retain(|grid| grid.header.len() > 1);
         for cell in tables.iter_mut().flat_map(|grid| &mut grid.blocks).flatten().flatten() {
             cell.star(&self.stars);
             self.digits.into_iter().for_each(|digits| cell.round(digits));
