@@ -78,7 +78,6 @@ impl Sweeper<'_> {
     fn fit(&self, unit: usize, of: &Variant, checked: &Checked, threads: usize) -> Result<Ending> {
         self.host.proceed()?;
         let (plan, mut design) = (&checked.plan, self.shelf.rows(&checked.rows)?);
-        data::check_fit_memory(&design, plan, threads)?;
         let mut rows = checked.rows.clone();
         if let Variant::Shuffled(number) = *of {
             shuffle::treatment(

@@ -134,7 +134,11 @@ fn swept(report: &Report, found: &Sweeping) -> Result<Html> {
         (section(by_choice, None))
         (section(fits, None))
         (section(placebos, plots::shuffles(found)?))
-        p { "The sweep is made by " code { (command_line(report.arguments())) } ", of the fit below." }
+        section {
+            h2 { "The sweep" }
+            p { "This command makes it, from the fit that is replayed below." }
+            pre { (command_line(report.arguments())) }
+        }
     })
 }
 
