@@ -206,7 +206,8 @@ fn every_export_holds_each_fit_and_keeps_names_as_text() {
     {
         let text = export(format);
         assert!(text.contains(verdict) && text.contains(name) && !text.contains("<b>&"), "{text}");
-        assert_eq!(text.matches(", folds ").count(), 14, "{format}");
+        let in_notes = text.matches("For the fit (").count();
+        assert_eq!(text.matches(", folds ").count() - in_notes, 14, "{format}");
         assert!(text.contains("shuffled treatment 3"));
     }
     assert_eq!(export("html").matches("<svg").count(), 2);
