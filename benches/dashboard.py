@@ -117,7 +117,7 @@ def large_tables(binary: Path, folder: Path) -> None:
         "first θ̂ after loading a million rows by 50",
         1e3 * viewer.wait_for("θ̂ =", "\r"),
         "ms",
-        "3000",
+        "1000",
     )
     viewer.wait_for("stopped", "s")
     viewer.hang_up()
@@ -133,14 +133,12 @@ def large_tables(binary: Path, folder: Path) -> None:
 def sample(binary: Path) -> None:
     viewer = Viewer(binary, "sample:401k")
     viewer.wait_for("Ready")
-    show("first θ̂ on the sample", 1e3 * viewer.wait_for("θ̂ =", "\r"), "ms", "300")
+    show("first θ̂ on the sample", 1e3 * viewer.wait_for("θ̂ =", "\r"), "ms", "100")
     viewer.wait_for("OLS")
-    show(
-        "one more γ on the sample",
-        1e3 * viewer.wait_for("at γ = 0:", "4\r7\r"),
-        "ms",
-        "300",
-    )
+    # The tab first trains the usual values.
+    viewer.wait_for("[4", "4")
+    viewer.watch(2)
+    show("one more γ on the sample", 1e3 * viewer.wait_for("at γ = 0:", "\r7\r"), "ms", "50")
     for tab, name in [("3", "Fit"), ("6", "Runs")]:
         viewer.wait_for(f"[{tab}", tab)
         viewer.watch(1)

@@ -71,6 +71,21 @@ def waves(rng: Generator, rows: int = 1500, columns: int = 10) -> Draw:
     return partially_linear(rng, frame(x), m, g, 2)
 
 
+def bends(rng: Generator, rows: int, columns: int) -> Draw:
+    """Correlated features, with a curve of an index, a product, a kink and a step."""
+    x = correlated(rng, rows, columns, 0.3)
+    shared = np.tanh(x[:, 0] + x[:, 1] - x[:, 2]) + 0.5 * x[:, 3] * x[:, 4] + (x[:, 5] > 0.5)
+    g = 1.5 * shared + np.abs(x[:, 6]) + np.sin(2 * x[:, 7])
+    return partially_linear(rng, frame(x), shared + 0.3 * x[:, 8], g, 2)
+
+
+def lines(rng: Generator, rows: int, columns: int) -> Draw:
+    """Eight slopes of falling size, among independent features."""
+    x = rng.standard_normal((rows, columns), np.float32).astype(float)
+    index = x[:, :8] @ (1 / np.arange(1, 9))
+    return partially_linear(rng, frame(x), index, index + x[:, 8], 2)
+
+
 def ridges(rng: Generator) -> Draw:
     """Curves of two indexes that mix twenty features."""
     x = correlated(rng, 2000, 20, 0.2)

@@ -46,7 +46,7 @@ def measure(command: list[str], home: Path) -> Measured:
     return Measured(time.perf_counter() - began, peak / 1e6, json.loads(output))
 
 
-def fit(binary: str, table: Path, *flags: str) -> Measured:
+def fit(binary: str, table: Path, *flags: str, d: str = "d") -> Measured:
     """`cdml fit` of the columns y and d, with runs kept beside the table."""
-    command = [binary, "fit", str(table), "-y", "y", "-d", "d", "--json", *flags]
+    command = [binary, "fit", str(table), "-y", "y", "-d", d, "--json", *flags]
     return measure(command, table.parent / "home")

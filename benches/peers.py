@@ -20,9 +20,8 @@ if TYPE_CHECKING:
 
 LEARNERS: dict[str, Callable[[int], Any]] = {
     "lasso": lambda cores: make_pipeline(StandardScaler(), LassoCV(n_jobs=cores)),
-    # The settings of DoubleML's own 401(k) example, with 100 trees.
     "forest": lambda cores: RandomForestRegressor(
-        100, max_depth=7, max_features=1 / 3, min_samples_leaf=3, n_jobs=cores
+        100, max_features=0.4, min_samples_leaf=5, n_jobs=cores
     ),
     "lightgbm": lambda cores: LGBMRegressor(n_jobs=cores, verbose=-1),
 }

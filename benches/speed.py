@@ -25,8 +25,9 @@ from ours import Measured
 
 ROOT = Path(__file__).parents[1]
 PENSION_FEATURES = ["age", "inc", "educ", "fsize", "marr", "twoearn", "db", "pira", "hown"]
-WAVES_EFFECT = 2
+EFFECT = 2
 Side = Callable[[], Measured]
+Design = Callable[[np.random.Generator, int, int], designs.Draw]
 
 
 def run_peer(path: str, learner: str) -> None:
@@ -57,10 +58,10 @@ class Bench:
     folder: Path
     rounds: int
 
-    def table(self, rows: int, columns: int) -> Path:
-        path = self.folder / f"{rows}x{columns}.parquet"
+    def table(self, rows: int, columns: int, design: Design = designs.waves) -> Path:
+        path = self.folder / f"{design.__name__}-{rows}x{columns}.parquet"
         if not path.exists():
-            designs.waves(np.random.default_rng(rows), rows, columns).table.to_parquet(path)
+            design(np.random.default_rng(rows), rows, columns).table.to_parquet(path)
         return path
 
     def fit(self, table: Path, *flags: str) -> Side:
@@ -100,7 +101,7 @@ class Bench:
         table = self.table(2000, 10)
         own = self.fit(table, "--preset", "paper", "--threads", "1")
         sides: dict[str, Side] = {"cdml": own, "PyTorch": partial(peer, table, "paper")}
-        self.race("The paper's procedure on one core", sides, WAVES_EFFECT)
+        self.race("The paper's procedure on one core", sides, EFFECT)
 
     def pension(self) -> None:
         source, table = ROOT.parent / "shared/data/pension.csv", self.folder / "pension.parquet"
@@ -109,22 +110,57 @@ class Bench:
             return
         rows = pd.read_csv(source)
         rows[PENSION_FEATURES].assign(y=rows.net_tfa, d=rows.e401).to_parquet(table)
-        forest = partial(peer, table, "forest")
-        self.race("The 401(k) table", {"cdml": self.fit(table), "DoubleML forest": forest})
+        self.race("The 401(k) table", self.beside_lightgbm(table))
+
+    def beside_lightgbm(self, table: Path) -> dict[str, Side]:
+        return {"cdml": self.fit(table), "DoubleML lightgbm": partial(peer, table, "lightgbm")}
+
+    def shapes(self) -> None:
+        for rows, columns in (2_000, 10), (100_000, 20):
+            for design in designs.waves, designs.bends, designs.lines:
+                sides = self.beside_lightgbm(self.table(rows, columns, design))
+                self.race(f"{rows:,} rows by {columns}, {design.__name__}", sides, EFFECT)
+
+    def wide(self) -> None:
+        sides = self.beside_lightgbm(self.table(4_000, 2_000, designs.bends))
+        self.race("4,000 rows by 2,000, bends", sides, EFFECT)
+
+    def widest(self) -> None:
+        table = self.table(1_000, 15_000, designs.lines)
+        sides = {"cdml": self.fit(table), "cdml lasso": self.fit(table, "--learner", "lasso")}
+        self.race("1,000 rows by 15,000, lines", sides, EFFECT)
 
     def learners(self) -> None:
-        for rows in 10_000, 100_000:
-            table = self.table(rows, 20)
-            for own, other in ("lasso", "lasso"), ("forest", "forest"), ("boost", "lightgbm"):
-                sides = {f"cdml {own}": self.fit(table, "--learner", own)}
-                sides[f"DoubleML {other}"] = partial(peer, table, other)
-                self.race(f"{rows:,} rows by 20", sides, WAVES_EFFECT)
+        table = self.table(30_000, 25, designs.bends)
+        for own, other in ("lasso", "lasso"), ("forest", "forest"), ("boost", "lightgbm"):
+            sides = {f"cdml {own}": self.fit(table, "--learner", own)}
+            sides[f"DoubleML {other}"] = partial(peer, table, other)
+            self.race("30,000 rows by 25, bends", sides, EFFECT)
+
+    def panel(self) -> None:
+        """It needs `Rscript`, or the one that RSCRIPT names, with fixest and data.table."""
+        rng, table = np.random.default_rng(0), self.folder / "panel.parquet"
+        unit, period = np.divmod(np.arange(1_000_000), 10)
+        own = rng.standard_normal(100_000)[unit] + 0.1 * period
+        draw = designs.lines(rng, len(unit), 9).table
+        rows = draw.assign(d=draw.d + own, y=draw.y + 3 * own, unit=unit, period=period)
+        rows.to_parquet(table)
+        rows.to_csv(table.with_suffix(".csv"), index=False, float_format="%.6g")
+
+        def fixest() -> Measured:
+            script = [os.environ.get("RSCRIPT", "Rscript"), str(ROOT / "benches/fixest.R")]
+            whole = ours.measure([*script, str(table.with_suffix(".csv"))], self.folder)
+            return Measured(whole.output["seconds"], whole.megabytes, whole.output)
+
+        flags = ["--learner", "linear", "--absorb", "unit,period"]
+        sides = {"cdml linear": self.fit(table, *flags), "fixest": fixest}
+        self.race("100,000 units in 10 periods", sides, EFFECT)
 
     def million(self) -> None:
         table = self.table(1_000_000, 50)
         sides = {"cdml net": self.fit(table, "--learner", "net"), "cdml": self.fit(table)}
         sides["DoubleML lightgbm"] = partial(peer, table, "lightgbm")
-        self.race("A million rows by 50", sides, WAVES_EFFECT)
+        self.race("A million rows by 50", sides, EFFECT)
 
     def gamma(self) -> None:
         for source in (
@@ -145,18 +181,32 @@ class Bench:
     def cores(self) -> None:
         table = self.table(20_000, 20)
         sides = {f"{count} cores": self.fit(table, "--threads", count) for count in "21"}
-        self.race("20,000 rows by 20", sides, WAVES_EFFECT)
+        self.race("20,000 rows by 20", sides, EFFECT)
 
     def growth(self) -> None:
-        sides = {f"{rows:,}": self.fit(self.table(rows, 20)) for rows in (10**5, 10**6, 10**7)}
-        self.race("The default on 20 features, by rows", sides, WAVES_EFFECT)
+        """Each model on ten times the rows."""
+        tables = [self.folder / f"grown-{rows}.parquet" for rows in (20_000, 200_000)]
+        for table, rows in zip(tables, (20_000, 200_000), strict=True):
+            rng = np.random.default_rng(rows)
+            draw = designs.bends(rng, rows, 10).table.rename(columns={"d": "dose"})
+            z = rng.random(rows) < 0.5
+            draw.assign(z=z, d=draw.dose + 3 * rng.logistic(size=rows) + 6 * z > 3).to_parquet(
+                table
+            )
+        for model in "plr", "ate", "att", "pliv -z z", "late -z z", "dose":
+            flags = ["-x", "x*", "--model", *model.split()]
+            treatment = "dose" if model == "dose" else "d"
+            small, large = (ours.fit(self.binary, own, *flags, d=treatment) for own in tables)
+            slower, larger = large.seconds / small.seconds, large.megabytes / small.megabytes
+            print(f"  {model:<12}{slower:5.1f}x the time {larger:5.1f}x the memory", flush=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--peer"]:
         run_peer(*sys.argv[2:])
         sys.exit()
-    parts = ["step", "paper", "pension", "learners", "million", "gamma", "cores", "growth"]
+    parts = ["step", "paper", "pension", "shapes", "wide", "widest", "learners", "million"]
+    parts += ["panel", "gamma", "cores", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("--rounds", type=int, default=3)

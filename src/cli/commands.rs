@@ -163,6 +163,7 @@ Examples:
     /// Try one more γ on a finished run
     #[command(after_help = "\
 Examples:
+  cdml gamma 7
   cdml gamma 7 0.5
   cdml gamma 7 3 --penalty product --json")]
     Gamma(Gamma),

@@ -80,9 +80,9 @@ impl OutputFlags {
 pub struct Gamma {
     /// A finished run's id or name
     run: String,
-    /// The weight of the coordination penalty
+    /// The weight of the coordination penalty [default: each of the usual values]
     #[arg(value_name = "G", allow_negative_numbers = true)]
-    gamma: f64,
+    gamma: Option<f64>,
     /// What γ multiplies [default: as in the run]
     #[arg(long, value_parser = choice::<Penalty>())]
     penalty: Option<Penalty>,
@@ -138,7 +138,17 @@ fn watch(run: &Run) -> Result<impl FnMut(&[String]) -> ControlFlow<()>> {
 
 pub fn gamma(Gamma { run, gamma, penalty, asking }: Gamma) -> Result<()> {
     let run = super::store()?.run(&run)?;
-    let what_if = run.what_if_watched(gamma, penalty, &asking.placement(&run), watch(&run)?)?;
+    let (placement, mut watch) = (asking.placement(&run), watch(&run)?);
+    let mut ask = |gamma| run.what_if_watched(gamma, penalty, &placement, &mut watch);
+    // Every other γ is measured against zero, which is nearly always known already.
+    let at_zero = ask(0.0)?;
+    let Some(gamma) = gamma else {
+        let grid = penalty.unwrap_or(at_zero.point.penalty).grid();
+        grid.iter().try_for_each(|&gamma| ask(gamma).map(drop))?;
+        let results = run.wait()?;
+        return asking.print(results.json(), results.to_string(), results.warnings());
+    };
+    let what_if = ask(gamma)?;
     run.data_change().inspect(|change| console::warn(change));
     asking.print(what_if.json(), what_if.to_string(), what_if.warnings())
 }

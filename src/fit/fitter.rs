@@ -104,6 +104,9 @@ impl<'a> Fitter<'a> {
     pub fn run(&self, repeats: &[usize]) -> Result<Vec<RepeatResult>> {
         let fit = |index, threads| {
             self.recorder.remember(&key(index, "analysis"), || {
+                if index == 0 && self.recorder.load::<Baselines>("baselines")?.is_none() {
+                    self.show_glimpse();
+                }
                 let result = self.analyse(index, threads)?;
                 let estimate = result.estimate();
                 self.recorder.emit(Event::RepeatDone { repeat: index, estimate });

@@ -11,6 +11,9 @@ use crate::numeric::{Stream, thin};
 /// More validation rows than this cost time and tell early stopping little more.
 const MOST_VALIDATION_ROWS: usize = 16_384;
 
+/// Fewer held-out rows cannot tell the learners apart.
+const FEWEST_HEAT_ROWS: usize = 800;
+
 /// One repeat's folds.
 pub struct Folds {
     pub repeat: usize,
@@ -51,6 +54,14 @@ impl Folds {
         let (rows, folds) = (0..).zip(assignment).filter(|&(_, fold)| fold <= last).unzip();
         let held_out = HeldOut { rows, folds, ..HeldOut::default() };
         Ok(Self { repeat, each, held_out, preview: Preview::default(), stream })
+    }
+
+    /// The first folds, on which learners may be raced.
+    pub fn heat(&self) -> &[Fold] {
+        let rows =
+            |count: usize| self.each[..count].iter().map(|own| own.test.len()).sum::<usize>();
+        let count = (1..self.each.len()).find(|&count| rows(count) >= FEWEST_HEAT_ROWS);
+        &self.each[..count.unwrap_or(self.each.len())]
     }
 
     /// Lays each fold's values for its test rows out in the order of the held-out rows.

@@ -48,16 +48,34 @@ impl<'a> Gauge<'a> {
 
     /// From one block alone, which is quick on a table of any length.
     pub fn glance(&self, plain: &HeldOut) -> Result<Option<Reading>> {
-        self.read(&plain.pick(&self.blocks(plain)[0]), self.recorder.detached(), "")
+        self.measure(&plain.pick(&self.blocks(plain)[0]), self.recorder.detached(), "")
     }
 
     /// `None` where the rows do not determine a reading. `key` names the work's checkpoint.
     pub fn read(&self, plain: &HeldOut, recorder: Recorder, key: &str) -> Result<Option<Reading>> {
+        let mut reading = self.measure(plain, recorder, key)?;
+        if let Some(Reading { leftover, cleared }) =
+            reading.as_mut().filter(|own| own.leftover.found)
+        {
+            let further =
+                self.further(&cleared.pick(&self.blocks(plain)[0]), leftover.corrected.theta);
+            further.into_iter().for_each(|bias| leftover.heed(bias));
+            cleared.adjustment.allowance = leftover.allowance;
+        }
+        Ok(reading)
+    }
+
+    /// The same without the neighbours, which only widen the interval.
+    pub fn measure(
+        &self,
+        plain: &HeldOut,
+        recorder: Recorder,
+        key: &str,
+    ) -> Result<Option<Reading>> {
         let question = self.question;
         let Some(estimate) = question.plain_estimate(plain) else { return Ok(None) };
-        let blocks = self.blocks(plain);
         let Clearing { shifts, by_term } =
-            recorder.remember(key, || self.clear(plain, &blocks, estimate.theta))?;
+            recorder.remember(key, || self.clear(plain, &self.blocks(plain), estimate.theta))?;
         let adjustment = Adjustment { shifts, allowance: 0.0 };
         let mut cleared = HeldOut { adjustment, ..plain.clone() };
         let may_apply = question.plan.leftover == OnLeftover::Correct;
@@ -69,8 +87,6 @@ impl<'a> Gauge<'a> {
             if self.span.has_tree {
                 leftover.allowance = LIKELY_REST_OF_A_TREE * leftover.bias.theta.abs();
             }
-            let further = self.further(&cleared.pick(&blocks[0]), leftover.corrected.theta);
-            further.into_iter().for_each(|bias| leftover.heed(bias));
         }
         if let Some(size) = self.beyond_reach(&cleared, estimate, leftover.bias) {
             leftover.allowance = leftover.allowance.hypot(size);

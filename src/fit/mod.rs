@@ -1,8 +1,10 @@
 //! Cross-fitting: from a design and a plan to held-out predictions and a result.
 
 mod baselines;
+mod centring;
 mod fitter;
 mod folds;
+mod glimpse;
 mod haste;
 mod host;
 mod learners;
@@ -12,6 +14,7 @@ mod networks;
 mod path;
 mod pool;
 mod preview;
+mod race;
 mod recorder;
 mod repeat;
 mod responses;

@@ -61,10 +61,19 @@ impl Order<'_> {
     }
 }
 
-/// The held-out predictions of every fold's networks.
+/// The held-out predictions of every fold's networks, if there are any.
 pub fn predictions(responses: &Responses, nets: &[NetFit]) -> Predictions {
-    let gather = |j: usize| Some(responses.held_out(j, nets.iter().map(|fit| &fit.test[j])));
-    Predictions { learner: NAME, values: (0..nets[0].test.len()).map(gather).collect() }
+    let gather =
+        |j: usize| nets.first().map(|_| responses.held_out(j, nets.iter().map(|fit| &fit.test[j])));
+    Predictions { learner: NAME, values: (0..responses.values.len()).map(gather).collect() }
+}
+
+/// Stores networks at γ = 0 that a later question had to train, for the sake of the next.
+pub fn keep(responses: &Responses, nets: &[NetFit]) -> Result<()> {
+    let recorder = responses.fitter.recorder.writing();
+    (0..).zip(nets).try_for_each(|(fold, fit)| {
+        recorder.remember(&responses.key(fold, NAME, OUTCOME), || Ok(fit.clone())).map(drop)
+    })
 }
 
 pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>) -> Task<'a> {
@@ -139,6 +148,8 @@ struct Running<'a> {
     order: Order<'a>,
     training: Training<'a>,
     watched: Vec<u32>,
+    /// The last loss on the training rows.
+    train: Option<Terms>,
     began: Instant,
     saved: Instant,
     reports: usize,
@@ -155,7 +166,10 @@ impl<'a> Running<'a> {
             fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
         let weights = question.design.weights.as_deref();
         let data = TrainingData::new(&features.matrix, heads, weights, &train, plan.paper);
-        let recipe = Recipe::new(&plan.net, plan.paper, train.len(), features.matrix.columns());
+        let mut recipe = Recipe::new(&plan.net, plan.paper, train.len(), features.matrix.columns());
+        if plan.is_corrected_stack() && plan.net.patience.is_none() {
+            recipe = recipe.for_a_stack();
+        }
         let coordination = Coordination { gamma, penalty, beta: responses.beta - order.aim };
         let coordination = (!plan.gammas.is_empty()).then_some(coordination);
         let (rows, stream) = ((train, &fold.validation[..]), fold.stream.named(NAME));
@@ -165,7 +179,7 @@ impl<'a> Running<'a> {
         {
             training.adopt(&trained, |at| question.nuisances[at].side == Side::Treatment)?;
         }
-        if gamma == 0.0 && !recorder.is_of_first_outcome() {
+        if gamma == 0.0 && !plan.paper {
             training.spare_idle();
         }
         if let Some(progress) = recorder.load(midway)? {
@@ -173,7 +187,17 @@ impl<'a> Running<'a> {
         }
         let (watched, began) = (thin(fold.test.clone(), MOST_WATCHED_ROWS), Instant::now());
         let (saved, reports, unreported_work) = (began, 0, 0);
-        Ok(Self { meter, order, training, watched, began, saved, reports, unreported_work })
+        Ok(Self {
+            meter,
+            order,
+            training,
+            watched,
+            train: None,
+            began,
+            saved,
+            reports,
+            unreported_work,
+        })
     }
 
     /// Whether the training has gone on for long enough to be worth saving on a stop.
@@ -183,7 +207,15 @@ impl<'a> Running<'a> {
 
     fn epoch(&mut self) -> Result<()> {
         let recorder = self.order.responses.fitter.recorder;
-        let [train, validation] = self.training.epoch(&|| recorder.proceed())?;
+        let idle = self.training.idle();
+        let [mut train, validation] = self.training.epoch(&|| recorder.proceed())?;
+        // A network that has stopped sees no more training rows, so its terms stay as they were.
+        let before = self.train.as_ref().unwrap_or(&validation);
+        for network in idle.into_iter().filter(|_| !self.order.responses.fitter.question.plan.paper)
+        {
+            (train.0[network], train.1) = (before.0[network], before.1);
+        }
+        self.train = Some(train.clone());
         let epoch = self.training.progress().epoch;
         self.unreported_work += self.training.work();
         let is_due = epoch <= 10

@@ -31,7 +31,7 @@ impl Path<'_> {
         }
         let Self { repeat, plain, penalty, .. } = *self;
         let (meter, responses, aim) =
-            (repeat.meter(Stage::GammaPath), &plain.responses, self.aim());
+            (repeat.meter(Stage::GammaPath, 0.0..1.0), &plain.responses, self.aim());
         let mut slots = vec![vec![None; plain.nets.len()]; gammas.len()];
         let mut tasks = Vec::new();
         for (&gamma, slots) in gammas.iter().zip(&mut slots) {
@@ -65,7 +65,7 @@ impl Path<'_> {
         let question = &fitter.question;
         let alone = vec![Cow::Owned(networks::predictions(&plain.responses, nets))];
         let own = Stack::new(&plain.responses, alone).held_out;
-        let stack = (!plain.members.is_empty()).then(|| plain.stack(nets).held_out);
+        let stack = plain.has_members().then(|| plain.stack(nets).held_out);
         let bias = |of: &HeldOut| question.bias(of, &reading?.cleared);
         let moved = nets.iter().zip(&plain.nets).filter(|(now, before)| now.test != before.test);
         let point = GammaPoint {

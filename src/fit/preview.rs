@@ -20,6 +20,7 @@ use crate::spec::OnLeftover;
 const THRIFT: u32 = 16;
 /// Looks also come further apart as a fit goes on, up to this, so that a long one's log stays small.
 const LONGEST_GAP: Duration = Duration::from_secs(2);
+const MOST_METERED_ROWS: usize = 150_000;
 
 /// For a learner and a nuisance, each fold's predictions of its test rows.
 type Inbox = BTreeMap<(&'static str, usize), Vec<Option<Arc<[f64]>>>>;
@@ -202,19 +203,20 @@ impl Meter {
         }
     }
 
-    /// A reading of one block is too rough to correct a long table by, so one that finds a bias is
-    /// made again on all the rows.
+    /// A reading of one block is rough, so one that finds a bias is made again on all the rows, unless
+    /// they are too many.
     fn take(&mut self, responses: &Responses, held_out: &HeldOut, reading: Option<&Reading>) {
         let (fitter, reading) = (responses.fitter, reading.filter(|own| own.leftover.applied));
         let estimate = |own: &Reading| fitter.question.estimate(&own.cleared).ok();
         self.next_reading.get_or_insert_with(Instant::now);
         self.corrected = reading.and_then(|own| {
-            if own.cleared.rows.len() == held_out.rows.len() {
+            let rows = held_out.rows.len();
+            if own.cleared.rows.len() == rows || (rows > MOST_METERED_ROWS && own.leftover.found) {
                 return estimate(own);
             }
             let span = fitter.span_if_found()?.filter(|_| own.leftover.found)?;
             let gauge = Gauge::new(fitter, span, responses.folds, 1);
-            estimate(&gauge.read(held_out, fitter.recorder.detached(), "").ok()??)
+            estimate(&gauge.measure(held_out, fitter.recorder.detached(), "").ok()??)
         });
     }
 }

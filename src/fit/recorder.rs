@@ -31,6 +31,11 @@ impl<'a> Recorder<'a> {
         Self { writes: false, ..self }
     }
 
+    /// Undoes [`Self::read_only`].
+    pub fn writing(self) -> Self {
+        Self { writes: self.reads, ..self }
+    }
+
     /// For a fit of other rows, which only heeds pauses and stops.
     pub fn detached(self) -> Self {
         Self { reads: false, writes: false, ..self }

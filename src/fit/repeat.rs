@@ -1,23 +1,26 @@
 //! One split into folds, fitted in stages: a pilot, a centred refit, the meter and the γ path.
 
+use std::ops::Range;
+
 use super::Fitter;
 use super::folds::{Folds, key};
 use super::learners::Learners;
 use super::leftover::{Gauge, Reading};
 use super::meter::Meter;
+use super::networks;
 use super::path::Path;
 use super::pool::run_each;
-use super::responses::{OUTCOME, Responses};
+use super::race::Race;
+use super::responses::Responses;
 use super::tuning::{self, Scores};
 use crate::error::Result;
 use crate::event::{Event, GammaPoint, MemberFit, Stage, Standing};
 use crate::infer::{Estimate, HeldOut, Leftover, Question};
-use crate::learn::SPLINES;
-use crate::spec::{Errors, Learner, OnLeftover, Penalty, Plan};
+use crate::spec::{Errors, OnLeftover, Penalty, Plan};
 
 pub struct Repeat<'a> {
-    fitter: &'a Fitter<'a>,
-    plan: &'a Plan,
+    pub(super) fitter: &'a Fitter<'a>,
+    pub(super) plan: &'a Plan,
     pub(super) folds: Folds,
     pub(super) threads: usize,
 }
@@ -78,7 +81,7 @@ impl<'a> Repeat<'a> {
         let mut fits = vec![(0.0, &plain.nets)];
         fits.extend(positive.into_iter().zip(&coordinated));
         let (mut chosen, mut path) = (0, Vec::new());
-        if let Some(&least) = gammas.first() {
+        if let Some(&least) = gammas.first().filter(|_| !plain.nets.is_empty()) {
             path = run_each(self.threads, &fits, |&(gamma, nets)| along.point(nets, gamma))?;
             let first = usize::from(least > 0.0);
             let scores =
@@ -122,106 +125,78 @@ impl<'a> Repeat<'a> {
 
     /// One more γ, from the checkpoints of a finished repeat.
     pub(super) fn what_if(&self, gamma: f64, penalty: Penalty) -> Result<GammaPoint> {
-        let plain = self.learn_uncoordinated()?;
-        let reading = self.read(&plain.stack(&plain.nets).held_out, 0.0)?;
+        let mut plain = self.learn_uncoordinated()?;
+        let (held_out, recorder) = (plain.stack(&plain.nets).held_out, self.fitter.recorder);
+        let measure = |gauge: Gauge| gauge.measure(&held_out, recorder, &self.reading_key(0.0));
+        let reading = self.gauge()?.map_or(Ok(None), measure)?;
+        if plain.nets.is_empty() {
+            let meter = self.meter(Stage::GammaPath, 0.0..0.0);
+            plain.learn(&meter, self.threads, &|learner, _, _| learner == networks::NAME)?;
+            networks::keep(&plain.responses, &plain.nets)?;
+        }
         let along = Path { repeat: self, plain: &plain, reading: reading.as_ref(), penalty };
         let coordinated = along.train((gamma > 0.0).then_some(gamma).as_slice())?;
         along.point(coordinated.first().unwrap_or(&plain.nets), gamma)
     }
 
-    fn gauge(&self) -> Result<Option<Gauge<'a>>> {
+    pub(super) fn gauge(&self) -> Result<Option<Gauge<'a>>> {
         Ok(self.fitter.span()?.map(|span| Gauge::new(self.fitter, span, &self.folds, self.threads)))
     }
 
     /// The meter's reading of the predictions at some γ.
     fn read(&self, held_out: &HeldOut, gamma: f64) -> Result<Option<Reading>> {
-        let key = key(self.folds.repeat, &format!("leftover-{:x}", gamma.to_bits()));
+        let key = self.reading_key(gamma);
         self.gauge()?.map_or(Ok(None), |gauge| gauge.read(held_out, self.fitter.recorder, &key))
     }
 
-    fn show(&self, reading: Option<&Reading>) {
+    fn reading_key(&self, gamma: f64) -> String {
+        key(self.folds.repeat, &format!("leftover-{:x}", gamma.to_bits()))
+    }
+
+    pub(super) fn show(&self, reading: Option<&Reading>) {
         if let Some(bias) = reading.map(|own| own.leftover.bias) {
             self.fitter.recorder.emit(Event::Leftover { repeat: self.folds.repeat, bias });
         }
     }
 
-    /// Least squares, like a file, gives the same predictions however the outcome is centred.
-    fn recentring(&self) -> Option<f64> {
-        let gains =
-            !self.plan.paper && !matches!(self.plan.learner, Learner::Linear | Learner::Supplied);
-        self.fitter.question.recentring().filter(|_| gains)
-    }
-
-    /// Learns every nuisance at γ = 0, with the outcome centred on OLS and then on the pilot's θ̂.
+    /// Learns every nuisance at γ = 0: a pilot that centres the outcome, a heat, and the rest.
     fn learn_uncoordinated(&self) -> Result<Learners<'_>> {
-        let responses =
-            |centre: &[f64]| Responses::new(self.fitter, &self.folds, centre, self.threads);
-        let Some(tolerance) = self.recentring() else {
-            let mut learners = Learners::new(responses(&[0.0])?);
-            learners.learn(&self.meter(Stage::Pilot), self.threads, &[], |_, _| true)?;
+        let race = Race::new(self.fitter, &self.folds);
+        let (mut learners, stage, begins) = match self.centred(race.as_ref())? {
+            Some(learners) => (learners, Stage::Refit, Race::pilot_share(race.as_ref())),
+            None => (Learners::new(self.responses(&[0.0])?), Stage::Pilot, 0.0),
+        };
+        let Some(race) = race else {
+            learners.learn(&self.meter(stage, begins..1.0), self.threads, &|_, _, _| true)?;
             return Ok(learners);
         };
-        let first = self.fitter.baselines()?.pilot();
-        let mut learners = Learners::new(responses(&[first])?);
-        // The pilot only has to find β, so quick learners take the outcome, or else splines do.
-        let own = &self.fitter.members;
-        let all_slow = !self.plan.learner.has_networks() && own.iter().all(|member| member.costly);
-        if all_slow {
-            learners.enlist(&SPLINES);
-        }
-        learners.learn(&self.meter(Stage::Pilot), self.threads, &[], |member, nuisance| {
-            let stands_in = all_slow && member.name == SPLINES.name;
-            if nuisance == OUTCOME { !member.costly || stands_in } else { !stands_in }
+        let losers = self.fitter.recorder.remember(&key(self.folds.repeat, "losers"), || {
+            let starts = |learner: &str, _, fold| race.starts(learner, fold);
+            learners.learn(&self.meter(stage, begins..race.share()), self.threads, &starts)?;
+            Ok(race.judge(&learners))
         })?;
-        let beta = self.fitter.recorder.remember(&key(self.folds.repeat, "centre"), || {
-            let stack = learners.stack(&learners.nets);
-            let pilot = self.fitter.question.plain_estimate(&stack.held_out);
-            if let (true, Ok(stack)) = (self.fitter.recorder.shows(), stack.trimmed()) {
-                let glance = |gauge: Gauge| gauge.glance(&stack.held_out);
-                let reading = self.gauge()?.map_or(Ok(None), glance)?;
-                self.show(reading.as_ref());
-                let (preview, responses) = (&self.folds.preview, &learners.responses);
-                preview.conclude(responses, &stack, reading.as_ref(), Standing::Learning);
-            }
-            let far = pilot.filter(|pilot| (pilot.theta - first).abs() / pilot.se > tolerance);
-            Ok(far.map_or(first, |pilot| pilot.theta))
-        })?;
-        let slopes = || Ok(self.fitter.question.slopes(&learners.stack(&learners.nets).held_out));
-        let mut centre = match self.fitter.question.nuisances.len() {
-            ..=2 => Vec::new(),
-            _ => self.fitter.recorder.remember(&key(self.folds.repeat, "slopes"), slopes)?,
-        };
-        if centre.is_empty() {
-            centre.push(beta);
-        }
-        learners.members.truncate(own.len());
-        self.folds.preview.forget(|learner, nuisance| {
-            (all_slow && learner == SPLINES.name) || (centre != [first] && nuisance == OUTCOME)
-        });
-        let mut earlier = Vec::new();
-        if centre != [first] {
-            earlier = std::mem::take(&mut learners.nets);
-            learners.responses = responses(&centre)?;
-            learners.members.iter_mut().for_each(|(_, own)| own.values[OUTCOME] = None);
-        }
-        learners.learn(&self.meter(Stage::Refit), self.threads, &earlier, |_, _| true)?;
+        let goes_on = |learner: &str, nuisance, _| race.goes_on(learner, nuisance, &losers);
+        learners.learn(&self.meter(stage, race.share()..1.0), self.threads, &goes_on)?;
         Ok(learners)
     }
 
-    /// Begins a stage, which takes its usual share of the repeat's time.
-    pub(super) fn meter(&self, stage: Stage) -> Meter<'a> {
+    pub(super) fn responses(&self, centre: &[f64]) -> Result<Responses<'_>> {
+        Responses::new(self.fitter, &self.folds, centre, self.threads)
+    }
+
+    /// Begins some work. `part` is its usual place in the time of the fit at γ = 0, or of the path.
+    pub(super) fn meter(&self, stage: Stage, part: Range<f32>) -> Meter<'a> {
         let coordinates = self.plan.gammas.iter().any(|&gamma| gamma > 0.0);
-        let refit_ends = match (self.plan.paper, coordinates) {
+        let path_begins = match (self.plan.paper, coordinates) {
             (_, false) => 1.0,
             (true, true) => 0.2,
             (false, true) => 0.8,
         };
-        let pilot_ends = if self.recentring().is_some() { 0.6 * refit_ends } else { refit_ends };
-        let span = match stage {
-            Stage::Pilot => 0.0..pilot_ends,
-            Stage::Refit => pilot_ends..refit_ends,
-            _ => refit_ends..1.0,
+        let place = |share: f32| match stage {
+            Stage::GammaPath => path_begins + (1.0 - path_begins) * share,
+            _ => path_begins * share,
         };
+        let span = place(part.start)..place(part.end);
         Meter::new(self.fitter.recorder, self.folds.repeat, stage, span)
     }
 }

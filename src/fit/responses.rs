@@ -89,6 +89,21 @@ impl<'a> Responses<'a> {
             .map_or(*recorder, |twin| recorder.of_outcome(twin))
     }
 
+    /// The place, centred value and weight of each of `rows` that a nuisance is judged on.
+    pub fn observed<'r>(
+        &self,
+        nuisance: usize,
+        rows: impl Iterator<Item = &'r u32> + Clone,
+    ) -> impl Iterator<Item = (usize, f64, f64)> + Clone {
+        let (question, values) = (&self.fitter.question, &self.values[nuisance]);
+        let asked = &question.nuisances[nuisance];
+        let judged =
+            rows.enumerate().filter(|&(_, &row)| asked.learns_from(row) && asked.predicts(row));
+        judged.map(|(place, &row)| {
+            (place, values[row as usize], question.design.weight(row as usize))
+        })
+    }
+
     /// What a fold's learners fit for one nuisance.
     pub fn head(&self, fold: usize, nuisance: usize) -> Head<'_> {
         let asked = &self.fitter.question.nuisances[nuisance];

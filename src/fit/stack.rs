@@ -20,14 +20,6 @@ impl Predictions {
     pub fn is_begun(&self) -> bool {
         self.values.iter().any(Option::is_some)
     }
-
-    /// Takes back the figures that rest on what it has not learned.
-    fn qualify(&self, mut fit: MemberFit) -> MemberFit {
-        for (r2, _) in fit.r2.iter_mut().zip(&self.values).filter(|(_, own)| own.is_none()) {
-            (*r2, fit.alone) = (0.0, None);
-        }
-        fit
-    }
 }
 
 pub struct Stack<'a> {
@@ -38,37 +30,33 @@ pub struct Stack<'a> {
     weights: Vec<Vec<f64>>,
 }
 
-/// The place, value and weight of each held-out row that a nuisance is judged on.
-fn observed<'a>(
-    responses: &'a Responses,
-    nuisance: usize,
-    values: &'a [f64],
-) -> impl Iterator<Item = (usize, f64, f64)> + Clone {
-    let question = &responses.fitter.question;
-    let asked = &question.nuisances[nuisance];
-    (responses.folds.held_out.rows.iter().enumerate())
-        .filter(|&(_, &row)| asked.learns_from(row) && asked.predicts(row))
-        .map(|(place, &row)| (place, values[row as usize], question.design.weight(row as usize)))
-}
-
 impl<'a> Stack<'a> {
     pub fn new(responses: &'a Responses, learners: Vec<Cow<'a, Predictions>>) -> Self {
         let HeldOut { rows, folds, .. } = responses.folds.held_out.clone();
-        let mix = |(nuisance, values): (usize, &Cow<[f64]>)| {
+        let weigh = |nuisance: usize| {
             let own = learners.iter().map(|learner| learner.values[nuisance].as_deref());
             let present: Vec<&[f64]> = own.clone().flatten().collect();
-            let weights = stack_weights(&present, observed(responses, nuisance, values));
-            let mut mixed = vec![0.0; rows.len()];
-            for (predictions, weight) in present.iter().zip(&weights).filter(|(_, w)| **w > 0.0) {
-                mixed.iter_mut().zip(*predictions).for_each(|(sum, value)| *sum += weight * value);
-            }
-            let mut weights = weights.into_iter();
-            (mixed, own.map(|own| own.and_then(|_| weights.next()).unwrap_or(0.0)).collect())
+            let observed = responses.observed(nuisance, rows.iter());
+            let mut weights = stack_weights(&present, observed).into_iter();
+            own.map(|own| own.and_then(|_| weights.next()).unwrap_or(0.0)).collect()
         };
-        let (values, weights) = responses.values.iter().enumerate().map(mix).unzip();
-        let held_out =
-            HeldOut { rows, folds, values: responses.uncentre(values), ..HeldOut::default() };
-        Self { held_out, responses, learners, weights }
+        let weights = (0..responses.values.len()).map(weigh).collect();
+        let held_out = HeldOut { rows, folds, ..HeldOut::default() };
+        let mut stack = Self { held_out, responses, learners, weights };
+        let mixed = (0..responses.values.len()).map(|nuisance| stack.mixed(nuisance));
+        stack.held_out.values = responses.uncentre(mixed.collect());
+        stack
+    }
+
+    /// The stacked predictions of a centred response.
+    fn mixed(&self, nuisance: usize) -> Vec<f64> {
+        let mut mixed = vec![0.0; self.responses.folds.held_out.rows.len()];
+        for (learner, &weight) in self.learners.iter().zip(&self.weights[nuisance]) {
+            if let Some(own) = learner.values[nuisance].as_ref().filter(|_| weight > 0.0) {
+                mixed.iter_mut().zip(own).for_each(|(sum, value)| *sum += weight * value);
+            }
+        }
+        mixed
     }
 
     /// Without the rows that `--trim` leaves out.
@@ -78,30 +66,42 @@ impl<'a> Stack<'a> {
 
     /// Each of several learners' weights, its held-out R² and the estimate that it would give alone.
     pub fn members(&self) -> Vec<MemberFit> {
-        let question = &self.responses.fitter.question;
-        let describe = |(index, learner): (usize, &Cow<Predictions>)| {
-            let alone = Stack::new(self.responses, vec![Cow::Borrowed(learner)]).held_out;
-            let r2 = |(nuisance, predictions): (usize, &Vec<f64>)| {
-                let all =
-                    observed(self.responses, nuisance, &question.nuisances[nuisance].response);
-                let mean = weighted_mean(all.clone().map(|(_, value, weight)| (value, weight)));
-                let error = |guess: &dyn Fn(usize) -> f64| {
-                    weighted_mean(
-                        all.clone().map(|(at, value, w)| ((value - guess(at)).powi(2), w)),
-                    )
-                };
-                let r2 = 1.0 - error(&|place| predictions[place]) / error(&|_| mean);
-                if r2.is_finite() { r2 } else { 1.0 }
-            };
-            let r2 = alone.values.iter().enumerate().map(r2).collect();
-            MemberFit {
-                name: learner.learner.into(),
-                weights: self.weights.iter().map(|weights| weights[index]).collect(),
-                r2,
-                alone: question.trimmed(alone).and_then(|own| question.estimate(&own)).ok(),
-            }
+        let several = (0..self.learners.len()).filter(|_| self.learners.len() > 1);
+        several.map(|index| self.member(index)).collect()
+    }
+
+    fn member(&self, index: usize) -> MemberFit {
+        let (responses, learner) = (self.responses, &self.learners[index]);
+        let question = &responses.fitter.question;
+        let mut fit = MemberFit {
+            name: learner.learner.into(),
+            weights: self.weights.iter().map(|weights| weights[index]).collect(),
+            r2: vec![0.0; learner.values.len()],
+            alone: None,
         };
-        let several = self.learners.iter().enumerate().filter(|_| self.learners.len() > 1);
-        several.map(|(index, own)| own.qualify(describe((index, own)))).collect()
+        if !learner.is_begun() {
+            return fit;
+        }
+        // Its outcome is uncentred by the stack's treatment, if it has none of its own.
+        let filled =
+            |(at, own): (usize, &Option<Vec<f64>>)| own.clone().unwrap_or_else(|| self.mixed(at));
+        let values = responses.uncentre(learner.values.iter().enumerate().map(filled).collect());
+        let rows = &responses.folds.held_out.rows;
+        for at in (0..values.len()).filter(|&at| learner.values[at].is_some()) {
+            let response = &question.nuisances[at].response;
+            let all = responses.observed(at, rows.iter());
+            let all = all.map(|(place, _, weight)| (place, response[rows[place] as usize], weight));
+            let mean = weighted_mean(all.clone().map(|(_, value, weight)| (value, weight)));
+            let error = |guess: &dyn Fn(usize) -> f64| {
+                weighted_mean(all.clone().map(|(at, value, w)| ((value - guess(at)).powi(2), w)))
+            };
+            let r2 = 1.0 - error(&|place| values[at][place]) / error(&|_| mean);
+            fit.r2[at] = if r2.is_finite() { r2 } else { 1.0 };
+        }
+        if learner.values.iter().all(Option::is_some) {
+            let alone = question.trimmed(HeldOut { values, ..responses.folds.held_out.clone() });
+            fit.alone = alone.and_then(|own| question.estimate(&own)).ok();
+        }
+        fit
     }
 }

@@ -82,14 +82,15 @@ fn deal_by(
         order
     };
     let Some(clusters) = clusters else {
-        return in_turn(shuffled(rows.len()), rows.len(), parts, |i| strata[i]);
+        return in_turn(&shuffled(rows.len()), &strata, parts);
     };
     let cluster_of = |i: usize| clusters.ids[rows[i] as usize] as usize;
     let mut order = shuffled(clusters.count);
     if clusters.split_within {
-        return in_turn(shuffled(rows.len()), rows.len(), parts, |i| {
-            (order[cluster_of(i)], strata[i])
-        });
+        // Within a stratum and then within a cluster, which keeps the order of the first.
+        let by_stratum = sorted(&shuffled(rows.len()), &strata);
+        let places = Vec::from_iter((0..rows.len()).map(|i| order[cluster_of(i)]));
+        return in_turn(&by_stratum, &places, parts);
     }
     // The lowest and the highest stratum in each cluster. In this order the clusters that have
     // rows in either arm are neighbours, so no arm ends up in one part alone.
@@ -99,9 +100,10 @@ fn deal_by(
         (*low, *high) = (stratum.min(*low), stratum.max(*high));
     }
     order.retain(|&cluster| spans[cluster as usize].is_some());
-    let by_cluster = in_turn(order, clusters.count, parts, |cluster| {
-        spans[cluster].map(|(low, high)| (low / 2, high / 2, low, high))
+    order.sort_by_cached_key(|&cluster| {
+        spans[cluster as usize].map(|(low, high)| (low / 2, high / 2, low, high))
     });
+    let by_cluster = in_turn(&order, &vec![0; clusters.count], parts);
     (0..rows.len()).map(|i| by_cluster[cluster_of(i)]).collect()
 }
 
@@ -121,19 +123,27 @@ fn strata(question: &Question, rows: &[u32]) -> Vec<u32> {
     rows.iter().map(|&row| 2 * bit(arm, row) + bit(treatment, row)).collect()
 }
 
-/// Sorts shuffled items by their key and deals them out like cards.
-fn in_turn<K: Ord>(
-    mut items: Vec<u32>,
-    count: usize,
-    parts: usize,
-    key: impl Fn(usize) -> K,
-) -> Vec<u32> {
-    items.sort_by_key(|&item| key(item as usize));
-    let mut part_of = vec![0; count];
-    for (item, part) in items.into_iter().zip((0..parts as u32).cycle()) {
+/// Sorts shuffled items by their keys and deals them out like cards.
+fn in_turn(items: &[u32], keys: &[u32], parts: usize) -> Vec<u32> {
+    let mut part_of = vec![0; keys.len()];
+    for (item, part) in sorted(items, keys).into_iter().zip((0..parts as u32).cycle()) {
         part_of[item as usize] = part;
     }
     part_of
+}
+
+/// A stable sort by small keys. It counts, since comparing is many times slower on a long table.
+fn sorted(items: &[u32], keys: &[u32]) -> Vec<u32> {
+    let own = Vec::from_iter(items.iter().map(|&item| keys[item as usize]));
+    let mut next = vec![0_u32; keys.iter().max().map_or(0, |&most| most as usize + 1)];
+    own.iter().for_each(|&key| next[key as usize] += 1);
+    next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut sorted = vec![0; items.len()];
+    for (&item, key) in items.iter().zip(own) {
+        sorted[next[key as usize] as usize] = item;
+        next[key as usize] += 1;
+    }
+    sorted
 }
 
 #[cfg(test)]

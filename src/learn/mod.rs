@@ -11,6 +11,7 @@ mod predictor;
 mod problem;
 mod regression;
 mod scale;
+mod shortlist;
 pub mod span;
 mod splines;
 mod stack;
@@ -22,8 +23,9 @@ pub use levels::{LevelEffects, Levels};
 pub use linear::{partial_out, residuals_of};
 pub use predictor::Predictor;
 pub use problem::{PARTS, Problem};
+pub use shortlist::is_wide;
 pub use splines::SPLINES;
-pub use stack::{cautious_weights, stack_weights};
+pub use stack::{cautious_weights, stack_error, stack_weights};
 
 use self::predictor::Form;
 use crate::error::Result;
@@ -35,6 +37,8 @@ pub struct Member {
     fit: fn(&Problem) -> Result<Form>,
     /// Too slow to learn the outcome twice, so it sits out the pilot estimate.
     pub costly: bool,
+    /// Its predictions level off past the rows that it has seen.
+    pub is_flat: bool,
     /// It sits out longer tables, where it costs more than it adds.
     longest_table: usize,
 }
@@ -47,7 +51,7 @@ pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
             trees::BOOST,
             splines::BOLD_SPLINES,
             splines::SPLINES,
-            lasso::LASSO,
+            lasso::STACKED_LASSO,
         ],
         Learner::Net | Learner::Supplied => &[],
         Learner::Linear => &[linear::LINEAR],
@@ -60,7 +64,7 @@ pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
 
 impl Member {
     const fn new(name: &'static str, fit: fn(&Problem) -> Result<Form>) -> Self {
-        Self { name, fit, costly: false, longest_table: usize::MAX }
+        Self { name, fit, costly: false, is_flat: false, longest_table: usize::MAX }
     }
 
     pub fn fit(&self, problem: &Problem) -> Result<Predictor> {

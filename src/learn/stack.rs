@@ -10,11 +10,21 @@ pub fn stack_weights(
     predictions: &[&[f64]],
     observed: impl Iterator<Item = (usize, f64, f64)>,
 ) -> Vec<f64> {
-    let count = predictions.len();
-    if count <= 1 {
-        return vec![1.0; count];
+    if predictions.len() <= 1 {
+        return vec![1.0; predictions.len()];
     }
-    let products = error_products(predictions, observed);
+    best_mix(&error_products(predictions, observed), predictions.len()).0
+}
+
+/// The sum of squared errors that those weights leave.
+pub fn stack_error(
+    predictions: &[&[f64]],
+    observed: impl Iterator<Item = (usize, f64, f64)>,
+) -> f64 {
+    best_mix(&error_products(predictions, observed), predictions.len()).1
+}
+
+fn best_mix(products: &[f64], count: usize) -> (Vec<f64>, f64) {
     let squared_error = |weights: &Vec<f64>| -> f64 {
         let cells = products.iter().enumerate();
         cells.map(|(cell, sum)| sum * weights[cell / count] * weights[cell % count]).sum()
@@ -34,8 +44,9 @@ pub fn stack_weights(
             .then(|| shares.iter().map(|share| share / total).collect())
     };
     let candidates = (1..1 << count).filter_map(on_subset);
-    let best = candidates.min_by(|a, b| squared_error(a).total_cmp(&squared_error(b)));
-    best.expect("each member alone is a candidate")
+    let best = candidates.map(|own| (squared_error(&own), own)).min_by(|a, b| a.0.total_cmp(&b.0));
+    let (error, weights) = best.expect("each member alone is a candidate");
+    (weights, error)
 }
 
 /// Σw·e·e′ for each pair of learners' errors, row by row of a square.

@@ -12,19 +12,25 @@ use hessboost::prelude::{
 use hessboost::training::RoundEval;
 use serde::{Deserialize, Serialize, Serializer, ser};
 
+use super::scale::Scaler;
+use super::shortlist::{is_wide, shortlist};
 use super::{Features, Form, Member, Problem};
 use crate::error::{Error, Result};
 use crate::numeric::{Matrix, thin};
 
-pub const BOOST: Member =
-    Member { costly: true, ..Member::new("boost", |problem| boosted(problem, false)) };
+pub const BOOST: Member = Member {
+    costly: true,
+    is_flat: true,
+    ..Member::new("boost", |problem| boosted(problem, false))
+};
 /// They need fewer rows than plain leaves for a smooth curve, and take five times as long.
 pub const LINEAR_LEAVES: Member = Member {
     costly: true,
+    is_flat: true,
     longest_table: 30_000,
     ..Member::new("linear-leaves", |problem| boosted(problem, true))
 };
-pub const FOREST: Member = Member { costly: true, ..Member::new("forest", forest) };
+pub const FOREST: Member = Member { costly: true, is_flat: true, ..Member::new("forest", forest) };
 
 /// A view of the shared features, whose bins are found once for all folds.
 pub struct Binned(DMatrix);
@@ -62,10 +68,10 @@ impl Trees {
         let mut means = vec![0.0; rows.len()];
         for Model(model) in &self.models {
             for (rows, means) in rows.chunks(CHUNK).zip(means.chunks_mut(CHUNK)) {
-                let mut values = features.select(rows);
-                if let Some(columns) = &self.shortlist {
-                    values = narrowed(&values, columns);
-                }
+                let values = match &self.shortlist {
+                    Some(columns) => narrowed(&features.select(rows), columns),
+                    None => features.select(rows),
+                };
                 let own = model.predict_rows(values.values(), Iterations::Best).map_err(failed)?;
                 for (mean, &value) in means.iter_mut().zip(own.as_slice()) {
                     *mean += f64::from(value) / self.models.len() as f64;
@@ -80,8 +86,30 @@ fn narrowed(matrix: &Matrix, columns: &[usize]) -> Matrix {
     Matrix::from_fn(matrix.rows(), columns.len(), |row, at| matrix.row(row)[columns[at]])
 }
 
+/// Trees on some of the features, or on all.
+fn grown_on(
+    problem: &Problem,
+    shortlist: Option<Vec<usize>>,
+    grow: impl FnOnce(&Problem) -> Result<Vec<Model>>,
+) -> Result<Form> {
+    let narrow = |columns: &Vec<usize>| Features::new(narrowed(&problem.features.matrix, columns));
+    let models = match &shortlist.as_ref().map(narrow) {
+        Some(features) => grow(&Problem { features, ..problem.thinned(usize::MAX) })?,
+        None => grow(problem)?,
+    };
+    Ok(Form::Trees(Trees { models, shortlist }))
+}
+
 fn boosted(problem: &Problem, linear_leaves: bool) -> Result<Form> {
-    Ok(Form::Trees(Trees { models: vec![Model(boost(problem, linear_leaves)?)], shortlist: None }))
+    const SHORTLIST: usize = 128;
+    let matrix = &problem.features.matrix;
+    // Chosen without the validation rows, which must still see an overfit.
+    let columns = is_wide(matrix).then(|| {
+        let rows = problem.rows_where(|part| part != 0);
+        shortlist(problem, &Scaler::new(matrix, &rows), &rows, SHORTLIST)
+    });
+    let columns = columns.filter(|own| !own.is_empty());
+    grown_on(problem, columns, |own| Ok(vec![Model(boost(own, linear_leaves)?)]))
 }
 
 fn failed(cause: hessboost::error::HessboostError) -> Error {
@@ -121,16 +149,14 @@ fn forest(problem: &Problem) -> Result<Form> {
     const SHORTLIST: usize = 48;
     let matrix = &problem.features.matrix;
     if matrix.columns() <= WIDEST {
-        return Ok(Form::Trees(Trees { models: groves(problem)?, shortlist: None }));
+        return grown_on(problem, None, groves);
     }
     let gains = boost(problem, false)?.feature_importance(ImportanceType::TotalGain);
     let gain = |column: &usize| gains.get(column).copied().unwrap_or(0.0);
     let mut columns: Vec<usize> = (0..matrix.columns()).collect();
     columns.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
     columns.truncate(SHORTLIST);
-    let features = &Features::new(narrowed(matrix, &columns));
-    let models = groves(&Problem { features, ..problem.thinned(usize::MAX) })?;
-    Ok(Form::Trees(Trees { models, shortlist: Some(columns) }))
+    grown_on(problem, Some(columns), groves)
 }
 
 fn groves(problem: &Problem) -> Result<Vec<Model>> {
@@ -151,7 +177,7 @@ fn groves(problem: &Problem) -> Result<Vec<Model>> {
             .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((3.0 * rows.sqrt()).min(1024.0) as usize);
+            .max_leaves((8.0 * rows.sqrt()).min(2048.0) as usize);
         let settings = settings.build().map_err(failed)?;
         grow(problem, Trainer::new(&settings, &train, 1), |_| true).map(Model)
     };

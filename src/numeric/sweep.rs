@@ -6,23 +6,24 @@ const MOST_ROUNDS: usize = 200;
 /// for each category, its number of levels and each value's level.
 pub fn sweep(values: &mut [f64], weights: &[f64], levels: &[(usize, Vec<u32>)]) {
     let squares = |values: &[f64]| values.iter().zip(weights).map(|(x, w)| w * x * x).sum::<f64>();
+    let mass = |(count, ids): &(usize, Vec<u32>)| {
+        let mut masses = vec![0.0; *count];
+        ids.iter().zip(weights).for_each(|(&id, weight)| masses[id as usize] += weight);
+        masses
+    };
+    let masses = Vec::from_iter(levels.iter().map(mass));
     for _ in 0..if levels.len() > 1 { MOST_ROUNDS } else { 1 } {
         let mut moved = 0.0;
-        for (count, ids) in levels {
-            let mut sums = vec![[0.0; 2]; *count];
+        for ((count, ids), masses) in levels.iter().zip(&masses) {
+            let mut means = vec![0.0; *count];
             for ((&id, value), weight) in ids.iter().zip(&*values).zip(weights) {
-                let [mass, sum] = sums[id as usize];
-                sums[id as usize] = [mass + weight, sum + weight * value];
+                means[id as usize] += weight * value;
             }
-            for (&id, value) in ids.iter().zip(&mut *values) {
-                let [mass, sum] = sums[id as usize];
-                *value -= sum / mass;
+            for (mean, mass) in means.iter_mut().zip(masses).filter(|own| *own.1 > 0.0) {
+                *mean /= mass;
+                moved += mass * *mean * *mean;
             }
-            moved += sums
-                .iter()
-                .filter(|own| own[0] > 0.0)
-                .map(|[mass, sum]| sum * sum / mass)
-                .sum::<f64>();
+            ids.iter().zip(&mut *values).for_each(|(&id, value)| *value -= means[id as usize]);
         }
         if moved.is_nan() || moved <= 1e-14 * squares(values) {
             break;

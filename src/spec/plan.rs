@@ -82,8 +82,7 @@ impl Method {
             (None, None | Some(OnLeftover::Correct | OnLeftover::Measure)) => Penalty::Errors,
             _ => Penalty::Covariance,
         });
-        let grid = if penalty == Penalty::Errors { GAMMA_GRID } else { PUBLISHED_GRID };
-        let gammas = self.gamma.as_deref().unwrap_or(grid);
+        let gammas = self.gamma.as_deref().unwrap_or(penalty.grid());
         if !(1..=100).contains(&gammas.len()) {
             refuse!("--gamma takes from 1 to 100 values, not {}", gammas.len());
         }
@@ -110,13 +109,19 @@ impl Method {
             Learner::Stack if gammas[0] == 0.0 => OnLeftover::Correct,
             _ => OnLeftover::Measure,
         };
+        let leftover = self.leftover.unwrap_or(usual);
+        // No γ can improve on removing the bias, so a path is then trained only if it is asked for.
+        let is_asked = self.gamma.is_some() || self.penalty.is_some();
+        if leftover == OnLeftover::Correct && learner == Learner::Stack && !is_asked {
+            gammas.truncate(1);
+        }
         Ok(Plan {
             model: self.model,
             comparison: self.comparison(),
             anticipation: self.anticipation(),
             base: self.base(),
             learner,
-            leftover: self.leftover.unwrap_or(usual),
+            leftover,
             paper,
             gammas: if without_gamma(&spec).is_some() { Vec::new() } else { gammas },
             penalty,
@@ -138,10 +143,22 @@ impl Method {
     }
 }
 
+impl Penalty {
+    /// The values of γ that are usually tried.
+    pub(crate) fn grid(self) -> &'static [f64] {
+        if self == Self::Errors { GAMMA_GRID } else { PUBLISHED_GRID }
+    }
+}
+
 impl Plan {
     /// What the run is, unless it is a single fit.
     pub(crate) fn of_many_fits(&self) -> Option<&'static str> {
         (self.study.as_ref().map(|_| "simulation study")).or(self.sweep.as_ref().map(|_| "sweep"))
+    }
+
+    /// Whether the correction stands behind a stack, so that no one learner has to be at its best.
+    pub(crate) fn is_corrected_stack(&self) -> bool {
+        self.learner == Learner::Stack && self.leftover == OnLeftover::Correct
     }
 
     /// Whether γ is chosen by the meter of leftover bias, and not by the paper's score.

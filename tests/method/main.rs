@@ -19,10 +19,25 @@ fn fit(sandbox: &Sandbox, file: &str, flags: &str) -> Value {
 #[test]
 fn the_sample_gives_the_known_effect_of_401k_eligibility() {
     let file = repository("sample_data/401k.csv");
-    let result = fit(&Sandbox::new(), file.to_str().unwrap(), "-y nettfa -d e401k --exclude p401k");
+    let sandbox = Sandbox::new();
+    let result = fit(&sandbox, file.to_str().unwrap(), "-y nettfa -d e401k --exclude p401k");
     assert!((7.5..9.5).contains(&number(&result["theta"])), "{result}");
     assert!((1.15..1.45).contains(&number(&result["se"])), "{result}");
-    assert_eq!(result["gamma_path"].as_array().unwrap().len(), 5);
+    // The path that the fit had no use for is, once asked for, the one that a fit would have trained.
+    let thetas = |path: &Value| {
+        Vec::from_iter(path.as_array().unwrap().iter().map(|own| number(&own["theta"])))
+    };
+    let later = sandbox.json(&["gamma", "1"]);
+    let whole = fit(
+        &sandbox,
+        file.to_str().unwrap(),
+        "-y nettfa -d e401k --exclude p401k --penalty errors",
+    );
+    assert_eq!(thetas(&whole["gamma_path"]).len(), 5);
+    assert_eq!(
+        [thetas(&result["gamma_path"]), thetas(&later["what_ifs"])].concat(),
+        thetas(&whole["gamma_path"])
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod coverage;
 mod hard_cases;
 mod leftover;
 mod live;
+mod race;
 
 use std::ops::ControlFlow;
 
@@ -196,15 +197,15 @@ fn a_folds_held_out_rows_never_reach_its_learners() {
             let beta = if model == Model::Plr { 0.7 } else { 0.0 };
             let mut plain =
                 Learners::new(Responses::new(&fitter, &repeat.folds, &[beta], 2).unwrap());
-            plain.learn(&repeat.meter(Stage::Pilot), 2, &[], |_, _| true).unwrap();
+            plain.learn(&repeat.meter(Stage::Pilot, 0.0..1.0), 2, &|_, _, _| true).unwrap();
             let along =
                 Path { repeat: &repeat, plain: &plain, reading: None, penalty: Penalty::Product };
-            let coordinated = along.train(&plan.gammas[plan.gammas.len().min(4)..]).unwrap();
+            let coordinated = along.train(&[30.0][..plan.gammas.len()]).unwrap();
             let nets =
                 coordinated.iter().chain([&plain.nets]).flat_map(|nets| nets[fold].test.clone());
-            let members = plain.members.iter().flat_map(|(_, own)| own.values.iter().flatten());
-            nets.chain(members.map(|values| values.iter().copied().skip(fold).step_by(4).collect()))
-                .collect::<Vec<Vec<f64>>>()
+            let members = (0..plain.responses.values.len()).flat_map(|at| plain.in_heat(at));
+            let own = |(_, all): (_, Vec<f64>)| all[100 * fold..][..100].to_vec();
+            nets.chain(members.map(own)).collect::<Vec<Vec<f64>>>()
         };
         let mut changed = design.clone();
         changed.outcome.iter_mut().step_by(4).for_each(|y| *y = 100.0 - 3.0 * *y);
@@ -258,29 +259,30 @@ fn a_what_if_equals_the_same_gamma_on_the_path_whatever_came_before() {
     }
 }
 
+/// Stops after a while, and leaves its checkpoints in another host.
+struct Brief<'a, H>(&'a dyn Host, H);
+impl<H: Host> Host for Brief<'_, H> {
+    fn emit(&self, event: Event) {
+        self.1.emit(event);
+    }
+    fn proceed(&self) -> crate::error::Result<()> {
+        self.1.proceed()
+    }
+    fn save(&self, key: &str, bytes: &[u8]) -> crate::error::Result<()> {
+        self.0.save(key, bytes)
+    }
+    fn load(&self, key: &str) -> crate::error::Result<Option<Vec<u8>>> {
+        self.0.load(key)
+    }
+    fn discard(&self, key: &str) {
+        self.0.discard(key);
+    }
+}
+
 #[test]
 fn a_fit_stopped_again_and_again_ends_as_one_that_was_not() {
     let (design, plan) = (confounded(300), plan(|_| ()));
     let stored = silent();
-    /// Stops after a while, and leaves its checkpoints in another host.
-    struct Brief<'a, H>(&'a dyn Host, H);
-    impl<H: Host> Host for Brief<'_, H> {
-        fn emit(&self, event: Event) {
-            self.1.emit(event);
-        }
-        fn proceed(&self) -> crate::error::Result<()> {
-            self.1.proceed()
-        }
-        fn save(&self, key: &str, bytes: &[u8]) -> crate::error::Result<()> {
-            self.0.save(key, bytes)
-        }
-        fn load(&self, key: &str) -> crate::error::Result<Option<Vec<u8>>> {
-            self.0.load(key)
-        }
-        fn discard(&self, key: &str) {
-            self.0.discard(key);
-        }
-    }
     let mut attempts = (1..).map(|attempt| {
         let mut events = 0..100 * attempt;
         let host = Brief(

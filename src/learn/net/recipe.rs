@@ -4,7 +4,7 @@ use super::optimiser::Rule;
 use crate::spec::{Activation, NetPlan};
 
 /// On a long table an epoch is this many random rows, so that stopping stays prompt.
-pub const MOST_ROWS_IN_AN_EPOCH: usize = 65_536;
+const MOST_ROWS_IN_AN_EPOCH: usize = 65_536;
 
 #[derive(Clone, Debug)]
 pub struct Recipe {
@@ -17,6 +17,8 @@ pub struct Recipe {
     decay_follows_noise: bool,
     pub batch_size: usize,
     pub epochs: usize,
+    /// At most.
+    pub epoch_rows: usize,
     pub patience: usize,
     /// Trains through candle's autograd instead of the fused step.
     pub autograd: bool,
@@ -48,6 +50,7 @@ impl Recipe {
             decay_follows_noise: !paper && given.weight_decay.is_none(),
             batch_size,
             epochs: given.epochs,
+            epoch_rows: MOST_ROWS_IN_AN_EPOCH,
             patience: given.patience.unwrap_or(patience),
             autograd: false,
         }
@@ -61,6 +64,11 @@ impl Recipe {
 
     pub fn is_the_papers(&self) -> bool {
         matches!(self.rule, Rule::Paper)
+    }
+
+    /// Sooner done, for networks whose last small gains other learners would have found anyway.
+    pub fn for_a_stack(self) -> Self {
+        Self { patience: (3 * self.patience + 2) / 5, epoch_rows: self.epoch_rows / 2, ..self }
     }
 
     /// Gentler and shorter, for weights that start near their goal.

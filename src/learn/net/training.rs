@@ -10,7 +10,6 @@ use super::fused::Fused;
 use super::loss::{Assessment, Coordination, Coupling, Objective, Totals};
 use super::optimiser::Optimiser;
 use super::predictor::Networks;
-use super::recipe::MOST_ROWS_IN_AN_EPOCH;
 use super::shape::Shape;
 use super::stopping::Watch;
 use super::{Engine, Recipe};
@@ -162,7 +161,13 @@ impl<'a> Training<'a> {
         Ok(())
     }
 
-    /// For a training whose losses nobody sees, and whose networks are not coupled.
+    /// The networks that have stopped.
+    pub fn idle(&self) -> Vec<usize> {
+        let stopped = self.progress.watches.iter().filter(|watch| watch.stopped);
+        stopped.flat_map(|watch| watch.networks.clone()).collect()
+    }
+
+    /// For networks that are not coupled. The training loss of an idle one then means nothing.
     pub fn spare_idle(&mut self) {
         self.engine.spare_idle();
     }
@@ -201,7 +206,7 @@ impl<'a> Training<'a> {
 
     /// Weights times rows in an epoch.
     pub fn work(&self) -> usize {
-        self.gradient.len() * self.train.len().min(MOST_ROWS_IN_AN_EPOCH)
+        self.gradient.len() * self.train.len().min(self.recipe.epoch_rows)
     }
 
     /// Trains for one epoch, and returns the loss on the training and the validation rows.
@@ -245,8 +250,8 @@ impl<'a> Training<'a> {
         let mut random = self.stream.numbered(self.progress.epoch as usize).random();
         if self.recipe.batch_size >= self.train.len() {
             self.train.clone()
-        } else if self.train.len() > MOST_ROWS_IN_AN_EPOCH {
-            (0..MOST_ROWS_IN_AN_EPOCH)
+        } else if self.train.len() > self.recipe.epoch_rows {
+            (0..self.recipe.epoch_rows)
                 .map(|_| self.train[random.random_range(0..self.train.len())])
                 .collect()
         } else {

@@ -2,6 +2,7 @@
 //! grow with its rows and no faster.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use faer::{Accum, Col, Mat, MatRef};
 
@@ -27,7 +28,33 @@ pub fn deal(design: &Design, rows: &[u32], most: usize, stream: Stream) -> Vec<V
     blocks
 }
 
-pub struct Block {
+/// The solutions of a span's first blocks, since a fit clears the same rows several times.
+#[derive(Default)]
+pub struct Solutions(Mutex<Vec<Solution>>);
+
+/// A block's rows, and its ridge's inverse.
+type Solution = (Vec<u32>, Arc<Mat<f64>>);
+
+/// They take no more room than this many numbers.
+const MOST_KEPT: usize = 4_000_000;
+
+impl Solutions {
+    fn of(&self, rows: &[u32], solve: impl FnOnce() -> Mat<f64>) -> Arc<Mat<f64>> {
+        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept().iter().find(|own| own.0 == rows).map(|own| own.1.clone());
+        known.unwrap_or_else(|| {
+            let (inverse, mut kept) = (Arc::new(solve()), kept());
+            if (kept.len() + 1) * (inverse.ncols().pow(2) + rows.len()) <= MOST_KEPT {
+                kept.push((rows.into(), inverse.clone()));
+            }
+            inverse
+        })
+    }
+}
+
+pub struct Block<'a> {
+    span: &'a Span,
+    rows: Vec<u32>,
     sheet: Sheet,
     /// The terms and a constant, weighted, and scaled so that the ridge is one.
     columns: Vec<f32>,
@@ -35,15 +62,15 @@ pub struct Block {
 
 /// The regression on a block's terms, learned from some of its rows.
 pub struct Ridge<'a> {
-    block: &'a Block,
+    block: &'a Block<'a>,
     counted: Option<Vec<bool>>,
-    inverse: Mat<f64>,
+    inverse: Arc<Mat<f64>>,
     /// How far past the fit to go, so that what shrinkage leaves of the terms cancels.
     stretch: f64,
 }
 
-impl Block {
-    pub fn new(span: &Span, design: &Design, rows: &[u32]) -> Self {
+impl<'a> Block<'a> {
+    pub fn new(span: &'a Span, design: &Design, rows: &[u32]) -> Self {
         let directions = span.axes.values().map(|axis| &axis.direction);
         let features: BTreeSet<usize> = directions.flatten().map(|own| own.0).collect();
         let mut sheet = Sheet::new(design, &span.scaler, rows, &Vec::from_iter(features));
@@ -55,7 +82,7 @@ impl Block {
         };
         span.terms.iter().for_each(|(term, scale)| push(&sheet.column(term), *scale));
         push(&sheet.roots, f32::INFINITY);
-        Self { sheet, columns }
+        Self { span, rows: rows.into(), sheet, columns }
     }
 
     fn matrix(&self) -> MatRef<'_, f32> {
@@ -81,13 +108,18 @@ impl Block {
     /// `counted` marks the rows to learn from. `None` marks all.
     pub fn ridge(&self, counted: Option<Vec<bool>>) -> Ridge<'_> {
         let (all, width) = (self.matrix(), self.matrix().ncols());
-        let some = counted.as_ref().map(|marks| {
-            let rows: Vec<usize> = (0..marks.len()).filter(|&i| marks[i]).collect();
-            Mat::from_fn(rows.len(), width, |i, j| all[(rows[i], j)])
-        });
-        let mut gram = Mat::zeros(width, width);
-        cross_products(&mut gram, Accum::Replace, some.as_ref().map_or(all, Mat::as_ref));
-        let inverse = shrinkage(width, |i, j| gram[(i, j)].into());
+        let solve = |columns: MatRef<f32>| {
+            let mut gram = Mat::zeros(width, width);
+            cross_products(&mut gram, Accum::Replace, columns);
+            shrinkage(width, |i, j| gram[(i, j)].into())
+        };
+        let inverse = match &counted {
+            None => self.span.solutions.of(&self.rows, || solve(all)),
+            Some(marks) => {
+                let rows: Vec<usize> = (0..marks.len()).filter(|&i| marks[i]).collect();
+                Arc::new(solve(Mat::from_fn(rows.len(), width, |i, j| all[(rows[i], j)]).as_ref()))
+            }
+        };
         // With κ each direction's signal, these are Σκ/(1 + κ)² and Σκ²/(1 + κ)².
         let (trace, squares) =
             (inverse.diagonal().column_vector().sum(), inverse.squared_norm_l2());
@@ -99,7 +131,7 @@ impl Block {
 impl Ridge<'_> {
     /// The slope of one column on another, beside the terms. Both have a mean of zero.
     pub fn slope(&self, response: &[f64], regressor: &[f64]) -> f64 {
-        let solved = &self.inverse * self.block.pulls(regressor);
+        let solved = &*self.inverse * self.block.pulls(regressor);
         let left = |values: &[f64]| {
             let pairs = values.iter().zip(regressor).zip(&self.block.sheet.roots);
             let whole: f64 = pairs.map(|((p, q), &root)| p * q * f64::from(root).powi(2)).sum();
@@ -111,8 +143,8 @@ impl Ridge<'_> {
     /// The coefficients that leave (1 − tκ)/(1 + κ)² of each direction, with t the stretch: Rao's
     /// MINQUE, whose small negative weights cancel the bias that a ridge would leave.
     pub fn coefficients(&self, values: &[f64]) -> Col<f64> {
-        let once = &self.inverse * self.block.pulls(values);
-        &self.inverse * &once * (1.0 + self.stretch) + once
+        let once = &*self.inverse * self.block.pulls(values);
+        &*self.inverse * &once * (1.0 + self.stretch) + once
     }
 
     /// What to take from the counted rows, so that the terms explain nothing more of `values`.

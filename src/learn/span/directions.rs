@@ -46,8 +46,9 @@ pub fn find(
 
     let heads = targets.iter().map(|values| Head { values, counted: None, propensity: false });
     let data = TrainingData::new(&x, heads.collect(), Some(&weights), &train, false);
-    // The directions that are hardest to find show only after a long plateau.
-    let passes = |most: usize| most.min(most * 2500 / picks.len());
+    // The directions that are hardest to find show only after a plateau, which grows with the inputs.
+    let rows_seen = 125 * inputs.len().clamp(8, 20);
+    let passes = |most: usize| most.min(most * rows_seen / picks.len()).max(3);
     let plan = NetPlan {
         epochs: passes(100),
         patience: Some(passes(18)),
@@ -57,6 +58,7 @@ pub fn find(
     let recipe = Recipe::new(&plan, false, train.len(), inputs.len());
     let mut training =
         Training::new(data, recipe, (train, &validation), None, Start::Fresh, stream)?;
+    training.spare_idle();
     while !training.is_finished() {
         if training.epoch(proceed).is_err() {
             // Unless it was a stop, the networks diverged, and the plainer terms must do.

@@ -50,6 +50,8 @@ pub struct Span {
     pub has_tree: bool,
     /// How many were searched.
     pub rows: usize,
+    #[serde(skip)]
+    solutions: block::Solutions,
 }
 
 impl Span {

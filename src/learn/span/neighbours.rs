@@ -10,6 +10,8 @@ use crate::numeric::{Stream, vectorised};
 const NEIGHBOURS: usize = 4;
 /// Neighbours are sought among at most this many rows, since the cost grows with their square.
 const CROWD: usize = 4096;
+/// So many distances are compared at once, since most runs hold none that is near.
+const GLANCE: usize = 32;
 
 /// Some rows' coordinates along the directions in which the targets curve.
 pub struct Neighbourhood {
@@ -53,24 +55,38 @@ impl Neighbourhood {
             barred[crowd.clone()].clone_into(&mut distances);
             distances[i - start] = f32::INFINITY;
             vectorised!(for axis in &self.axes {
+                let own = axis[i];
                 for (sum, other) in distances.iter_mut().zip(&axis[crowd.clone()]) {
-                    *sum += (other - axis[i]) * (other - axis[i]);
+                    *sum += (other - own) * (other - own);
                 }
             });
             // Starting past the row spreads ties over all the rows that share a place.
             let mut nearest = [(f32::INFINITY, 0.0); NEIGHBOURS];
             for part in [i - start..distances.len(), 0..i - start] {
-                for (&distance, &other) in
-                    distances[part.clone()].iter().zip(&self.order[start..][part])
-                {
-                    if distance < nearest[NEIGHBOURS - 1].0 {
-                        nearest[NEIGHBOURS - 1] = (distance, values[other]);
-                        nearest.sort_by(|p, q| p.0.total_cmp(&q.0));
+                let others = self.order[start..][part.clone()].chunks(GLANCE);
+                vectorised!(
+                    for (distances, others) in distances[part].chunks(GLANCE).zip(others) {
+                        let reach = nearest[NEIGHBOURS - 1].0;
+                        if distances.iter().fold(false, |any, &own| any | (own < reach)) {
+                            for (&distance, &other) in distances.iter().zip(others) {
+                                admit(&mut nearest, (distance, values[other]));
+                            }
+                        }
                     }
-                }
+                );
             }
             means[place] = nearest.iter().map(|own| own.1).sum::<f64>() / NEIGHBOURS as f64;
         }
         means
+    }
+}
+
+/// Takes a distance and a value into the nearest, which stay in rising order.
+#[inline(always)]
+fn admit(nearest: &mut [(f32, f64); NEIGHBOURS], new: (f32, f64)) {
+    if new.0 < nearest[NEIGHBOURS - 1].0 {
+        let place = nearest.iter().filter(|own| own.0 <= new.0).count();
+        nearest[place..].rotate_right(1);
+        nearest[place] = new;
     }
 }

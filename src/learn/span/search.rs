@@ -103,6 +103,7 @@ impl Span {
             dense,
             has_tree,
             rows: rows.len(),
+            solutions: Default::default(),
         })
     }
 }

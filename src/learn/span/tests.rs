@@ -48,7 +48,8 @@ fn clearing_removes_each_kind_of_shared_part_and_keeps_the_noise() {
     ];
     for (kind, shared) in kinds.into_iter().enumerate() {
         let (design, part) = sharing(2000, 10, shared);
-        let block = Block::new(&search(&design), &design, &all(&design));
+        let span = search(&design);
+        let block = Block::new(&span, &design, &all(&design));
         let explained = block.ridge(None).explained(&design.treatment);
         let cleared =
             Vec::from_iter(design.treatment.iter().zip(explained).map(|(d, own)| d - own));
@@ -83,7 +84,8 @@ fn curves_along_what_many_features_have_in_common_are_found() {
     for target in [&mut design.treatment, &mut design.outcome] {
         target.iter_mut().zip(&part).for_each(|(value, more)| *value += more);
     }
-    let block = Block::new(&search(&design), &design, &all(&design));
+    let span = search(&design);
+    let block = Block::new(&span, &design, &all(&design));
     let explained = block.ridge(None).explained(&part);
     assert!((dot(&explained, &part) / dot(&part, &part) - 1.0).abs() < 0.1);
 }
@@ -91,7 +93,8 @@ fn curves_along_what_many_features_have_in_common_are_found() {
 #[test]
 fn a_lone_product_is_found_among_hundreds_of_features() {
     let (design, part) = sharing(1000, 400, |x| 0.5 * x[123] * x[321]);
-    let block = Block::new(&search(&design), &design, &all(&design));
+    let span = search(&design);
+    let block = Block::new(&span, &design, &all(&design));
     let explained = block.ridge(None).explained(&part);
     assert!((dot(&explained, &part) / dot(&part, &part) - 1.0).abs() < 0.1);
 }

@@ -4,6 +4,7 @@
 //! products against the residual, then adds and drops terms by an information criterion. It finds
 //! thresholds, powers and interactions from far fewer rows than trees or networks need.
 
+mod gains;
 mod sample;
 mod screen;
 mod stepwise;

@@ -4,6 +4,7 @@ use super::Caution;
 use super::term::Term;
 use crate::learn::Problem;
 use crate::learn::scale::Scaler;
+use crate::learn::shortlist::shortlist;
 use crate::numeric::{thin, vectorised};
 
 pub const BINS: usize = 32;
@@ -24,21 +25,13 @@ pub struct Feature {
     /// Rising. A value's bin is the number of knots below it.
     pub knots: Vec<f32>,
     pub bins: Vec<u8>,
-    /// Only for a feature with fewer than two knots.
-    pub squares: Vec<f32>,
 }
 
 impl Sample {
     pub fn new(problem: &Problem, scaler: &Scaler, rows: &[u32], caution: Caution) -> Self {
         let matrix = &problem.features.matrix;
         let response: Vec<f32> = rows.iter().map(|&row| problem.response(row) as f32).collect();
-        let mut searched: Vec<usize> =
-            (0..matrix.columns()).filter(|&j| scaler.factors[j] > 0.0).collect();
-        if searched.len() > MOST_FEATURES {
-            let relevance = relevance(problem, scaler, rows);
-            searched.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
-            searched.truncate(MOST_FEATURES);
-        }
+        let searched = shortlist(problem, scaler, rows, MOST_FEATURES);
         let mut columns = vec![Vec::with_capacity(rows.len()); searched.len()];
         for &row in rows {
             let values = matrix.row(row as usize);
@@ -83,21 +76,6 @@ impl Sample {
     }
 }
 
-/// How much of the response each feature explains by a line or by a parabola.
-fn relevance(problem: &Problem, scaler: &Scaler, rows: &[u32]) -> Vec<f64> {
-    let (matrix, mean) = (&problem.features.matrix, problem.mean_response());
-    let (mut sums, mut values) = (vec![[0.0; 4]; matrix.columns()], vec![0.0; matrix.columns()]);
-    for &row in rows {
-        scaler.standardise_row(matrix.row(row as usize), &mut values);
-        let y = problem.response(row) - mean;
-        for (sums, x) in sums.iter_mut().zip(&values) {
-            let bend = x * x - 1.0;
-            *sums = [sums[0] + x * y, sums[1] + x * x, sums[2] + bend * y, sums[3] + bend * bend];
-        }
-    }
-    sums.iter().map(|[xy, xx, by, bb]| f64::max(xy * xy / xx, by * by / bb.max(1.0))).collect()
-}
-
 impl Feature {
     fn new(values: Vec<f32>) -> Self {
         let mut sorted = thin(values.clone(), 1024);
@@ -116,8 +94,6 @@ impl Feature {
         vectorised!(for &knot in &knots {
             bins.iter_mut().zip(&values).for_each(|(bin, &value)| *bin += u8::from(knot < value));
         });
-        let needed = if knots.len() < 2 { &values[..] } else { &[] };
-        let squares = needed.iter().map(|value| value * value).collect();
-        Self { values, knots, bins, squares }
+        Self { values, knots, bins }
     }
 }

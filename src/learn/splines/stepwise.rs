@@ -130,10 +130,11 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
     for _ in 0..4 * pool.len() {
         let size = table.inside.iter().filter(|&&inside| inside).count();
         let has_room = size <= MOST_TERMS.min(sample.rows() / 4);
+        let now = misfit(table.error());
         let change = |term: usize| {
             let sign = if table.inside[term] { -1.0 } else { has_room.then_some(1.0)? };
             let price = sign * prices[term];
-            Some((term, misfit(table.error_after_toggling(term)?) - misfit(table.error()) + price))
+            Some((term, misfit(table.error_after_toggling(term)?) - now + price))
         };
         match (1..pool.len()).filter_map(change).min_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((term, change)) if change < -1e-6 => table.toggle(term),
@@ -146,7 +147,8 @@ pub fn select(sample: &Sample, kept: Vec<Term>, candidates: Vec<Term>, earlier: 
         chosen.iter().map(|&term| table.coefficient(term) as f32).collect();
     for (&term, coefficient) in chosen.iter().zip(&coefficients) {
         let column = &columns[term * sample.rows()..];
-        residual.iter_mut().zip(column).for_each(|(own, value)| *own -= coefficient * value);
+        let pairs = residual.iter_mut().zip(column);
+        vectorised!(pairs.for_each(|(own, value)| *own -= coefficient * value));
     }
     Model {
         terms: chosen[1..].iter().map(|&term| pool[term].clone()).collect(),
@@ -201,11 +203,11 @@ impl Sweep {
     fn toggle(&mut self, term: usize) {
         let column = self.cells.col_as_slice(term).to_vec();
         let (pivot, sign) = (column[term], if self.inside[term] { -1.0 } else { 1.0 });
-        for (j, &entry) in column.iter().enumerate() {
+        vectorised!(for (j, &entry) in column.iter().enumerate() {
             let factor = entry / pivot;
             let cells = self.cells.col_as_slice_mut(j).iter_mut();
             cells.zip(&column).for_each(|(cell, value)| *cell -= factor * value);
-        }
+        });
         for (j, &entry) in column.iter().enumerate() {
             self.cells[(term, j)] = sign * entry / pivot;
             self.cells[(j, term)] = sign * entry / pivot;

@@ -120,7 +120,7 @@ fn split(report: &Report, fit: &FitResult) -> String {
 }
 
 fn coordination(fit: &FitResult) -> Option<String> {
-    let gamma = fit.gamma?;
+    let gamma = fit.gamma.filter(|own| own.tuned || own.value > 0.0)?;
     let subject = match gamma.penalty {
         Penalty::Errors => "covariance of their errors".into(),
         other => format!("{other} of their residuals"),

@@ -236,7 +236,8 @@ pub fn folds(fit: &FitResult) -> impl Iterator<Item = Record> {
 pub fn members(fit: &FitResult) -> impl Iterator<Item = (String, Record)> {
     fit.members.iter().map(|member| {
         let (mut record, mut weights, mut r2s) = <(Record, Record, Record)>::default();
-        for ((name, &weight), &r2) in fit.nuisances.iter().zip(&member.weights).zip(&member.r2) {
+        for (at, (name, &weight)) in fit.nuisances.iter().zip(&member.weights).enumerate() {
+            let r2 = if member.has_learned(at) { member.r2[at] } else { f64::NAN };
             (weights, r2s) = (weights.value(name, weight), r2s.value(name, r2));
             record = record.text(&format!("{name}: weight"), [percent(weight)]);
             record = record.text(&format!("{name}: R²"), [fixed(r2, 3)]);

@@ -18,7 +18,7 @@ pub fn members(fit: &FitResult) -> Option<Grid> {
 }
 
 pub fn gamma_path(state: &RunState, fit: &FitResult, points: &[GammaPoint]) -> Option<Grid> {
-    let penalty = fit.gamma.filter(|_| !points.is_empty())?.penalty;
+    let penalty = fit.gamma.filter(|_| points.len() > 1)?.penalty;
     let title = format!("The networks' own estimates by γ ({penalty} penalty)");
     let mut grid = Grid::of_rows(title, figures::gamma_points(fit, points));
     if let Some(last) = points.iter().rfind(|point| point.gamma > 0.0) {

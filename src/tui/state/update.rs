@@ -145,6 +145,7 @@ fn catch_up(app: &mut App) {
         }
     }
     tabs::data::look::catch_up(app);
+    tabs::gamma::catch_up(app);
     let lists_runs = (app.tab.lists_runs)(app);
     if app.asked.lists_runs.replace(lists_runs) != Some(lists_runs) {
         // A list that is not kept fresh would offer the wrong runs.

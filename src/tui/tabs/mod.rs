@@ -6,7 +6,7 @@ pub mod data;
 mod effects;
 pub mod fit;
 pub mod flags;
-mod gamma;
+pub mod gamma;
 mod model;
 mod over_time;
 pub mod remedies;

@@ -46,7 +46,7 @@ pub(super) static REPEATS: Pane =
     table(|run| run.plan.repeats > 1, |run| Some(run.plan.repeats), draw_repeats);
 
 pub(super) static GAMMAS: Pane =
-    table(|run| !run.state.gammas.is_empty(), |run| Some(run.state.gammas.len()), draw_gammas);
+    table(|run| run.state.gammas.len() > 1, |run| Some(run.state.gammas.len()), draw_gammas);
 
 pub(super) fn fold_count(run: &RunView) -> usize {
     run.state.live.folds.last_key_value().map_or(run.plan.folds, |(last, _)| last + 1)

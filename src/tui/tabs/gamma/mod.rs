@@ -37,11 +37,13 @@ pub struct State {
     /// `None` until the user moves from the run's own.
     asked: Option<(f64, Penalty)>,
     failure: Option<Error>,
+    /// The point of the usual path that was last asked for, to fill the plots.
+    traced: Option<f64>,
 }
 
 impl State {
     pub fn answered(&mut self, gamma: f64, penalty: Penalty, failure: Option<&Error>) {
-        if self.asked == Some((gamma, penalty)) {
+        if self.asked.map_or(gamma == 0.0, |own| own == (gamma, penalty)) {
             // A stop means that a newer request took over, and that one will answer.
             self.failure = failure.filter(|&failure| *failure != Error::Stopped).cloned();
         }
@@ -78,6 +80,21 @@ static ACTIONS: Group = Group {
     ],
 };
 
+/// A fit that needed no path has it trained, a point at a time, once it is looked at.
+pub fn catch_up(app: &mut App) {
+    let (Some(run), Some((gamma, penalty))) = (app.run.ready(), current(app)) else { return };
+    let lacks = |gamma: &f64| run.state.gamma(*gamma, penalty).is_none();
+    let State { asked, traced, .. } = &app.tabs.gamma;
+    let is_busy = asked.map(|_| gamma).iter().chain(traced).any(lacks);
+    let is_near = run.placement.slurm.is_none() || app.asks_here;
+    let is_due = std::ptr::eq(app.tab, &TAB) && run.plan.gammas == [0.0] && is_near && !is_busy;
+    if let Some(gamma) = penalty.grid().iter().copied().find(lacks).filter(|_| is_due) {
+        let work = Work::WhatIf { run: run.id.clone(), gamma, penalty, is_local: app.asks_here };
+        app.tabs.gamma.traced = Some(gamma);
+        app.emit(work);
+    }
+}
+
 fn current(app: &App) -> Option<(f64, Penalty)> {
     let own = app.run.ready()?.fit()?.gamma?;
     Some(app.tabs.gamma.asked.unwrap_or((own.value, own.penalty)))
@@ -101,7 +118,7 @@ fn slide(app: &mut App, by: isize, round: bool) {
 }
 
 fn try_out(app: &mut App, gamma: f64, penalty: Penalty) {
-    app.tabs.gamma = State { asked: Some((gamma, penalty)), failure: None };
+    app.tabs.gamma = State { asked: Some((gamma, penalty)), ..State::default() };
     if let Some(run) = app.run.ready().filter(|run| run.state.gamma(gamma, penalty).is_none()) {
         app.emit(Work::WhatIf { run: run.id.clone(), gamma, penalty, is_local: app.asks_here });
     }
