@@ -177,7 +177,7 @@ fn groves(problem: &Problem) -> Result<Vec<Model>> {
             .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((8.0 * rows.sqrt()).min(2048.0) as usize);
+            .max_leaves((5.0 * rows.sqrt()).min(1536.0) as usize);
         let settings = settings.build().map_err(failed)?;
         grow(problem, Trainer::new(&settings, &train, 1), |_| true).map(Model)
     };

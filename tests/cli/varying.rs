@@ -164,3 +164,15 @@ fn what_cannot_vary_is_refused_with_its_cause() {
     sandbox.run(&words(fit, ""));
     assert!(sandbox.refusal(&["predict", "1", "trial.csv"]).contains("again with --varying"));
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_few_large_weights_do_not_turn_a_clear_gain_into_treating_no_one() {
+    let file = crate::common::shared("data/pension.csv");
+    let flags =
+        "-y net_tfa -d e401 -x age,inc,educ,fsize,marr,twoearn,db,pira,hown --learner lasso";
+    let fit = [&["fit", file.to_str().unwrap()], &words(flags, "--varying")[..]].concat();
+    let result = Sandbox::new().json(&fit);
+    assert!(result["ci"][0].as_f64().unwrap() > 0.0);
+    assert_eq!(result["varying"]["rule"]["share"], 1.0);
+}

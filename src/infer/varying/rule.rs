@@ -36,7 +36,12 @@ pub fn policy(evidence: &Evidence, coarse: &[Cuts], found: bool) -> Policy {
     let Evidence { scores, codes, folds, probed, .. } = *evidence;
     let (plan, matrix) = (scores.question.plan, &scores.question.design.features);
     let (cost, budget) = (plan.cost.unwrap_or(0.0), plan.budget.unwrap_or(1.0));
-    let blind = Rule::Any(if scores.theta > cost { budget } else { 0.0 });
+    let rows: Vec<usize> = (0..folds.len()).collect();
+    // Inverse weights can make the scores' mean mere noise, and the predicted effects then decide.
+    let clear = scores.gain(&rows, cost, |_| 1.0).filter(|own| own.exceeds(2.0));
+    let predicted = rows.iter().map(|&row| (evidence.effects[row] - cost, scores.weight(row)));
+    let gain = clear.map_or_else(|| weighted_mean(predicted), |own| own.theta);
+    let blind = Rule::Any(if gain > 0.0 { budget } else { 0.0 });
     let best = |effects: &[f64]| {
         Search::new(evidence, coarse, effects, cost, budget).best().unwrap_or(blind.clone())
     };
@@ -48,7 +53,6 @@ pub fn policy(evidence: &Evidence, coarse: &[Cuts], found: bool) -> Policy {
         Rule::Any(_) => vec![rule.clone(); probed.len()],
         _ => probed.iter().map(|effects| best(effects)).collect(),
     };
-    let rows: Vec<usize> = (0..folds.len()).collect();
     let held_out = |row: usize| by_fold[folds[row] as usize].treats(codes, matrix.row(row));
     let share_of = |treats: &dyn Fn(usize) -> f64| match rule {
         Rule::Any(share) => share,
