@@ -65,6 +65,7 @@ fn fits_that_share_their_learners_equal_the_same_fits_alone() {
         ("--vary learner=lasso,stack,boost,net,linear --vary folds=2,3", 10),
         ("--vary learner=stack --vary folds=2 --vary gamma=auto,0,1 --vary repeats=1,2", 6),
         ("--vary learner=stack --vary folds=2 --vary layers=8,4;6 --vary leftover=auto,ignore", 4),
+        ("--vary learner=stack --vary folds=2 --vary gamma=0 --vary leftover=correct,measure", 2),
         ("--vary learner=lasso --vary model=plr,ate --vary errors=each --vary level=0.9,0.95", 8),
         ("--vary learner=lasso --vary model=ate --vary trim=none,0.2 --vary clip=auto,0.3", 4),
     ] {

@@ -68,7 +68,8 @@ pub struct Seat<'a> {
     unit: usize,
     own: String,
     members: String,
-    networks: String,
+    /// For the learners that a stack trains more briefly than they are trained alone.
+    alike: String,
     span: String,
     /// Each repeat's share that is done, and the whole share that was last reported.
     progress: Mutex<(Vec<f32>, f32)>,
@@ -85,7 +86,7 @@ impl<'a> Seat<'a> {
             unit,
             own: own_prefix(unit),
             members: members_prefix(rows, plan),
-            networks: prefix(&[rows, &without(plan, &[&AFTER_LEARNING, &["leftover"]])]),
+            alike: prefix(&[rows, &without(plan, &[&AFTER_LEARNING])]),
             span: prefix(&[rows, &is_close.to_string(), &of_span]),
             progress: Mutex::new((vec![0.0; plan.repeats], 0.0)),
             has_failed: false.into(),
@@ -106,7 +107,7 @@ impl<'a> Seat<'a> {
         let prefix = match parts[..] {
             ["span"] => &self.span,
             // Networks under a penalty, or in mid-course, have more parts.
-            [_, fold, "net", _] if fold.starts_with("fold") => &self.networks,
+            [_, fold, "net" | "lasso", _] if fold.starts_with("fold") => &self.alike,
             [_, fold, _, _] if fold.starts_with("fold") => &self.members,
             _ => &self.own,
         };
