@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::export::Export;
 use super::manage::{Attach, Finish, Resume};
 use super::predict::Predict;
-use super::result::{Gamma, Groups};
+use super::questions::{Gamma, Groups};
 use super::start::{Fit, Simulate};
 use super::sweep::SweepFlags;
 use super::workbench::Workbench;

@@ -9,6 +9,7 @@ mod manage;
 mod manual;
 mod predict;
 mod progress;
+mod questions;
 mod result;
 mod start;
 mod sweep;
@@ -67,8 +68,8 @@ fn dispatch(cli: Cli) -> Result<()> {
         Command::Rename { run, name } => store()?.run(&run)?.rename(&name),
         Command::Note { run, note } => store()?.run(&run)?.set_note(&note),
         Command::Remove { runs, force } => manage::remove(&runs, force),
-        Command::Gamma(gamma) => result::gamma(gamma),
-        Command::Groups(groups) => result::groups(groups),
+        Command::Gamma(gamma) => questions::gamma(gamma),
+        Command::Groups(groups) => questions::groups(groups),
         Command::Predict(predict) => predict::predict(predict),
         Command::Export(export) => export::export(export),
         Command::Completions { shell } => manual::completions(shell),

@@ -104,8 +104,7 @@ pub fn is_a_word(name: &Path) -> bool {
 }
 
 fn require_table(spec: &Spec) -> Result<()> {
-    let needs_one = spec.study.as_ref().is_none_or(|study| study.design == StudyDesign::Table);
-    if needs_one && spec.data.file.as_os_str().is_empty() {
+    if spec.needs_table() && spec.data.file.as_os_str().is_empty() {
         refuse!("no table is named: give its file, or set `file` under [data] in the spec");
     }
     Ok(())

@@ -3,8 +3,8 @@
 mod cells;
 mod contents;
 mod expression;
-mod former;
 mod limits;
+mod lost_roles;
 pub mod nuisances;
 mod periods;
 mod prepare;
@@ -17,8 +17,8 @@ mod tests;
 
 pub use contents::{Contents, fingerprint};
 pub use expression::derived_name;
-pub use former::leave_out_former;
 pub use limits::{check_fit_memory, check_memory, check_study_table, fit_bytes, most_abreast};
+pub use lost_roles::leave_out_former;
 pub use polars::prelude::DataFrame;
 pub use prepare::{Prepared, encode_new_rows, prepare, regroup, viewed};
 pub use read::{from_columns, from_frame, is_table, open, parts};

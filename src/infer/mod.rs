@@ -6,6 +6,7 @@ mod clustering;
 mod diagnostics;
 mod effects;
 mod estimands;
+mod estimate;
 #[cfg(test)]
 pub mod fixtures;
 mod folds;
@@ -28,6 +29,7 @@ mod wald;
 
 pub use analysis::{RepeatAnalysis, analyse};
 pub use estimands::{clips, two_stage, wording};
+pub use estimate::{AndersonRubin, ConfidenceSet, Estimate};
 pub use folds::{Split, assign_folds, deal};
 pub use instruments::WEAK_F;
 pub use leftover::{Adjustment, Leftover, is_found, is_lowered};

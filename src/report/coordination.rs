@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::numbers::{number, number_like};
-use super::words::listed;
+use super::words::first_names;
 use crate::event::{FitResult, GammaPoint, RunState, Trial};
 use crate::infer::{Estimate, is_found, is_lowered};
 use crate::spec::Penalty;
@@ -39,7 +39,8 @@ pub fn is_coordinated(fit: &FitResult) -> bool {
 pub fn correction(fit: &FitResult) -> Option<String> {
     let own = fit.leftover.as_ref().filter(|own| own.applied && own.found)?;
     let names = Vec::from_iter(own.features.iter().take(3).map(|(name, _)| name.clone()));
-    let through = (!names.is_empty()).then(|| format!(", most of all in {}", listed(&names, 3)));
+    let through =
+        (!names.is_empty()).then(|| format!(", most of all in {}", first_names(&names, 3)));
     Some(format!(
         "It is corrected for a bias of {} that the learners' errors left{}.",
         number_like(own.bias.theta, fit.analysis.estimate.se),

@@ -14,13 +14,13 @@ const JOINTLY: &str = "The joint bands hold for all rows at once";
 
 pub struct Listing {
     pub title: String,
-    pub kind: Listed,
+    pub kind: ListingKind,
     pub lines: Vec<Line>,
     pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Listed {
+pub enum ListingKind {
     Effects,
     Differences,
     Means,
@@ -36,10 +36,10 @@ pub struct Line {
 
 impl Line {
     /// Such as `bonus vs none on weeks`.
-    pub fn name(&self, kind: Listed) -> String {
+    pub fn name(&self, kind: ListingKind) -> String {
         match (&*self.outcome, &self.joint.label) {
             ("", label) => label.clone(),
-            (outcome, label) if kind == Listed::Means => format!("{outcome} in arm {label}"),
+            (outcome, label) if kind == ListingKind::Means => format!("{outcome} in arm {label}"),
             (outcome, label) => format!("{label} on {outcome}"),
         }
     }
@@ -59,11 +59,11 @@ pub fn in_percent(joint: &JointEstimate) -> JointEstimate {
 }
 
 impl Listing {
-    fn of_several(title: &str, kind: Listed, all: &[Labelled], note: String) -> Self {
+    fn of_several(title: &str, kind: ListingKind, all: &[Labelled], note: String) -> Self {
         let line = |own: &Labelled| {
             // An Anderson-Rubin set stays in the outcome's own units.
             let is_scaled = own.is_risk && own.joint.estimate.anderson_rubin.is_none();
-            let unit = if kind == Listed::Means { "%" } else { "points" };
+            let unit = if kind == ListingKind::Means { "%" } else { "points" };
             match is_scaled {
                 true => Line {
                     outcome: format!("{} ({unit})", own.outcome),
@@ -78,7 +78,7 @@ impl Listing {
         Self { title: title.into(), kind, lines: all.iter().map(line).collect(), notes: vec![note] }
     }
 
-    fn of_groups(title: String, kind: Listed, all: &[JointEstimate], note: String) -> Self {
+    fn of_groups(title: String, kind: ListingKind, all: &[JointEstimate], note: String) -> Self {
         let line = |own: &JointEstimate| Line { outcome: String::new(), joint: own.clone() };
         Self { title, kind, lines: all.iter().map(line).collect(), notes: vec![note] }
     }
@@ -91,18 +91,20 @@ impl Listing {
     pub(super) fn grid(&self, level: f64) -> Grid {
         let (mut grid, interval) = (Grid::new(&self.title), format!("{} interval", percent(level)));
         match self.kind {
-            Listed::Groups => grid.header(["", "rows", "estimate", "se", &interval, "joint band"]),
-            Listed::Means => grid.header(["", "rows", "mean", "se", &interval, "joint band"]),
+            ListingKind::Groups => {
+                grid.header(["", "rows", "estimate", "se", &interval, "joint band"])
+            }
+            ListingKind::Means => grid.header(["", "rows", "mean", "se", &interval, "joint band"]),
             _ => grid.header(["", "estimate", "se", "joint band", "adjusted p"]),
         }
         for block in self.blocks() {
             grid.rule();
-            let like = like(block);
+            let like = reference_se(block);
             for line @ Line { joint, .. } in block {
                 let (own, band) = (joint.estimate, super::figures::span(band_of(joint), like));
                 let [theta, se] = [own.theta, own.se].map(|value| Cell::amount(value, like));
                 let cells = match self.kind {
-                    Listed::Groups | Listed::Means => {
+                    ListingKind::Groups | ListingKind::Means => {
                         vec![
                             Cell::count(joint.rows),
                             theta,
@@ -127,7 +129,7 @@ impl Listing {
 }
 
 /// The standard error that sets the decimals of some lines.
-pub fn like(lines: &[Line]) -> f64 {
+pub fn reference_se(lines: &[Line]) -> f64 {
     let errors = || lines.iter().map(|own| own.joint.estimate.se);
     errors().fold(f64::INFINITY, f64::min).max(errors().fold(0.0, f64::max) / 100.0)
 }
@@ -163,17 +165,22 @@ impl Report<'_> {
             all.extend([
                 Listing::of_several(
                     "Effects",
-                    Listed::Effects,
+                    ListingKind::Effects,
                     effects,
                     note + &self.note_on_rows(|_| true),
                 ),
                 Listing::of_several(
                     "Between the arms",
-                    Listed::Differences,
+                    ListingKind::Differences,
                     contrasts,
                     adjusted.clone(),
                 ),
-                Listing::of_several("Mean outcomes", Listed::Means, means, self.note_on_means()),
+                Listing::of_several(
+                    "Mean outcomes",
+                    ListingKind::Means,
+                    means,
+                    self.note_on_means(),
+                ),
             ]);
         }
         for groups in self.state.groups() {
@@ -185,10 +192,10 @@ impl Report<'_> {
                 p_phrase(groups.equality_p_value)
             );
             all.extend([
-                Listing::of_groups(title("Effects"), Listed::Groups, &groups.effects, note),
+                Listing::of_groups(title("Effects"), ListingKind::Groups, &groups.effects, note),
                 Listing::of_groups(
                     title("Differences"),
-                    Listed::Differences,
+                    ListingKind::Differences,
                     &groups.differences,
                     adjusted.clone(),
                 ),

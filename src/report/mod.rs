@@ -9,7 +9,6 @@ mod grid;
 mod json;
 mod listings;
 mod numbers;
-mod panel_findings;
 mod rows;
 mod sections;
 mod summary;
@@ -25,7 +24,7 @@ pub use figures::study::{accuracy, with_error};
 pub use findings::{texts, worded};
 pub use grid::padded;
 pub use json::{gamma_json, json};
-pub use listings::{Line, Listed, Listing, band_of, like};
+pub use listings::{Line, Listing, ListingKind, band_of, reference_se};
 pub use numbers::{
     aligned_percent, bytes, confidence_set, duration, interval, local_time, number, number_like,
     p_phrase, p_value, percent, progress, score,

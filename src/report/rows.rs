@@ -10,6 +10,9 @@ use crate::error::{Context, Result, refuse};
 use crate::infer::{HeldOut, Nuisance, Question};
 use crate::spec::Plan;
 
+/// A spreadsheet takes text that begins with one of these for a formula.
+pub(super) const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+
 /// A line for each held-out row of each repeat, which `predictions` gives for an outcome and a repeat.
 /// Repeats and folds count from one, as on screen. With several outcomes a last column names the line's.
 /// With `effects`, it has the row's effect.
@@ -117,11 +120,7 @@ fn table_header(sources: &[String]) -> Vec<String> {
 /// Text that a spreadsheet will not take for a formula.
 pub(super) fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let text = printable(text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) {
-        format!("'{text}").into()
-    } else {
-        text
-    }
+    if text.trim_start().starts_with(FORMULA_STARTS) { format!("'{text}").into() } else { text }
 }
 
 /// A feature is stored to seven digits of its range, and the digits after those are noise.

@@ -168,7 +168,7 @@ pub(super) fn gamma_phrase(gamma: f64) -> String {
 }
 
 /// Names with commas between, up to a number that can still be read.
-pub(super) fn listed(names: &[String], most: usize) -> String {
+pub(super) fn first_names(names: &[String], most: usize) -> String {
     match names.split_at_checked(most) {
         Some((shown, rest)) if !rest.is_empty() => {
             format!("{} and {} more", shown.join(", "), super::count(rest.len()))

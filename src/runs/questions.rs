@@ -37,7 +37,7 @@ impl Run {
         let known = |seen: &Follower| seen.results.state.gamma(gamma, penalty).cloned();
         let question = FollowUp::WhatIf { gamma, penalty };
         let point = self.answer(&mut seen, known, question, placement, watch)?;
-        Ok(WhatIf { estimate: point.stack.unwrap_or(point.networks), point, results: seen.results })
+        Ok(WhatIf { estimate: point.estimate(), point, results: seen.results })
     }
 
     /// Refits without a feature, to see how strong a confounder it would be.

@@ -95,6 +95,11 @@ impl Spec {
         toml::to_string(self).or_input(|| "the spec cannot be written as TOML".into())
     }
 
+    /// Whether it takes its rows from a table of the user's.
+    pub(crate) fn needs_table(&self) -> bool {
+        self.study.as_ref().is_none_or(|study| study.design == StudyDesign::Table)
+    }
+
     /// Refuses settings that are out of range or that contradict each other.
     pub(crate) fn check(&self) -> Result<Plan> {
         let mut plan = self.method.check()?;

@@ -4,18 +4,18 @@
 use ratatui::layout::Rect;
 
 use super::look::Ink;
-use super::state::{App, Going, Load, RunView};
-use super::tabs::words::status;
+use super::state::{App, LiveRun, Load, RunView};
 use super::tabs::{DATA, MODEL, runs};
-use super::widgets::{Screen, Text, below, gauge, muted, plain, strong};
-use crate::report::{self, count, duration};
+use super::widgets::{Screen, Text, below, gauge, indented, muted, plain, strong};
+use super::words::{question, status};
+use crate::report::{self, count, counted, duration};
 use crate::runs::Status;
 
 const GAP: &str = "  ";
 
 /// Returns the area under it.
 pub fn draw(app: &App, screen: &mut Screen, area: Rect) -> Rect {
-    let row = Rect { x: area.x + 1, width: area.width - 2, ..area };
+    let row = indented(area);
     let (subject, conditions) = ((app.tab.subject)(app), conditions(app));
     let own = app.run.ready().map(|run| progress(run, row.width)).unwrap_or_default();
     let others = others(app, screen, if conditions.is_empty() { row.width } else { row.width / 2 });
@@ -38,13 +38,33 @@ fn draw_line(screen: &mut Screen, row: Rect, left: Vec<Text>, right: Text) {
     screen.line(Rect { width: room, ..row }, left);
 }
 
+/// What the run on screen is about, most needed first.
+pub fn run_subject(app: &App) -> Vec<Text> {
+    let Some(run) = app.run.ready() else { return Vec::new() };
+    let mut parts = vec![question(&run.spec, &run.description).bold()];
+    let about = &run.description;
+    if let Some(sweep) = &run.plan.sweep {
+        parts.extend([plain(format!("sweep of run {}", sweep.of)), muted(&about.table)]);
+        return parts;
+    }
+    if run.spec.study.is_none() {
+        let sizes = [counted(about.rows, "row"), counted(about.features.len(), "feature")];
+        parts.push(plain(&about.table));
+        parts.extend(sizes.map(muted));
+    }
+    parts.push(muted(format!("{} by {}", run.plan.model, run.plan.learner)));
+    parts.extend(run.plan.paper.then(|| muted("the paper's set-up")));
+    parts.push(muted(format!("seed {}", run.plan.seed)));
+    parts
+}
+
 /// The clusters, the weights and the filter of the next run or of the run on screen.
 fn conditions(app: &App) -> Vec<Text> {
     let (data, about) = match app.run.ready() {
         _ if [DATA.name, MODEL.name].contains(&app.tab.name) => {
             (&app.spec.data, app.readiness.ready())
         }
-        Some(run) if app.tab.name != runs::TAB.name => (&run.spec.data, Some(&run.description)),
+        Some(run) if !runs::is_shown(app) => (&run.spec.data, Some(&run.description)),
         _ => return Vec::new(),
     };
     let named = data.cluster.clone().filter(|name| name != "none");
@@ -74,14 +94,15 @@ fn progress(run: &RunView, width: u16) -> Text {
 /// The runs that are going beside the one on screen: by number, or where they are many by count.
 fn others(app: &App, screen: &Screen, room: u16) -> Text {
     // The run that is on its way to the screen would flash by as another.
-    let is_other = |run: &&Going| match &app.run {
+    let is_other = |run: &&LiveRun| match &app.run {
         Load::Pending => false,
         shown => shown.ready().is_none_or(|shown| shown.id != run.id),
     };
     let listed = |most: usize| {
         let part = |state: Status| {
-            let runs = app.going.iter().rev().filter(is_other).filter(|run| run.status == state);
-            let runs: Vec<&Going> = runs.collect();
+            let runs =
+                app.live_runs.iter().rev().filter(is_other).filter(|run| run.status == state);
+            let runs: Vec<&LiveRun> = runs.collect();
             let ids = || runs.iter().map(|run| &*run.id).collect::<Vec<_>>().join(", ");
             Some(match runs[..] {
                 [] => return None,

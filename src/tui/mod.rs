@@ -3,6 +3,7 @@
 //! `runtime` turns keys and finished work into messages, `state::update` applies each and returns
 //! effects for `runtime` to perform, and `view` draws the state.
 
+mod flags;
 mod header;
 mod look;
 mod overlays;
@@ -13,13 +14,14 @@ mod tabs;
 mod tests;
 mod view;
 mod widgets;
+mod words;
 
 use std::io::IsTerminal;
 use std::path::Path;
 
-pub use look::Glyphs;
 #[cfg(test)]
-pub use tabs::flags::key_for_flag;
+pub use flags::key_for_flag;
+pub use look::Glyphs;
 
 use crate::error::{Result, refuse};
 use crate::runs::{Store, require_slurm};

@@ -6,9 +6,7 @@ use super::header;
 use super::look::Ink;
 use super::state::{Action, App};
 use super::tabs::TABS;
-use super::tabs::words::question;
-use super::widgets::{Screen, Text, muted, plain};
-use crate::report::counted;
+use super::widgets::{Screen, Text, indented, muted};
 
 const SMALLEST: (u16, u16) = (40, 12);
 
@@ -28,10 +26,6 @@ pub fn draw(app: &App, area: Rect) -> Screen<'_> {
     }
     draw_footer(app, &mut screen, indented(footer));
     screen
-}
-
-fn indented(row: Rect) -> Rect {
-    Rect { x: row.x + 1, width: row.width - 2, ..row }
 }
 
 fn after(row: Rect, used: Rect, gap: u16) -> Rect {
@@ -55,26 +49,6 @@ fn draw_bar(app: &App, screen: &mut Screen, mut row: Rect) {
     if row.width > 6 {
         screen.line_right(row, Ink::Accent.of("cdml ").bold());
     }
-}
-
-/// What the run on screen is about, most needed first.
-pub fn run_subject(app: &App) -> Vec<Text> {
-    let Some(run) = app.run.ready() else { return Vec::new() };
-    let mut parts = vec![question(&run.spec, &run.description).bold()];
-    let about = &run.description;
-    if let Some(sweep) = &run.plan.sweep {
-        parts.extend([plain(format!("sweep of run {}", sweep.of)), muted(&about.table)]);
-        return parts;
-    }
-    if run.spec.study.is_none() {
-        let sizes = [counted(about.rows, "row"), counted(about.features.len(), "feature")];
-        parts.push(plain(&about.table));
-        parts.extend(sizes.map(muted));
-    }
-    parts.push(muted(format!("{} by {}", run.plan.model, run.plan.learner)));
-    parts.extend(run.plan.paper.then(|| muted("the paper's set-up")));
-    parts.push(muted(format!("seed {}", run.plan.seed)));
-    parts
 }
 
 fn draw_footer(app: &App, screen: &mut Screen, mut row: Rect) {

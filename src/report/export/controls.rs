@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::design::Description;
 use crate::report::figures::Entry;
 use crate::report::figures::fit::controls;
-use crate::report::words::listed;
+use crate::report::words::first_names;
 
 const MOST_IN_A_ROW: usize = 4;
 const MOST_IN_A_NOTE: usize = 40;
@@ -40,7 +40,7 @@ impl<'a> Controls<'a> {
         let entry = |label, has: bool| (label, vec![if has { "Yes" } else { "No" }.into()]);
         let sets = self.sets.iter().filter(|_| self.differ());
         let sets =
-            sets.map(|(names, pattern)| entry(listed(names, MOST_IN_A_ROW), pattern[column]));
+            sets.map(|(names, pattern)| entry(first_names(names, MOST_IN_A_ROW), pattern[column]));
         let own = self.columns[column];
         // A difference in differences removes its units' and periods' levels in another way.
         let absorbed = self.columns.iter().flat_map(|all| &all.absorbed);
@@ -53,11 +53,11 @@ impl<'a> Controls<'a> {
     /// Names the controls that no row does.
     pub fn note(&self) -> Option<String> {
         let sentence = |(names, _): &(Vec<String>, _)| match self.differ() {
-            false => Some(format!("Controls: {}.", listed(names, MOST_IN_A_NOTE))),
+            false => Some(format!("Controls: {}.", first_names(names, MOST_IN_A_NOTE))),
             true if names.len() > MOST_IN_A_ROW => Some(format!(
                 "The row of {} also stands for {}.",
                 names[..MOST_IN_A_ROW].join(", "),
-                listed(&names[MOST_IN_A_ROW..], MOST_IN_A_NOTE)
+                first_names(&names[MOST_IN_A_ROW..], MOST_IN_A_NOTE)
             )),
             true => None,
         };

@@ -8,6 +8,7 @@ use super::spreadsheet::Entry;
 use crate::error::{Context, Result};
 use crate::report::grid::{Cell, Grid};
 use crate::report::printable;
+use crate::report::rows::FORMULA_STARTS;
 
 /// The most characters in a cell is 32,767, and some count twice.
 const LONGEST_TEXT: usize = 16_000;
@@ -116,7 +117,7 @@ fn text(
     look: Format,
 ) -> Result<(), XlsxError> {
     let text = String::from_iter(printable(text).chars().take(LONGEST_TEXT));
-    let look = if text.starts_with(['=', '+', '-', '@']) { look.set_quote_prefix() } else { look };
+    let look = if text.starts_with(FORMULA_STARTS) { look.set_quote_prefix() } else { look };
     sheet.write_string_with_format(row, column, text, &look).map(drop)
 }
 

@@ -4,7 +4,7 @@ use crate::event::{ChosenGamma, FitResult};
 use crate::infer;
 use crate::report::numbers::{number, number_like, percent};
 use crate::report::sections::{fit, over_time, several, varying};
-use crate::report::words::{contrast, listed};
+use crate::report::words::{contrast, first_names};
 use crate::report::{Report, gamma_caveat};
 use crate::spec::{Errors, Learner, Model, Penalty};
 use crate::words::{count, counted};
@@ -31,7 +31,7 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
             let has_several = fit.model == Model::Pliv && fit.nuisances.len() > 3;
             let is_jackknifed = has_several && report.plan.errors == Errors::Jackknife;
             let how = if is_jackknifed { ", in a jackknifed first stage" } else { "" };
-            format!("We instrument with {}{how}.", listed(instruments, 20))
+            format!("We instrument with {}{how}.", first_names(instruments, 20))
         }),
         over_time::method(report, fit),
         several::method(report, fit),

@@ -8,7 +8,7 @@ use crate::infer::{self, Estimate, JointEstimate, Leftover, Quality};
 use crate::report::grid::Cell;
 use crate::report::numbers::{aligned_percent, fixed, number, number_like, percent, score};
 use crate::report::sections::fit::cluster_count;
-use crate::report::words::{capitalised, contrast, gamma_phrase, listed};
+use crate::report::words::{capitalised, contrast, first_names, gamma_phrase};
 use crate::report::{GAMMA_CAVEAT, Report, gamma_caveat, gamma_warnings, is_coordinated, worded};
 use crate::spec::Errors;
 use crate::words::count;
@@ -72,7 +72,7 @@ pub(super) fn record(report: &Report, fit: &FitResult) -> Record {
             removed.map(|own| Cell::amount(own.bias.theta, analysis.estimate.se)),
         )
         .value("instruments", instruments)
-        .shown("Instruments", (!instruments.is_empty()).then(|| listed(instruments, 3)))
+        .shown("Instruments", (!instruments.is_empty()).then(|| first_names(instruments, 3)))
         .and(instruments::record(report, fit))
         .value("sensitivity", sensitivity(report, fit))
         .shown(

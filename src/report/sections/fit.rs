@@ -7,7 +7,7 @@ use crate::infer;
 use crate::report::figures::fit as figures;
 use crate::report::grid::Grid;
 use crate::report::numbers::{aligned_percent, number, number_like, percent};
-use crate::report::words::{self, listed};
+use crate::report::words::{self, first_names};
 use crate::report::{Report, correction, gamma_caveat, worded};
 use crate::spec::Errors;
 use crate::words::{count, counted};
@@ -148,7 +148,7 @@ pub fn data(report: &Report) -> Grid {
     let features = &description.features;
     grid.note(match features.len() {
         0 => "No features: only those that -x names are used.".into(),
-        all => format!("{}: {}.", counted(all, "feature"), listed(features, MOST_NAMES)),
+        all => format!("{}: {}.", counted(all, "feature"), first_names(features, MOST_NAMES)),
     });
     let compared = description.schedule.as_ref().map(super::over_time::comparison_units);
     let roles = [

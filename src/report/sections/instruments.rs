@@ -6,7 +6,7 @@ use crate::report::Report;
 use crate::report::figures::instruments::{f_statistic, named};
 use crate::report::grid::{Cell, Grid};
 use crate::report::numbers::{confidence_set, fixed, p_phrase, percent};
-use crate::report::words::listed;
+use crate::report::words::first_names;
 use crate::words::counted;
 
 const MOST_NAMES: usize = 100;
@@ -16,7 +16,7 @@ pub fn first_stage_notes(report: &Report, fit: &FitResult) -> Vec<String> {
     let Some(stage) = &fit.analysis.first_stage else { return Vec::new() };
     let strength = format!(
         "The robust F statistic of {} is {}: {}.",
-        listed(&report.description.instruments, MOST_NAMES),
+        first_names(&report.description.instruments, MOST_NAMES),
         f_statistic(stage),
         if stage.is_weak() { "weak (under 10)" } else { "not weak (10 or more)" }
     );

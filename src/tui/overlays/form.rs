@@ -8,8 +8,8 @@ use super::{Overlay, draw_input, edit, window};
 use crate::error::{Error, Result};
 use crate::tui::look::Ink;
 use crate::tui::state::App;
-use crate::tui::tabs::words::refusal;
-use crate::tui::widgets::{Screen, Text, below, muted, plain};
+use crate::tui::widgets::{Screen, Text, below, cycled, muted, plain};
+use crate::tui::words::refusal;
 
 const LABELS: u16 = 12;
 
@@ -25,8 +25,15 @@ pub struct Field {
     pub is_shown: fn(&[&str]) -> bool,
 }
 
+impl Field {
+    /// One that is always shown, and offers no choices.
+    pub const fn typed(label: &'static str, hint: &'static str) -> Self {
+        Self { label, hint, choices: |_| Vec::new(), is_typed: true, is_shown: |_| true }
+    }
+}
+
 /// A form's fields, and what it does with their texts.
-pub struct Blank {
+pub struct Template {
     pub title: &'static str,
     pub fields: &'static [Field],
     /// What stands under the fields.
@@ -35,7 +42,7 @@ pub struct Blank {
 }
 
 pub struct Form {
-    blank: &'static Blank,
+    template: &'static Template,
     inputs: Vec<Input>,
     at: usize,
     pub(super) refusal: Option<Error>,
@@ -43,9 +50,9 @@ pub struct Form {
 
 impl Overlay {
     /// Stays open, or opens again, as a prompt does.
-    pub fn form(blank: &'static Blank, texts: impl IntoIterator<Item = String>) -> Self {
+    pub fn form(template: &'static Template, texts: impl IntoIterator<Item = String>) -> Self {
         Self::Form(Form {
-            blank,
+            template,
             inputs: texts.into_iter().map(Input::from).collect(),
             at: 0,
             refusal: None,
@@ -59,20 +66,18 @@ impl Form {
     }
 
     fn shown(&self) -> Vec<usize> {
-        let (fields, texts) = (self.blank.fields, self.texts());
+        let (fields, texts) = (self.template.fields, self.texts());
         (0..fields.len()).filter(|&at| (fields[at].is_shown)(&texts)).collect()
     }
 
     pub fn input(mut self, app: &mut App, key: &str, event: &Event) -> Option<Self> {
-        let field = &self.blank.fields[self.at];
+        let field = &self.template.fields[self.at];
         let (choices, by) =
             ((field.choices)(app), if ["up", "shift-tab", "left"].contains(&key) { -1 } else { 1 });
-        let next =
-            |from: usize, count: usize| (from as isize + by).rem_euclid(count as isize) as usize;
         match key {
             "esc" => return None,
             "enter" => {
-                self.refusal = (self.blank.submit)(app, &self.texts()).err();
+                self.refusal = (self.template.submit)(app, &self.texts()).err();
                 if self.refusal.is_none() {
                     app.accepted = Some(Overlay::Form(self));
                     return None;
@@ -80,12 +85,12 @@ impl Form {
             }
             "up" | "down" | "tab" | "shift-tab" => {
                 let shown = self.shown();
-                self.at = shown[next(shown.partition_point(|&at| at < self.at), shown.len())];
+                self.at = shown[cycled(shown.partition_point(|&at| at < self.at), by, shown.len())];
             }
             "left" | "right" if !choices.is_empty() => {
                 let now = choices.iter().position(|choice| choice == self.texts()[self.at]);
                 self.inputs[self.at] =
-                    choices[now.map_or(0, |now| next(now, choices.len()))].as_str().into();
+                    choices[now.map_or(0, |now| cycled(now, by, choices.len()))].as_str().into();
             }
             _ if field.is_typed => edit(&mut self.inputs[self.at], event),
             _ => app.say("The arrows change this field."),
@@ -95,15 +100,16 @@ impl Form {
 
     pub fn draw(&self, app: &App, screen: &mut Screen, area: Rect) {
         let (width, shown) = (area.width.saturating_sub(4).min(76), self.shown());
-        let notes = self.refusal.iter().map(refusal).chain((self.blank.notes)(app, &self.texts()));
+        let notes =
+            self.refusal.iter().map(refusal).chain((self.template.notes)(app, &self.texts()));
         let notes: Vec<Text> = notes.flat_map(|text| screen.wrap(text, width)).collect();
         let inside =
-            window(screen, area, plain(self.blank.title), width, shown.len() + 1 + notes.len());
+            window(screen, area, plain(self.template.title), width, shown.len() + 1 + notes.len());
         let skipped =
             (shown.partition_point(|&at| at <= self.at)).saturating_sub(inside.height.into());
         for (&at, row) in shown[skipped..].iter().zip(inside.rows()) {
             let (field, input, is_current) =
-                (&self.blank.fields[at], &self.inputs[at], at == self.at);
+                (&self.template.fields[at], &self.inputs[at], at == self.at);
             screen.line(
                 row,
                 if is_current { Ink::Accent.of(field.label).bold() } else { plain(field.label) },

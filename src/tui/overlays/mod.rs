@@ -10,12 +10,12 @@ use ratatui::layout::{Constraint, Rect};
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
-pub use form::{Blank, Field};
+pub use form::{Field, Template};
 pub use menu::Item;
 
+use super::flags::setting_of;
 use super::look::Ink;
 use super::state::App;
-use super::tabs::flags::setting_of;
 use super::widgets::{Screen, Text, muted};
 use crate::error::Error;
 

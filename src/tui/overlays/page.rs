@@ -6,9 +6,9 @@ use ratatui::layout::Rect;
 
 use super::{Overlay, window};
 use crate::error::Error;
+use crate::tui::flags::in_keys;
 use crate::tui::look::Ink;
 use crate::tui::state::App;
-use crate::tui::tabs::flags::in_keys;
 use crate::tui::widgets::{Screen, Text, muted, strong};
 
 const GLOSSARY: [(&str, &str); 14] = [

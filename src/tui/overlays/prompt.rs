@@ -7,8 +7,8 @@ use tui_input::Input;
 use super::{Overlay, draw_input, edit};
 use crate::error::{Error, Result};
 use crate::tui::state::App;
-use crate::tui::tabs::words::refusal;
 use crate::tui::widgets::{Screen, below, muted, split, strong};
+use crate::tui::words::refusal;
 
 type Accept = Box<dyn Fn(&mut App, &str) -> Result<()>>;
 

@@ -93,15 +93,15 @@ impl Background {
             // A busy controller may be slow to answer, and must hold up nothing else.
             Work::Partitions => Lane::new(&self.messages)
                 .queue(|errand| errand.send(Message::Partitions(runs::partitions()))),
-            Work::Start(spec, table, running) => self.command(move || {
-                let job = rows.take(&spec, table.as_deref(), &running.placement);
-                Message::Started(job.and_then(|job| commands::start(&store, job, None, &running)))
+            Work::Start(spec, table, options) => self.command(move || {
+                let job = rows.take(&spec, table.as_deref(), &options.placement);
+                Message::Started(job.and_then(|job| commands::start(&store, job, None, &options)))
             }),
             Work::Adopt(id, spec) => {
                 self.command(move || Message::Started(commands::adopt(&store, &id, &spec)))
             }
-            Work::Sweep(id, asked, running) => {
-                self.command(move || match commands::sweep(&store, &id, &asked, &running) {
+            Work::Sweep(id, asked, options) => {
+                self.command(move || match commands::sweep(&store, &id, &asked, &options) {
                     Ok(id) => Message::Started(Ok(id)),
                     refused => Message::Done(refused),
                 })

@@ -8,19 +8,24 @@ use crate::error::{Result, refuse};
 use crate::job::{Job, Rows};
 use crate::runs::{Output, Placement, Run, Store};
 use crate::spec::{Spec, Sweep};
-use crate::tui::state::{Control, Export, Message, Running};
+use crate::tui::state::{Control, Export, Message, StartOptions};
 
-pub fn start(store: &Store, job: Job, origin: Option<&Run>, running: &Running) -> Result<String> {
-    launch(store.create(job, origin)?, running)
+pub fn start(
+    store: &Store,
+    job: Job,
+    origin: Option<&Run>,
+    options: &StartOptions,
+) -> Result<String> {
+    launch(store.create(job, origin)?, options)
 }
 
-pub fn sweep(store: &Store, id: &str, asked: &Sweep, running: &Running) -> Result<String> {
-    launch(store.run(id)?.create_sweep(asked, None, &running.placement)?, running)
+pub fn sweep(store: &Store, id: &str, asked: &Sweep, options: &StartOptions) -> Result<String> {
+    launch(store.run(id)?.create_sweep(asked, None, &options.placement)?, options)
 }
 
-fn launch(run: Run, running: &Running) -> Result<String> {
-    running.name.iter().try_for_each(|name| run.rename(name))?;
-    Ok(run.launched(&running.placement)?.id().into())
+fn launch(run: Run, options: &StartOptions) -> Result<String> {
+    options.name.iter().try_for_each(|name| run.rename(name))?;
+    Ok(run.launched(&options.placement)?.id().into())
 }
 
 /// Starts the spec on the rows that a run has stored.
@@ -30,7 +35,7 @@ pub fn adopt(store: &Store, id: &str, spec: &Spec) -> Result<String> {
     let rows = Rows::Prepared(Prepared { design, description });
     let placement = Placement { urgent: false, ..origin.placement_for_questions() };
     let job = Job::new(spec, rows, placement.cores_here())?;
-    start(store, job, Some(&origin), &Running { placement, name: None })
+    start(store, job, Some(&origin), &StartOptions { placement, name: None })
 }
 
 pub fn steer(store: &Store, id: &str, control: &Control) -> Result<String> {

@@ -75,7 +75,7 @@ async fn serve(
             is_stale = true;
             let can_wait = match &message {
                 Message::Followed(_, view) => view.as_ref().is_ok_and(|run| run.status.is_live()),
-                Message::Going(_) => true,
+                Message::Live(_) => true,
                 Message::Listed(_) => !matches!(app.runs, Load::Pending),
                 _ => false,
             };

@@ -6,7 +6,7 @@ use super::lane::Errand;
 use crate::error::Result;
 use crate::report;
 use crate::runs::{Follower, Results, Roster, Run, Status, Store, Summary};
-use crate::tui::state::{Going, Message, RunCard, RunView};
+use crate::tui::state::{LiveRun, Message, RunCard, RunView};
 
 pub fn follow(store: &Store, id: &str, errand: &Errand) {
     if let Err(error) = keep_following(store, id, errand) {
@@ -70,13 +70,13 @@ pub fn list(store: &Store, roster: &mut Roster, all: bool, errand: &Errand) {
         let outcome = roster.refresh(store);
         let cost = began.elapsed();
         let live = roster.runs.iter().filter(|run| run.status.is_live());
-        let live = Vec::from_iter(live.map(|run| Going {
+        let live = Vec::from_iter(live.map(|run| LiveRun {
             id: run.id.clone(),
             status: run.status.clone(),
             progress: run.progress,
         }));
         if going.as_ref() != Some(&live) {
-            errand.send(Message::Going(going.insert(live).clone()));
+            errand.send(Message::Live(going.insert(live).clone()));
         }
         let state = outcome.clone().map(drop);
         if all && (before.replace(state.clone()) != Some(state.clone()) || outcome == Ok(true)) {

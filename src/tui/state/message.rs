@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Going, OpenTable, RunCard, RunView, Running};
+use super::{LiveRun, OpenTable, RunCard, RunView, StartOptions};
 use crate::data::{Survey, Table};
 use crate::design::Description;
 use crate::error::Result;
 use crate::event::GammaPoint;
 use crate::infer::Benchmark;
 use crate::job::Balance;
-use crate::report::ExportOptions;
+use crate::report::{ExportOptions, Format};
 use crate::runs::{Partition, Placement};
 use crate::spec::{DataSpec, Penalty, Spec, Sweep};
 
@@ -35,7 +35,7 @@ pub enum Message {
     Started(Result<String>),
     Followed(String, Result<Box<RunView>>),
     Listed(Result<Vec<RunCard>>),
-    Going(Vec<Going>),
+    Live(Vec<LiveRun>),
     Tried {
         run: String,
         gamma: f64,
@@ -81,11 +81,11 @@ pub enum Work {
     Balance(Spec, [Arc<Table>; 2]),
     Check(Spec, Arc<Table>, Placement),
     Partitions,
-    Start(Spec, Option<Arc<Table>>, Running),
+    Start(Spec, Option<Arc<Table>>, StartOptions),
     /// Starts the spec on the rows that the run has stored, where that run was.
     Adopt(String, Spec),
     /// Of the run with this id.
-    Sweep(String, Sweep, Running),
+    Sweep(String, Sweep, StartOptions),
     Follow(Option<String>),
     /// Watches all runs, or else only those that are going.
     ListRuns(bool),
@@ -130,6 +130,12 @@ pub struct Export {
     /// The next run's spec, whose table must be spared as the runs' own are.
     pub open: Spec,
     pub overwrite: bool,
+}
+
+impl Export {
+    pub(super) fn fills_folder(&self) -> bool {
+        self.options.format == Format::Svg && Format::of_file(&self.path).is_none()
+    }
 }
 
 /// A table, a spec or a folder.

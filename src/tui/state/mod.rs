@@ -1,24 +1,22 @@
 //! Everything that the dashboard knows, and how each message changes it. No I/O and no clock.
 
 mod actions;
-mod export;
+mod forms;
 mod history;
 mod message;
-mod placing;
 mod run;
 mod run_actions;
-mod sweep;
 mod update;
 
 use std::sync::Arc;
 
 pub use actions::{Action, Group, NEXT_RUN, commands_key, key_name};
-pub use export::ask_to_export;
+pub use forms::export::ask_to_export;
+pub use forms::placement::{START_WHERE, StartOptions};
+pub use forms::sweep::SWEEP;
 pub use message::{Control, Effect, Export, FolderEntry, Message, Work};
-pub use placing::{Running, START_WHERE};
-pub use run::{Going, RunCard, RunView};
+pub use run::{LiveRun, RunCard, RunView};
 pub use run_actions::{CONTROLS, MODIFY, REFIT, RUN_ACTIONS, fit_alone, modify_and_fit};
-pub use sweep::SWEEP;
 pub use update::update;
 
 use super::Start;
@@ -37,8 +35,8 @@ pub struct App {
     pub tabs: tabs::States,
     /// The next run, as the Data and Model tabs have it.
     pub spec: Spec,
-    pub running: Running,
-    exporting: export::Exporting,
+    pub start_options: StartOptions,
+    exporting: forms::export::Exporting,
     /// Whether this machine can submit jobs, and where to.
     pub has_slurm: bool,
     /// Whether questions to a run that used Slurm are answered on this machine all the same.
@@ -54,10 +52,10 @@ pub struct App {
     pub run: Load<RunView>,
     pub runs: Load<Vec<RunCard>>,
     /// Newest first.
-    pub going: Vec<Going>,
+    pub live_runs: Vec<LiveRun>,
     /// While this is set, the next run starts by itself once it differs from this and is ready.
     refit_of: Option<Spec>,
-    sweep: sweep::Draft,
+    sweep: forms::sweep::Draft,
     pub overlay: Option<Overlay>,
     /// The box that the last key accepted, which opens again if its answer is refused.
     pub accepted: Option<Overlay>,
@@ -127,7 +125,7 @@ impl App {
             tab: &tabs::DATA,
             tabs: tabs::States::default(),
             spec: Spec::default(),
-            running: Running::default(),
+            start_options: StartOptions::default(),
             exporting: Default::default(),
             has_slurm: false,
             asks_here: false,
@@ -138,7 +136,7 @@ impl App {
             readiness: Load::Absent,
             run: Load::Absent,
             runs: Load::Pending,
-            going: Vec::new(),
+            live_runs: Vec::new(),
             refit_of: None,
             sweep: Default::default(),
             overlay: None,
@@ -202,19 +200,14 @@ impl App {
         self.asked.spec = None;
     }
 
-    /// Whether the next run takes its rows from the open table.
-    pub fn needs_table(&self) -> bool {
-        self.spec.study.as_ref().is_none_or(|study| study.design == crate::spec::StudyDesign::Table)
-    }
-
     /// The command that would start the next run as it is set up here.
     pub fn command(&self) -> String {
-        command_line([self.spec.arguments(), self.running.arguments()].concat())
+        command_line([self.spec.arguments(), self.start_options.arguments()].concat())
     }
 
     /// Where the next run goes, as the end of a sentence.
     pub fn destination(&self) -> &'static str {
-        if self.running.placement.slurm.is_some() { " on Slurm" } else { "" }
+        if self.start_options.placement.slurm.is_some() { " on Slurm" } else { "" }
     }
 
     pub fn can_start(&self) -> bool {
@@ -227,10 +220,11 @@ impl App {
             Load::Failed(error) => self.overlay = Some(Overlay::error(error)),
             Load::Absent => self.toast = Some("Open a table on the Data tab first.".into()),
             Load::Pending | Load::Ready(_) => {
-                let table = self.table.ready().filter(|_| self.needs_table());
-                let (table, running) = (table.map(|open| open.table.clone()), self.running.clone());
-                self.running.name = None;
-                self.launch(Work::Start(self.spec.clone(), table, running));
+                let table = self.table.ready().filter(|_| self.spec.needs_table());
+                let (table, options) =
+                    (table.map(|open| open.table.clone()), self.start_options.clone());
+                self.start_options.name = None;
+                self.launch(Work::Start(self.spec.clone(), table, options));
             }
         }
     }

@@ -54,13 +54,18 @@ pub struct RunCard {
 
 /// A run that has a worker, or will have.
 #[derive(Clone, PartialEq)]
-pub struct Going {
+pub struct LiveRun {
     pub id: String,
     pub status: Status,
     pub progress: f64,
 }
 
 impl RunCard {
+    /// Its name, or else its id.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("run {}", self.id))
+    }
+
     /// The one that gives the run again. A damaged run has none.
     pub fn command(&self) -> Option<String> {
         let of_sweep = self.sweep.as_ref().map(|own| command_line(own.arguments()));

@@ -1,6 +1,6 @@
 //! What keys can do to a run, on every tab that shows one.
 
-use super::placing::RESUME_WHERE;
+use super::forms::placement::RESUME_WHERE;
 use super::{Action, App, Control, Group, SWEEP, Work, ask_to_export, commands_key};
 use crate::report;
 use crate::runs::Status;
@@ -81,7 +81,7 @@ pub const REFIT: Action =
 
 /// The spec and the features of the run that the keys act on.
 fn model_run(app: &App) -> Option<(Spec, &[String])> {
-    if app.tab.name == runs::TAB.name {
+    if runs::is_shown(app) {
         return runs::current(app)
             .and_then(|card| Some((card.spec.clone()?, &card.description.features[..])));
     }
@@ -113,7 +113,7 @@ fn is_done(app: &App) -> bool {
 }
 
 fn steered(app: &App) -> Option<(&String, &Status)> {
-    if app.tab.name == runs::TAB.name {
+    if runs::is_shown(app) {
         let card = runs::current(app).filter(|card| card.spec.is_some())?;
         return Some((&card.id, &card.status));
     }
@@ -131,7 +131,7 @@ fn control(app: &mut App, control: Control) {
 }
 
 fn can_finish(app: &App) -> bool {
-    let has_begun = match app.tab.name == runs::TAB.name {
+    let has_begun = match runs::is_shown(app) {
         true => runs::current(app).is_some_and(|card| card.progress > 0.0 && card.sweep.is_none()),
         false => app.run.ready().is_some_and(|run| run.state.estimate().is_some()),
     };

@@ -36,8 +36,8 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
             Err(error) if retract(app, &error) => {}
             verdict => app.readiness = verdict.into(),
         },
-        Message::Surveyed(data, survey) => app.tabs.data.look.surveyed(&data, survey),
-        Message::Balanced(spec, balance) => app.tabs.data.look.balanced(&spec, balance),
+        Message::Surveyed(data, survey) => app.tabs.data.explore.surveyed(&data, survey),
+        Message::Balanced(spec, balance) => app.tabs.data.explore.balanced(&spec, balance),
         Message::Partitions(found) => app.partitions = found.into(),
         Message::Started(Ok(id)) => {
             app.toast = None;
@@ -59,7 +59,7 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
             }
         }
         Message::Listed(cards) => tabs::runs::listed(app, cards),
-        Message::Going(runs) => app.going = runs,
+        Message::Live(runs) => app.live_runs = runs,
         Message::Tried { run, gamma, penalty, answer } if is_shown(app, &run) => {
             app.tabs.gamma.answered(gamma, penalty, answer.as_ref().err());
             learn(app, answer.ok().map(|point| event::Event::Gamma(point.into())));
@@ -133,7 +133,7 @@ fn catch_up(app: &mut App) {
         }
         check(app);
     }
-    if app.asked.placement != app.running.placement {
+    if app.asked.placement != app.start_options.placement {
         check(app);
     }
     if let Some(before) = app.refit_of.take().filter(|_| !matches!(app.table, Load::Failed(_))) {
@@ -144,7 +144,7 @@ fn catch_up(app: &mut App) {
             _ => {}
         }
     }
-    tabs::data::look::catch_up(app);
+    tabs::data::explore::catch_up(app);
     tabs::gamma::catch_up(app);
     let lists_runs = (app.tab.lists_runs)(app);
     if app.asked.lists_runs.replace(lists_runs) != Some(lists_runs) {
@@ -169,11 +169,11 @@ fn view(app: &mut App) {
 fn check(app: &mut App) {
     view(app);
     tabs::data::refresh(app);
-    app.asked.placement = app.running.placement.clone();
+    app.asked.placement = app.start_options.placement.clone();
     app.readiness = match (app.spec.check(), app.table.ready()) {
-        (_, None) if app.needs_table() => Load::Absent,
+        (_, None) if app.spec.needs_table() => Load::Absent,
         (Err(error), _) => Load::Failed(error),
-        (Ok(_), Some(open)) if app.needs_table() => {
+        (Ok(_), Some(open)) if app.spec.needs_table() => {
             app.emit(Work::Check(
                 app.spec.clone(),
                 open.table.clone(),

@@ -1,11 +1,11 @@
 //! The cells that tables of estimates share.
 
-use super::words::ratio;
 use crate::infer::{Estimate, Quality};
 use crate::report::number_like;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::widgets::{Cell, Forest, muted};
+use crate::tui::words::ratio;
 
 pub fn forest(run: &RunView, estimates: impl IntoIterator<Item = Estimate>) -> Forest {
     let reference = run.state.estimate().map_or(f64::NAN, |estimate| estimate.theta);

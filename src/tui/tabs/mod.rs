@@ -5,7 +5,6 @@ mod checks;
 pub mod data;
 mod effects;
 pub mod fit;
-pub mod flags;
 pub mod gamma;
 mod model;
 mod over_time;
@@ -13,7 +12,6 @@ pub mod remedies;
 pub mod runs;
 pub mod sensitivity;
 mod waiting;
-pub mod words;
 
 pub use data::TAB as DATA;
 pub use fit::TAB as FIT;

@@ -1,11 +1,11 @@
 //! The changes that a refusal or a finding advises, offered as a list to choose from.
 
-use super::flags::{COMMAND, flags_in, noun, setting_of};
 use super::model::{drop_what_does_not_apply, edit_setting, listed_settings};
 use crate::data::select;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::spec::{Section, Setting, Spec};
+use crate::tui::flags::{COMMAND, flags_in, noun, setting_of};
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{App, OpenTable};
 

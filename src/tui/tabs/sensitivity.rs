@@ -2,19 +2,19 @@
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::{labelled, with_keys};
 use super::{Tab, over_time, waiting};
 use crate::error::Result;
 use crate::infer::{Benchmark, Estimate, Sensitivity};
 use crate::report::{self, number_like, percent};
+use crate::tui::header::run_subject;
 use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
-use crate::tui::view::run_subject;
 use crate::tui::widgets::{
     Cell, Plot, Scale, Screen, ScreenColumn, Stroke, Table, Text, below, muted, plain, slider,
     split, strong,
 };
+use crate::tui::words::{labelled, with_keys};
 
 pub static TAB: Tab = Tab {
     name: "Sensitivity",

@@ -2,13 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use super::flags::in_keys;
-use super::words::with_keys;
 use crate::event::FitResult;
 use crate::runs::Status;
+use crate::tui::flags::in_keys;
 use crate::tui::look::Ink;
 use crate::tui::state::{App, Load, RunView};
 use crate::tui::widgets::{Screen, Text, gauge, muted, plain, strong};
+use crate::tui::words::with_keys;
 
 pub fn notice(app: &App, screen: &mut Screen, area: Rect, paragraphs: Vec<Text>) {
     let inside = screen.pane(area, app.tab.name, false);

@@ -24,7 +24,7 @@ fn on_a_cluster() -> Dashboard {
 }
 
 fn started(work: Work) -> Option<String> {
-    if let Work::Start(.., running) = work { Some(running.arguments().join(" ")) } else { None }
+    if let Work::Start(.., options) = work { Some(options.arguments().join(" ")) } else { None }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::*;
 use crate::design::Levels;
 use crate::runs::Status;
-use crate::tui::state::{Control, Going};
+use crate::tui::state::{Control, LiveRun};
 
 fn with_history(change: impl FnOnce(&mut [RunCard])) -> Dashboard {
     let mut dashboard = Dashboard::at_work();
@@ -87,12 +87,12 @@ fn the_header_names_the_conditions_and_the_other_runs_that_are_going() {
     run.description.clusters = vec!["ward".into()];
     let going = |id: usize| {
         let status = if id < 8 { Status::Running } else { Status::Queued };
-        Going { id: id.to_string(), status, progress: 0.5 }
+        LiveRun { id: id.to_string(), status, progress: 0.5 }
     };
     dashboard.show(run).shows_at((80, 24), "clustered by ward  weighted by w  where age > 30");
-    dashboard.send(Message::Going([9, 8, 7, 3].map(going).into()));
+    dashboard.send(Message::Live([9, 8, 7, 3].map(going).into()));
     dashboard.shows_at((80, 24), "run 3 running 50% · runs 8, 9 queued");
     dashboard
-        .send(Message::Going((7..208).map(going).collect()))
+        .send(Message::Live((7..208).map(going).collect()))
         .shows_at((80, 24), "200 runs queued");
 }

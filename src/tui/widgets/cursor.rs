@@ -3,6 +3,11 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+/// The place so many steps on, in a list whose ends meet.
+pub fn cycled(at: usize, by: isize, length: usize) -> usize {
+    (at as isize + by).rem_euclid(length as isize) as usize
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Cursor {
     pub at: usize,

@@ -12,12 +12,12 @@ mod table;
 mod text;
 
 pub use bars::{gauge, histogram, slider, sparkline};
-pub use cursor::Cursor;
+pub use cursor::{Cursor, cycled};
 pub use forest::Forest;
 pub use panes::{Slot, arrange};
 pub use plot::Plot;
 pub use raster::Stroke;
 pub use scale::Scale;
-pub use screen::{Screen, Target, below, split};
+pub use screen::{Screen, Target, below, indented, split};
 pub use table::{Cell, ScreenColumn, Table};
 pub use text::{Text, muted, plain, strong};

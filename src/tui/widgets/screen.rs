@@ -35,6 +35,11 @@ pub struct Target {
     pub click: Box<dyn Fn(&mut App)>,
 }
 
+/// With a cell to spare at each side.
+pub fn indented(row: Rect) -> Rect {
+    Rect { x: row.x + 1, width: row.width - 2, ..row }
+}
+
 /// What is left of an area under its first rows.
 pub fn below(area: Rect, rows: u16) -> Rect {
     let rows = rows.min(area.height);

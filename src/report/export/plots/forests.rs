@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::event::{FitResult, GammaPoint};
 use crate::infer::{Breakdown, Estimate, JointEstimate, OverTime};
 use crate::report::figures::fit;
-use crate::report::{Line, Listed, Listing, Report, band_of, percent};
+use crate::report::{Line, Listing, ListingKind, Report, band_of, percent};
 
 const MOST_REPEATS: usize = 30;
 const BANDED: &str = "Each estimate's own interval (thick) within the joint band (thin).";
@@ -48,7 +48,7 @@ pub fn alternatives(fit: &FitResult) -> Figures {
 /// A plot for each outcome, since their units differ.
 pub fn listing(listing: &Listing, level: f64) -> Figures {
     let plot = |block: &[Line]| {
-        let is_means = listing.kind == Listed::Means;
+        let is_means = listing.kind == ListingKind::Means;
         let row = |own: &Line| {
             let row = Row::banded(&own.joint, level);
             if is_means { Row { name: format!("arm {}", row.name), ..row } } else { row }

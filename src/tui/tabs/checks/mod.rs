@@ -4,17 +4,19 @@ mod pictures;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::flags::{in_keys, key_tag};
 use super::remedies::{self, Remedy};
-use super::words::{note, verdict, warning, with_keys};
 use super::{Tab, over_time, waiting};
 use crate::event::FitResult;
 use crate::finding::{Severity, Topic};
 use crate::report::{self, counted};
+use crate::tui::flags::{in_keys, key_tag};
+use crate::tui::header::run_subject;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, modify_and_fit};
-use crate::tui::view::run_subject;
-use crate::tui::widgets::{Cursor, Screen, Slot, Text, arrange, below, muted, plain, split};
+use crate::tui::widgets::{
+    Cursor, Screen, Slot, Text, arrange, below, cycled, muted, plain, split,
+};
+use crate::tui::words::{note, verdict, warning, with_keys};
 
 pub static TAB: Tab = Tab {
     name: "Checks",
@@ -87,8 +89,7 @@ fn step(app: &mut App, by: isize) {
 }
 
 fn turn(app: &mut App, by: isize) {
-    let (count, at) = (cards(app).len() as isize, app.tabs.checks.cursor.at as isize);
-    app.tabs.checks.cursor.at = (at + by).rem_euclid(count) as usize;
+    app.tabs.checks.cursor.at = cycled(app.tabs.checks.cursor.at, by, cards(app).len());
 }
 
 fn cards(app: &App) -> Vec<Card> {

@@ -12,10 +12,10 @@ use crate::numeric::Histogram;
 use crate::report::{count, percent};
 use crate::tui::look::Ink;
 use crate::tui::state::{App, Load, OpenTable};
-use crate::tui::tabs::words::{labelled, with_keys};
 use crate::tui::widgets::{
     Cell, Screen, ScreenColumn, Table, Text, below, histogram, muted, plain, sparkline,
 };
+use crate::tui::words::{labelled, with_keys};
 
 pub fn draw(app: &App, open: &OpenTable, screen: &mut Screen, area: Rect) {
     let state = &app.tabs.data;
@@ -150,7 +150,10 @@ fn roles(app: &App, column: usize) -> Text {
             ink => ink.of(role.tag),
         })
         .collect();
-    match app.readiness.ready().filter(|_| app.needs_table() && roles::has_automatic_features(app))
+    match app
+        .readiness
+        .ready()
+        .filter(|_| app.spec.needs_table() && roles::has_automatic_features(app))
     {
         Some(description) if description.features.contains(name) => {
             tags.insert(0, Ink::Good.of("feature"))

@@ -11,8 +11,8 @@ use crate::spec::{DataSpec, Spec, Study};
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, FolderEntry, Group, Load, Work};
-use crate::tui::tabs::words::{effect_of, question, status, with_keys};
 use crate::tui::widgets::{Cursor, Screen, ScreenColumn, Table, Text, muted, plain, split, strong};
+use crate::tui::words::{effect_of, question, status, with_keys};
 
 const MOST_RECENT: usize = 5;
 
@@ -127,10 +127,9 @@ fn entries(app: &App) -> Vec<Entry> {
     for (card, spec) in cards.clone().filter(|(card, _)| card.status.is_live()) {
         let (id, detail) =
             (card.id.clone(), status(&card.status) + "  " + question(spec, &card.description));
-        let name = card.name.clone().unwrap_or(format!("run {id}"));
         entries.push(Entry {
             kind: "run",
-            name,
+            name: card.label(),
             detail,
             choose: Box::new(move |app| {
                 app.tabs.data.close_picker();

@@ -9,19 +9,19 @@ use crate::error::Error;
 use crate::finding::{Finding, Severity};
 use crate::report::{counted, texts};
 use crate::spec::Model;
+use crate::tui::flags::{in_keys, key_tag};
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{App, Load};
-use crate::tui::tabs::flags::{in_keys, key_tag};
 use crate::tui::tabs::model::chosen_settings;
 use crate::tui::tabs::remedies::{Remedy, of_findings, of_refusal};
-use crate::tui::tabs::words::{note, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, below, muted, plain, strong};
+use crate::tui::words::{note, warning, with_keys};
 
 const TITLE: &str = "Before you start";
 
 fn lacks_roles(app: &App) -> bool {
-    app.needs_table() && (app.spec.data.outcome.is_empty() || !app.spec.data.has_treatment())
+    app.spec.needs_table() && (app.spec.data.outcome.is_empty() || !app.spec.data.has_treatment())
 }
 
 pub fn paragraphs(app: &App) -> Vec<Text> {
@@ -122,7 +122,7 @@ fn refusal(error: &Error) -> Vec<Text> {
 }
 
 fn ready(app: &App, description: &Description) -> Vec<Text> {
-    let size = if app.needs_table() {
+    let size = if app.spec.needs_table() {
         format!(
             ": {}, {}",
             counted(description.rows, "row"),

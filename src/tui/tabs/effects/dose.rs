@@ -7,8 +7,8 @@ use crate::infer::{DoseCurve, DosePoint};
 use crate::report::{count, number, number_like};
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
-use crate::tui::tabs::words::labelled;
 use crate::tui::widgets::{Cursor, Plot, Scale, Screen, Stroke, below};
+use crate::tui::words::labelled;
 
 pub fn pages(run: &RunView) -> Vec<Page> {
     let page = |curve: DoseCurve| Page {

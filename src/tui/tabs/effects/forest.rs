@@ -4,13 +4,15 @@ use ratatui::layout::{Direction, Rect};
 
 use super::Page;
 use crate::infer::Labelled;
-use crate::report::{self, Line, Listed, Listing, band_of, count, number_like, p_value, percent};
+use crate::report::{
+    self, Line, Listing, ListingKind, band_of, count, number_like, p_value, percent,
+};
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
-use crate::tui::tabs::words::{labelled, note, warning};
 use crate::tui::widgets::{
     Cell, Cursor, Forest, Screen, ScreenColumn, Table, Text, muted, plain, split,
 };
+use crate::tui::words::{labelled, note, warning};
 
 pub fn pages(run: &RunView) -> Vec<Page> {
     let page = |listing: Listing| Page {
@@ -27,7 +29,7 @@ pub fn pages(run: &RunView) -> Vec<Page> {
 fn scale(listing: &Listing, block: &[Line]) -> Forest {
     let bands = block.iter().flat_map(|own| [own.joint.joint_band, [own.joint.estimate.theta; 2]]);
     match listing.kind {
-        Listed::Means => Forest::new(bands, f64::NAN),
+        ListingKind::Means => Forest::new(bands, f64::NAN),
         _ if block.len() == listing.lines.len() => Forest::new(bands.chain([[0.0; 2]]), 0.0),
         _ => Forest::new(bands.flat_map(|band| [band, band.map(|end| -end)]), 0.0),
     }
@@ -41,7 +43,7 @@ fn draw(
     [pane, inside]: [Rect; 2],
 ) {
     let scaled = listing.blocks().flat_map(|block| {
-        let (forest, like) = (scale(listing, block), report::like(block));
+        let (forest, like) = (scale(listing, block), report::reference_se(block));
         block.iter().enumerate().map(move |(place, line)| (line, forest, like, place == 0))
     });
     let lines = Vec::from_iter(scaled);
@@ -56,7 +58,7 @@ fn draw(
         listing.lines.iter().map(|own| screen.width(&plain(of(own)))).max().unwrap_or(0)
     };
     let (outcomes, labels) = (width(|own| &own.outcome), width(|own| &own.joint.label));
-    let is_mean = listing.kind == Listed::Means;
+    let is_mean = listing.kind == ListingKind::Means;
     let columns = [
         ScreenColumn::left("outcome")
             .between(outcomes.clamp(7, 16), outcomes)
@@ -113,8 +115,8 @@ fn remarks(listing: &Listing, run: &RunView, at: usize, like: f64) -> Vec<Text> 
     let several = report.several();
     // A lone effect has no list, so its ratios go with its arms.
     let effect = several.and_then(|all| match listing.kind {
-        Listed::Effects => Some((all, at)),
-        Listed::Means if all.effects.len() == 1 => Some((all, 0)),
+        ListingKind::Effects => Some((all, at)),
+        ListingKind::Means if all.effects.len() == 1 => Some((all, 0)),
         _ => None,
     });
     if let Some((all, at)) = effect {

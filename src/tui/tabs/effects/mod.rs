@@ -6,12 +6,12 @@ mod varying;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::with_keys;
 use super::{Tab, waiting};
+use crate::tui::header::run_subject;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work};
-use crate::tui::view::run_subject;
-use crate::tui::widgets::{Cursor, Screen, muted, plain, split, strong};
+use crate::tui::widgets::{Cursor, Screen, cycled, muted, plain, split, strong};
+use crate::tui::words::with_keys;
 
 pub static TAB: Tab = Tab {
     name: "Effects",
@@ -69,8 +69,7 @@ fn open(app: &mut App, page: usize) {
 }
 
 fn turn(app: &mut App, by: isize) {
-    let (count, at) = (pages(app).len() as isize, app.tabs.effects.page.at as isize);
-    open(app, (at + by).rem_euclid(count) as usize);
+    open(app, cycled(app.tabs.effects.page.at, by, pages(app).len()));
 }
 
 fn step(app: &mut App, by: isize) {

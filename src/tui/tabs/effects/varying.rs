@@ -10,11 +10,11 @@ use crate::numeric::Histogram;
 use crate::report::{self, count, number_like, p_value, percent, varying as words};
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
-use crate::tui::tabs::words::{labelled, note};
 use crate::tui::widgets::{
     Cell, Cursor, Forest, Plot, Scale, Screen, ScreenColumn, Stroke, Table, Text, below, histogram,
     muted, plain, split, strong,
 };
+use crate::tui::words::{labelled, note};
 
 /// Estimates one to a line, under a headline.
 #[derive(Default)]

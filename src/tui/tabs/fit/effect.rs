@@ -11,8 +11,8 @@ use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::waiting::situation;
-use crate::tui::tabs::words::{labelled, se, theta, verdict, warning, with_keys};
 use crate::tui::widgets::{Screen, Text, below, muted, plain};
+use crate::tui::words::{labelled, se, theta, verdict, warning, with_keys};
 
 /// Returns the area under it.
 pub fn draw(run: &RunView, screen: &mut Screen, area: Rect) -> Rect {

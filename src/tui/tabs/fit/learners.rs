@@ -10,8 +10,8 @@ use crate::spec::Learner;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::cells::{estimate_cells, forest};
-use crate::tui::tabs::words::ratio;
 use crate::tui::widgets::{Cell, Screen, ScreenColumn, Table, gauge, muted, plain};
+use crate::tui::words::ratio;
 
 pub(super) static PANE: Pane = table(
     |run| run.fit().map_or(run.plan.learner != Learner::Net, |fit| !fit.members.is_empty()),

@@ -6,8 +6,8 @@ use super::{Pane, View};
 use crate::event::{Curve, Stage};
 use crate::tui::look::Ink;
 use crate::tui::state::{App, RunView};
-use crate::tui::tabs::words::ratio;
-use crate::tui::widgets::{Plot, Scale, Screen, Stroke, Text, below, muted, plain};
+use crate::tui::widgets::{Plot, Scale, Screen, Stroke, Text, below, cycled, muted, plain};
+use crate::tui::words::ratio;
 
 pub(super) static PANE: Pane = Pane {
     is_shown: |run| run.plan.learner.has_networks(),
@@ -39,9 +39,8 @@ pub(super) fn has_several(app: &App) -> bool {
 pub(super) fn turn(app: &mut App, by: isize) {
     let (Some(run), state) = (app.run.ready(), &mut app.tabs.fit) else { return };
     let curves = curves(run, state.fold);
-    let shown = state.training.unwrap_or(followed(run, curves)) as isize;
-    state.training =
-        (shown + by).checked_rem_euclid(curves.len() as isize).map(|index| index as usize);
+    let shown = state.training.unwrap_or(followed(run, curves));
+    state.training = (!curves.is_empty()).then(|| cycled(shown, by, curves.len()));
 }
 
 fn draw(view: &View, screen: &mut Screen, area: Rect) {

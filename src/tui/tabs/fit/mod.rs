@@ -14,12 +14,12 @@ use ratatui::layout::Rect;
 pub use sweep::chosen as chosen_of_sweep;
 pub use tables::gamma_table;
 
-use super::words::{se, theta};
 use super::{Tab, waiting};
+use crate::tui::header::run_subject;
 use crate::tui::look::Ink;
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView};
-use crate::tui::view::run_subject;
-use crate::tui::widgets::{Plot, Screen, Slot, Text, arrange, muted};
+use crate::tui::widgets::{Plot, Screen, Slot, Text, arrange, cycled, muted};
+use crate::tui::words::{se, theta};
 
 pub static TAB: Tab = Tab {
     name: "Fit",
@@ -140,9 +140,9 @@ fn focused(app: &App) -> Option<(&RunView, &'static Pane)> {
 }
 
 fn focus(app: &mut App, by: isize) {
-    let count = app.run.ready().map_or(1, |run| panes(run).len()) as isize;
+    let count = app.run.ready().map_or(1, |run| panes(run).len());
     let state = &mut app.tabs.fit;
-    (state.focus, state.scroll) = ((state.focus as isize + by).rem_euclid(count) as usize, 0);
+    (state.focus, state.scroll) = (cycled(state.focus, by, count), 0);
 }
 
 fn step(app: &mut App, by: isize) {

@@ -9,8 +9,8 @@ use crate::report;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::over_time::{event_study, schedule};
-use crate::tui::tabs::words::{labelled, theta};
 use crate::tui::widgets::{Screen, muted, plain};
+use crate::tui::words::{labelled, theta};
 
 fn has_periods(run: &RunView) -> bool {
     run.description.schedule.is_some()

@@ -7,8 +7,8 @@ use crate::infer::Estimate;
 use crate::report::{self, duration};
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
-use crate::tui::tabs::words::{leftover, ratio, theta};
 use crate::tui::widgets::{Plot, Scale, Screen, Stroke, muted, plain};
+use crate::tui::words::{leftover, ratio, theta};
 
 const fn plot(is_shown: fn(&RunView) -> bool, draw: fn(&View, &mut Screen, Rect)) -> Pane {
     Pane { is_shown, length: |_| None, is_by_fold: true, weight: 6, draw }

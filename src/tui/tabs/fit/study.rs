@@ -10,10 +10,10 @@ use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::waiting::situation;
-use crate::tui::tabs::words::{labelled, warning};
 use crate::tui::widgets::{
     Cell, Plot, Screen, ScreenColumn, Table, Text, below, histogram, muted, plain,
 };
+use crate::tui::words::{labelled, warning};
 
 /// One for each method.
 const INKS: [Ink; 2] = [Ink::Outcome, Ink::Treatment];

@@ -11,8 +11,8 @@ use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, Group, RunView, fit_alone};
 use crate::tui::tabs::waiting::situation;
-use crate::tui::tabs::words::{theta, verdict, warning, with_keys};
 use crate::tui::widgets::{Plot, Scale, Screen, Text, below, muted, plain, split, strong};
+use crate::tui::words::{theta, verdict, warning, with_keys};
 
 const LONGEST_LABEL: u16 = 22;
 const FEWEST_PLOT_ROWS: u16 = 7;

@@ -12,10 +12,10 @@ use crate::spec::Learner;
 use crate::tui::look::Ink;
 use crate::tui::state::RunView;
 use crate::tui::tabs::cells::{estimate_cells, forest, quality_cells};
-use crate::tui::tabs::words::{labelled, leftover, ratio, se, theta};
 use crate::tui::widgets::{
     Cell, Forest, Plot, Scale, Screen, ScreenColumn, Table, Text, muted, plain, sparkline,
 };
+use crate::tui::words::{labelled, leftover, ratio, se, theta};
 
 pub(super) const fn table(
     is_shown: fn(&RunView) -> bool,

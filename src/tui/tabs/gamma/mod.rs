@@ -5,18 +5,18 @@ mod plots;
 use ratatui::layout::{Constraint, Layout, Rect};
 use strum::VariantArray;
 
-use super::words::{labelled, ratio, theta, with_keys};
 use super::{Tab, fit, waiting};
 use crate::error::{Context, Error};
 use crate::event::GammaPoint;
 use crate::infer::Estimate;
 use crate::report::{self, number_like};
 use crate::spec::{Penalty, check_gamma, command_line};
+use crate::tui::header::run_subject;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::{Action, App, CONTROLS, Group, RUN_ACTIONS, RunView, Work, commands_key};
-use crate::tui::view::run_subject;
 use crate::tui::widgets::{Screen, Text, below, muted, plain, slider, strong};
+use crate::tui::words::{labelled, ratio, theta, with_keys};
 
 pub static TAB: Tab = Tab {
     name: "Gamma",

@@ -4,7 +4,6 @@ mod settings;
 
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
 
-use super::words::{labelled, refusal, with_keys};
 use super::{Tab, data};
 use crate::error::{Result, refuse};
 use crate::spec::{SIMULATE, Section, Setting, Spec, Study};
@@ -12,8 +11,9 @@ use crate::tui::look::Ink;
 use crate::tui::overlays::{Item, Overlay};
 use crate::tui::state::{Action, App, Group, Load, NEXT_RUN, START_WHERE, Work};
 use crate::tui::widgets::{
-    Cell, Cursor, Screen, ScreenColumn, Table, Text, muted, plain, split, strong,
+    Cell, Cursor, Screen, ScreenColumn, Table, Text, cycled, muted, plain, split, strong,
 };
+use crate::tui::words::{labelled, refusal, with_keys};
 pub use settings::all as listed_settings;
 use settings::{choices, range};
 
@@ -115,8 +115,8 @@ fn edit(app: &mut App, setting: &'static Setting) {
 fn cycle(app: &mut App, by: isize) {
     let setting = current(app);
     let (choices, value) = (choices(setting), settings::text(setting, &app.spec));
-    let index = choices.iter().position(|(choice, _)| *choice == value).unwrap_or(0) as isize;
-    pick(app, setting, &choices[(index + by).rem_euclid(choices.len() as isize) as usize].0);
+    let index = choices.iter().position(|(choice, _)| *choice == value).unwrap_or(0);
+    pick(app, setting, &choices[cycled(index, by, choices.len())].0);
 }
 
 fn pick(app: &mut App, setting: &Setting, choice: &str) {

@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 use crate::infer::{Estimate, TrendBound};
 use crate::report::{bound_notes, number, number_like};
 use crate::tui::look::Ink;
-use crate::tui::tabs::words::labelled;
 use crate::tui::widgets::{Plot, Scale, Screen, Stroke, Text, below, muted, plain};
+use crate::tui::words::labelled;
 
 /// `share` of the way along its axis, the plot is read.
 pub fn draw(bound: TrendBound, estimate: Estimate, share: f64, screen: &mut Screen, area: Rect) {

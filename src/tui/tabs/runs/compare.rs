@@ -9,6 +9,7 @@ use crate::tui::look::Ink;
 use crate::tui::state::RunCard;
 use crate::tui::tabs::model::default_of;
 use crate::tui::widgets::{Cell, Forest, Screen, ScreenColumn, Table, Text, below, muted, plain};
+use crate::tui::words::shell_line;
 
 pub const LEVEL: f64 = 0.95;
 
@@ -22,7 +23,7 @@ pub fn draw_one(card: &RunCard, all: &[RunCard], screen: &mut Screen, area: Rect
         }
         _ => None,
     };
-    let command = card.command().map(|command| muted(format!("$ {command}")));
+    let command = card.command().map(shell_line);
     let paragraphs = card.note.iter().map(|note| Ink::Accent.of(note)).chain(result).chain(command);
     let lines: Vec<Text> = paragraphs.flat_map(|text| screen.wrap(text, width)).collect();
     let question = question_of(card);
@@ -73,13 +74,9 @@ fn draw_settings(cards: &[&RunCard], screen: &mut Screen, area: Rect) {
         let cells = [muted(name)].into_iter().chain(values().zip(cards).map(cell));
         values().any(|value| !value.is_empty()).then(|| cells.map(Cell::from).collect())
     };
-    let column = |card: &&RunCard| ScreenColumn::left(&label(card)).between(12, 80).optional(1);
+    let column = |card: &&RunCard| ScreenColumn::left(&card.label()).between(12, 80).optional(1);
     let columns = [ScreenColumn::left("")].into_iter().chain(cards.iter().map(column));
     Table::new(columns, places.into_iter().filter_map(row)).draw(screen, inside);
-}
-
-pub fn label(card: &RunCard) -> String {
-    card.name.clone().unwrap_or_else(|| format!("run {}", card.id))
 }
 
 fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect) {
@@ -88,7 +85,7 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
         Forest::new(cards.iter().filter_map(|card| Some(card.estimate?.interval(LEVEL))), 0.0);
     let differences = differences::among(cards);
     let widest = differences.iter().map(|text| screen.width(text)).max().unwrap_or(0);
-    let names = cards.iter().map(|card| screen.width(&label(card).into())).max().unwrap_or(0);
+    let names = cards.iter().map(|card| screen.width(&card.label().into())).max().unwrap_or(0);
     let columns = [
         ScreenColumn::left("").between(names.min(12), names),
         ScreenColumn::right("effect"),
@@ -110,7 +107,7 @@ fn draw_forest(cards: &[&RunCard], title: &str, screen: &mut Screen, area: Rect)
                     picture,
                 ]
             });
-        let name = Cell::from(label(card));
+        let name = Cell::from(card.label());
         [name].into_iter().chain(figures).chain([difference.into()]).collect()
     });
     Table::new(columns, rows).airy().draw(screen, inside);

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compare::label;
 use crate::report::{self, contrasts, count, number_like};
 use crate::spec::{Section, Setting};
+use crate::tui::flags::noun;
 use crate::tui::look::Ink;
 use crate::tui::overlays::Overlay;
 use crate::tui::state::RunCard;
-use crate::tui::tabs::flags::noun;
 use crate::tui::tabs::model::chosen_settings;
-use crate::tui::tabs::words::{se, theta};
 use crate::tui::widgets::{Text, muted, plain, strong};
+use crate::tui::words::{se, theta};
 
 /// The first of [`settings`] say what a run asks, and have no usual value.
 const IDENTITY: usize = 3;
@@ -161,7 +160,7 @@ pub fn between(from: &RunCard, to: &RunCard) -> Overlay {
             muted("95% interval ") + first + arrow() + second,
         ]);
     }
-    let note = |card: &RunCard| Some(muted(format!("{}: ", label(card))) + card.note.as_deref()?);
+    let note = |card: &RunCard| Some(muted(format!("{}: ", card.label())) + card.note.as_deref()?);
     lines.extend([from, to].into_iter().filter_map(note));
-    Overlay::note(&format!("From {} to {}", label(from), label(to)), lines)
+    Overlay::note(&format!("From {} to {}", from.label(), to.label()), lines)
 }

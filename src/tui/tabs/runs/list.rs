@@ -8,8 +8,8 @@ use crate::report::{self, bytes};
 use crate::runs::Status;
 use crate::tui::look::Ink;
 use crate::tui::state::{App, RunCard};
-use crate::tui::tabs::words::{question, se, status, theta};
 use crate::tui::widgets::{Cell, Screen, ScreenColumn, Table, Text, muted, plain, strong};
+use crate::tui::words::{question, se, status, theta};
 
 pub fn draw(app: &App, screen: &mut Screen, area: Rect) {
     let (state, cards) = (&app.tabs.runs, cards(app));

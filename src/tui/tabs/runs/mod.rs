@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 
 use ratatui::layout::{Direction, Rect};
 
-use super::words::with_keys;
 use super::{Tab, waiting};
 use crate::error::{Result, refuse};
 use crate::report::{bytes, counted};
@@ -21,6 +20,7 @@ use crate::tui::state::{
     ask_to_export, commands_key,
 };
 use crate::tui::widgets::{Cursor, Screen, Text, muted, plain, split, strong};
+use crate::tui::words::with_keys;
 
 pub static TAB: Tab = Tab {
     name: "Runs",
@@ -123,6 +123,10 @@ fn subject(app: &App) -> Vec<Text> {
 
 fn cards(app: &App) -> &[RunCard] {
     app.runs.ready().map_or(&[], Vec::as_slice)
+}
+
+pub fn is_shown(app: &App) -> bool {
+    app.tab.name == TAB.name
 }
 
 pub fn current(app: &App) -> Option<&RunCard> {

@@ -1,16 +1,17 @@
 //! The form that starts a sweep of a run.
 
-use super::placing::{self, Running};
-use super::run_actions::has_status;
-use super::{Action, App, Work};
+use super::placement::{self, StartOptions};
 use crate::design::Description;
 use crate::error::{Result, refuse};
 use crate::report::counted;
 use crate::runs::Status;
 use crate::spec::{Spec, Sweep, Variant, command_line};
-use crate::tui::overlays::{Blank, Field, Overlay};
+use crate::tui::overlays::{Field, Overlay, Template};
+use crate::tui::state::run_actions::has_status;
+use crate::tui::state::{Action, App, Work};
 use crate::tui::tabs::{self, runs};
 use crate::tui::widgets::{Text, muted, plain};
+use crate::tui::words::shell_line;
 
 const HERE: &str = "this machine";
 const ELSEWHERE: &str = "Slurm, cores or a name, asked next";
@@ -65,54 +66,45 @@ static FIELDS: [Field; AXES + 3] = [
     axis::<3>(),
     axis::<4>(),
     axis::<5>(),
+    Field::typed("shuffles", "placebos: 10, or none if you name what to vary"),
     Field {
-        label: "shuffles",
-        hint: "placebos: 10, or none if you name what to vary",
-        choices: |_| Vec::new(),
-        ..axis::<0>()
-    },
-    Field {
-        label: "placebo",
-        hint: "an outcome that the treatment cannot have moved",
         choices: |app| [&[String::new()], &app.sweep.about.features[..]].concat(),
-        ..axis::<0>()
+        ..Field::typed("placebo", "an outcome that the treatment cannot have moved")
     },
     Field {
-        label: "where",
-        hint: "",
         choices: |_| vec![HERE.into(), ELSEWHERE.into()],
         is_typed: false,
-        ..axis::<0>()
+        ..Field::typed("where", "")
     },
 ];
 
-static FORM: Blank = Blank {
+static FORM: Template = Template {
     title: "Sweep the run",
     fields: &FIELDS,
     notes,
     submit: |app, texts| {
         app.sweep.asked = read(app, texts)?.0;
         match texts[AXES + 2] {
-            HERE => start(app, Running::default()),
-            _ => placing::ask_where(app, &WHERE),
+            HERE => start(app, StartOptions::default()),
+            _ => placement::ask_where(app, &WHERE),
         }
         Ok(())
     },
 };
 
-static WHERE: Blank = Blank {
+static WHERE: Template = Template {
     title: "Start the sweep",
-    fields: &placing::FIELDS,
+    fields: &placement::FIELDS,
     notes: |app, texts| {
         let own = app.sweep.asked.arguments(&app.sweep.run);
-        placing::notes(app, texts, |running| [own, running.arguments()].concat())
+        placement::notes(app, texts, |options| [own, options.arguments()].concat())
     },
-    submit: |app, texts| placing::read(app, texts).map(|running| start(app, running)),
+    submit: |app, texts| placement::read(app, texts).map(|options| start(app, options)),
 };
 
 /// The run under the Runs tab's cursor, and elsewhere the one that is shown.
 fn subject(app: &App) -> Option<(&String, &Spec, &Description, Option<&Sweep>)> {
-    let (id, spec, about, sweep) = if app.tab.name == runs::TAB.name {
+    let (id, spec, about, sweep) = if runs::is_shown(app) {
         let card = runs::current(app)?;
         (&card.id, card.spec.as_ref()?, &card.description, &card.sweep)
     } else {
@@ -159,7 +151,7 @@ fn notes(app: &App, texts: &[&str]) -> Vec<Text> {
         0 => String::new(),
         count => format!(", and {}", counted(count, "shuffle")),
     };
-    let command = muted(format!("$ {}", command_line(asked.arguments(&app.sweep.run))));
+    let command = shell_line(command_line(asked.arguments(&app.sweep.run)));
     vec![
         hint,
         plain(format!("{} of run {}{shuffles}.", counted(fits, "fit"), app.sweep.run)),
@@ -168,8 +160,8 @@ fn notes(app: &App, texts: &[&str]) -> Vec<Text> {
 }
 
 /// The run stays on screen until the sweep has passed its checks.
-fn start(app: &mut App, running: Running) {
-    app.emit(Work::Sweep(app.sweep.run.clone(), app.sweep.asked.clone(), running));
+fn start(app: &mut App, options: StartOptions) {
+    app.emit(Work::Sweep(app.sweep.run.clone(), app.sweep.asked.clone(), options));
     app.tab = &tabs::FIT;
     app.say("Checking each fit of the sweep…");
 }

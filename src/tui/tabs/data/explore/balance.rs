@@ -7,8 +7,8 @@ use crate::job::Balance;
 use crate::report::{count, counted};
 use crate::tui::look::Ink;
 use crate::tui::state::App;
-use crate::tui::tabs::words::verdict;
 use crate::tui::widgets::{Forest, Screen, ScreenColumn, Table, Text, muted, plain, split};
+use crate::tui::words::verdict;
 
 /// The usual mark of a gap that matters.
 const NOTABLE: f64 = 0.1;
@@ -24,7 +24,7 @@ pub fn draw(app: &App, balance: &Balance, screen: &mut Screen, area: Rect) {
 
     let inside = super::pane(app, screen, list);
     screen.corner(list, muted("○ raw  ") + Ink::Accent.of("●") + muted(" adjusted"));
-    let (cursor, features) = (&app.tabs.data.look.cursor, &balance.features);
+    let (cursor, features) = (&app.tabs.data.explore.cursor, &balance.features);
     let forest = Forest::new(features.iter().map(|own| own.1).chain([[-NOTABLE, NOTABLE]]), 0.0);
     let window = cursor.window(features.len(), inside.height.saturating_sub(1).into());
     let row = |(name, [raw, adjusted]): &(String, [f64; 2])| {

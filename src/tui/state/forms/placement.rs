@@ -1,14 +1,14 @@
 //! The form that says where a run's work is done: on this machine, or on a Slurm cluster.
 
-use super::{Action, App, Control, Load, Work};
 use crate::error::{Result, refuse};
 use crate::report::{bytes, count};
 use crate::runs::{Partition, Placement, Run, SlurmOptions, Status};
 use crate::spec::command_line;
 use crate::tui::look::Ink;
-use crate::tui::overlays::{Blank, Field, Overlay};
-use crate::tui::tabs::words::refusal;
+use crate::tui::overlays::{Field, Overlay, Template};
+use crate::tui::state::{Action, App, Control, Load, Work};
 use crate::tui::widgets::{Text, muted, plain};
+use crate::tui::words::{refusal, shell_line};
 use crate::words::typed;
 
 const HERE: &str = "this machine";
@@ -17,13 +17,13 @@ const MOST_PARTITIONS: usize = 4;
 
 /// How the next run is started. None of it changes its numbers.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Running {
+pub struct StartOptions {
     pub placement: Placement,
     /// For one run only.
     pub name: Option<String>,
 }
 
-impl Running {
+impl StartOptions {
     pub fn arguments(&self) -> Vec<String> {
         let name = self.name.iter().map(|name| format!("--name={name}"));
         self.placement.arguments().into_iter().chain(name).collect()
@@ -47,53 +47,40 @@ pub const RESUME_WHERE: Action =
     })
     .in_footer(|app| app.has_slurm);
 
-const fn typed_field(label: &'static str, hint: &'static str) -> Field {
-    Field {
-        label,
-        hint,
-        choices: |_| Vec::new(),
-        is_typed: true,
-        is_shown: |texts| texts[0] == SLURM,
-    }
+const fn for_slurm(label: &'static str, hint: &'static str) -> Field {
+    Field { is_shown: |texts| texts[0] == SLURM, ..Field::typed(label, hint) }
 }
 
 pub static FIELDS: [Field; 9] = [
     Field {
         choices: |_| vec![HERE.into(), SLURM.into()],
         is_typed: false,
-        is_shown: |_| true,
-        ..typed_field("where", "")
+        ..Field::typed("where", "")
     },
     Field {
         choices: |app| {
             let names = app.partitions.ready().into_iter().flatten().map(|own| own.name.clone());
             [String::new()].into_iter().chain(names).collect()
         },
-        ..typed_field("partition", "the cluster's default; the arrows list the others")
+        ..for_slurm("partition", "the cluster's default; the arrows list the others")
     },
-    typed_field("time", "the partition's limit, or such as 2:00:00"),
-    typed_field("memory", "the partition's default, or such as 8G"),
-    Field {
-        is_shown: |_| true,
-        ..typed_field("cores", "all that there are, or that each job gets")
-    },
-    typed_field("account", "your default"),
-    typed_field("jobs", "one for each repeat, or at most this many"),
-    typed_field("sbatch", "other options, such as --qos=long"),
-    Field {
-        is_shown: |_| true,
-        ..typed_field("name", "none; commands take it in place of the number")
-    },
+    for_slurm("time", "the partition's limit, or such as 2:00:00"),
+    for_slurm("memory", "the partition's default, or such as 8G"),
+    Field::typed("cores", "all that there are, or that each job gets"),
+    for_slurm("account", "your default"),
+    for_slurm("jobs", "one for each repeat, or at most this many"),
+    for_slurm("sbatch", "other options, such as --qos=long"),
+    Field::typed("name", "none; commands take it in place of the number"),
 ];
 
-static START: Blank = Blank {
+static START: Template = Template {
     title: "Start the run",
     fields: &FIELDS,
     notes: |app, texts| {
-        notes(app, texts, |running| [app.spec.arguments(), running.arguments()].concat())
+        notes(app, texts, |options| [app.spec.arguments(), options.arguments()].concat())
     },
     submit: |app, texts| {
-        app.running = read(app, texts)?;
+        app.start_options = read(app, texts)?;
         // A refusal may have been for this machine's memory, and is then about to lapse.
         match app.can_start() {
             true => app.start(),
@@ -104,14 +91,14 @@ static START: Blank = Blank {
 };
 
 /// A run has its name already.
-static RESUME: Blank = Blank {
+static RESUME: Template = Template {
     title: "Resume the run",
     fields: FIELDS.split_last().unwrap().1,
     notes: |app, texts| {
         let id = app.run.ready().map_or_default(|run| run.id.clone());
-        notes(app, texts, |running| {
-            let place = running.placement.slurm.is_none().then(|| "--local".into());
-            ["resume".into(), id].into_iter().chain(place).chain(running.arguments()).collect()
+        notes(app, texts, |options| {
+            let place = options.placement.slurm.is_none().then(|| "--local".into());
+            ["resume".into(), id].into_iter().chain(place).chain(options.arguments()).collect()
         })
     },
     submit: |app, texts| {
@@ -124,16 +111,16 @@ static RESUME: Blank = Blank {
 };
 
 /// For a new run.
-pub fn ask_where(app: &mut App, blank: &'static Blank) {
-    let mut placement = app.running.placement.clone();
+pub fn ask_where(app: &mut App, template: &'static Template) {
+    let mut placement = app.start_options.placement.clone();
     // Whoever opens it on a cluster most likely wants the cluster.
     if app.has_slurm && placement == Placement::default() {
         placement.slurm = Some(SlurmOptions::default());
     }
-    open(app, blank, placement);
+    open(app, template, placement);
 }
 
-fn open(app: &mut App, blank: &'static Blank, Placement { threads, slurm, .. }: Placement) {
+fn open(app: &mut App, template: &'static Template, Placement { threads, slurm, .. }: Placement) {
     let place = if slurm.is_some() { SLURM } else { HERE };
     let options = slurm.unwrap_or_default();
     let (named, others) = options.parts();
@@ -141,14 +128,14 @@ fn open(app: &mut App, blank: &'static Blank, Placement { threads, slurm, .. }: 
     let [cores, jobs] =
         [threads, options.jobs].map(|count| count.map_or_default(|own| own.to_string()));
     let others = others.into_iter().map(typed).collect::<Vec<_>>().join(" ");
-    let name = app.running.name.clone().unwrap_or_default();
+    let name = app.start_options.name.clone().unwrap_or_default();
     let texts = [place.into(), partition, time, memory, cores, account, jobs, others, name];
-    app.overlay = Some(Overlay::form(blank, texts.into_iter().take(blank.fields.len())));
+    app.overlay = Some(Overlay::form(template, texts.into_iter().take(template.fields.len())));
     app.partitions = Load::Pending;
     app.emit(Work::Partitions);
 }
 
-pub fn read(app: &App, texts: &[&str]) -> Result<Running> {
+pub fn read(app: &App, texts: &[&str]) -> Result<StartOptions> {
     let given = |at: usize| texts.get(at).copied().filter(|text| !text.is_empty());
     let number = |at: usize, most: usize| match given(at).map(str::parse) {
         None => Ok(None),
@@ -169,14 +156,17 @@ pub fn read(app: &App, texts: &[&str]) -> Result<Running> {
         urgent: false,
         slurm: (texts[0] == SLURM).then(slurm).transpose()?,
     };
-    Ok(Running { placement, name: given(8).map(Run::check_name).transpose()?.map(String::from) })
+    Ok(StartOptions {
+        placement,
+        name: given(8).map(Run::check_name).transpose()?.map(String::from),
+    })
 }
 
 /// The state of the queue, and the same as a command.
 pub fn notes(
     app: &App,
     texts: &[&str],
-    arguments: impl FnOnce(Running) -> Vec<String>,
+    arguments: impl FnOnce(StartOptions) -> Vec<String>,
 ) -> Vec<Text> {
     let mut notes = match &app.partitions {
         _ if texts[0] != SLURM => Vec::new(),
@@ -190,9 +180,7 @@ pub fn notes(
         Load::Failed(error) => vec![refusal(error)],
         Load::Absent | Load::Pending => vec![muted("Asking Slurm for its partitions…")],
     };
-    notes.extend(
-        read(app, texts).ok().map(|own| muted(format!("$ {}", command_line(arguments(own))))),
-    );
+    notes.extend(read(app, texts).ok().map(|own| shell_line(command_line(arguments(own)))));
     notes
 }
 

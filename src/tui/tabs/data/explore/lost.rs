@@ -8,8 +8,8 @@ use crate::report::{self, count};
 use crate::tui::look::Ink;
 use crate::tui::state::App;
 use crate::tui::tabs::data::readiness;
-use crate::tui::tabs::words::{note, warning};
 use crate::tui::widgets::{Cell, Screen, ScreenColumn, Table, below, gauge, muted, plain, strong};
+use crate::tui::words::{note, warning};
 
 /// Why rows were left out, and how many.
 fn loss(finding: &Finding) -> Option<(String, usize)> {

@@ -1,7 +1,8 @@
 //! Findings in words.
 
+mod panel;
+
 use super::numbers::{bytes, number, number_like, p_phrase};
-use super::panel_findings;
 use super::words::capitalised;
 use crate::finding::{Cause, Finding, Kind, Residue, Severity};
 use crate::infer::WEAK_F;
@@ -34,7 +35,7 @@ macro_rules! say {
         }
     };
 }
-pub(super) use say;
+use say;
 
 pub fn worded(finding: &Finding) -> Words {
     let (columns, failed) = (listed(&finding.columns), finding.is_fault());
@@ -137,7 +138,7 @@ pub fn worded(finding: &Finding) -> Words {
                 pick(by_dose, "rows with a high dose", "treated rows"),
             ];
             let [control, treated] = [0, 1].map(|arm| {
-                let share = percent(lost[arm] as f64 / rows[arm] as f64);
+                let share = whole_percent(lost[arm] as f64 / rows[arm] as f64);
                 format!("{} of {} {} ({share})", count(lost[arm]), count(rows[arm]), arms[arm])
             });
             say!(
@@ -262,11 +263,13 @@ pub fn worded(finding: &Finding) -> Words {
         ),
         Kind::Overlap { lone, treated_only, weighted } => {
             let whose = pick(treated_only, "treated rows", "rows");
-            let lack =
-                format!("{} of {whose} have hardly any like them in the other arm", percent(*lone));
+            let lack = format!(
+                "{} of {whose} have hardly any like them in the other arm",
+                whole_percent(*lone)
+            );
             match (failed, weighted) {
                 (false, _) => {
-                    say!("the arms overlap"; "{} of {whose} have some like them in the other arm.", percent(1.0 - lone))
+                    say!("the arms overlap"; "{} of {whose} have some like them in the other arm.", whole_percent(1.0 - lone))
                 }
                 (true, true) => say!(
                     "poor overlap";
@@ -283,7 +286,7 @@ pub fn worded(finding: &Finding) -> Words {
         Kind::Clipping { share, clip, is_too_wide } => say!(
             "heavy clipping";
             "{} of the propensities were within {} of 0 or 1 and were clipped, which can bias the \
-             estimate. {}", percent(*share), number(*clip),
+             estimate. {}", whole_percent(*share), number(*clip),
             match is_too_wide {
                 true => format!("The arms overlap, so {first} can be a tenth of the smaller arm's share."),
                 false => format!(
@@ -295,17 +298,17 @@ pub fn worded(finding: &Finding) -> Words {
         Kind::Variation { left } if failed => say!(
             "the features nearly fix the treatment";
             "They leave {} of its variance, so small errors in predicting it can bias the estimate. \
-             Use {first} on a feature that restates it or follows from it, but never on a cause.", percent(*left)
+             Use {first} on a feature that restates it or follows from it, but never on a cause.", whole_percent(*left)
         ),
         Kind::Variation { left } => say!(
             "the treatment varies enough";
-            "The features leave {} of the treatment's variance to estimate the effect from.", percent(*left)
+            "The features leave {} of the treatment's variance to estimate the effect from.", whole_percent(*left)
         ),
         Kind::Influence { one_row, share, weighted, positive } => {
             let lead = format!(
                 "{} {} of the variance",
                 pick(one_row, "one row gives", "1% of rows give"),
-                percent(*share)
+                whole_percent(*share)
             );
             match (failed, weighted) {
                 (false, _) => {
@@ -381,7 +384,7 @@ pub fn worded(finding: &Finding) -> Words {
              in another way, or they move rows whose effects differ: fit them one at a time."
         ),
         Kind::SplitMatters { widening } => say!(
-            "The estimate depends on the split into folds, which widens its interval by {}.", percent(*widening);
+            "The estimate depends on the split into folds, which widens its interval by {}.", whole_percent(*widening);
             "Use more {first} and more {second}."
         ),
         Kind::GammaShift { errors } => say!(
@@ -435,11 +438,11 @@ pub fn worded(finding: &Finding) -> Words {
              choosing the moment by the estimate."
         ),
         Kind::Worded { statement, advice, .. } => say!("{statement}"; "{advice}"),
-        Kind::OverTime(fact) => panel_findings::worded(fact, finding, [&first, &second]),
+        Kind::OverTime(fact) => panel::worded(fact, finding, [&first, &second]),
     }
 }
 
-pub(super) fn percent(share: f64) -> String {
+pub(super) fn whole_percent(share: f64) -> String {
     let decimals = usize::from(share > 0.0 && share < 0.0095);
     format!("{:.decimals$}%", 100.0 * share)
 }

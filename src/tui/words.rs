@@ -1,4 +1,4 @@
-//! Phrases and figures that several tabs show alike.
+//! Phrases and figures that tabs, forms and the header show alike.
 
 use super::flags::in_keys;
 use crate::design::Description;
@@ -48,6 +48,11 @@ pub fn ratio(value: f64) -> String {
 
 pub fn labelled(label: &str, value: impl Into<Text>) -> Text {
     muted(format!("{label} ")) + value
+}
+
+/// A command as it is typed in a shell.
+pub fn shell_line(command: String) -> Text {
+    muted(format!("$ {command}"))
 }
 
 pub fn note(text: &str) -> Text {

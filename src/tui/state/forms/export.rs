@@ -4,12 +4,13 @@ use std::path::Path;
 
 use strum::VariantArray;
 
-use super::{App, Export, Work};
 use crate::error::{Result, refuse};
 use crate::report::{ExportOptions, Format};
 use crate::spec::command_line;
-use crate::tui::overlays::{Blank, Field, Item, Overlay};
-use crate::tui::widgets::{Text, muted};
+use crate::tui::overlays::{Field, Item, Overlay, Template};
+use crate::tui::state::{App, Export, Work};
+use crate::tui::widgets::Text;
+use crate::tui::words::shell_line;
 
 const LABELS_OF_FILE: &str = "the file's labels";
 const NAMES: &str = "their names";
@@ -29,35 +30,36 @@ impl Default for Exporting {
     }
 }
 
-const fn field(label: &'static str, hint: &'static str) -> Field {
-    Field { label, hint, choices: |_| Vec::new(), is_typed: true, is_shown: |_| true }
-}
-
-const FILE: Field = field("file", "an existing file is replaced only if you agree");
-const CAPTION: Field = field("caption", "the first table's title");
-const LABELS: Field = field("labels", "such as inc=Income; age=Age in years");
+const FILE: Field = Field::typed("file", "an existing file is replaced only if you agree");
+const CAPTION: Field = Field::typed("caption", "the first table's title");
+const LABELS: Field = Field::typed("labels", "such as inc=Income; age=Age in years");
 const OTHERS: Field = Field {
     choices: |_| vec![LABELS_OF_FILE.into(), NAMES.into()],
     is_typed: false,
-    ..field("the others", "")
+    ..Field::typed("the others", "")
 };
-const DIGITS: Field = field("digits", "as each standard error suggests, or a number of decimals");
+const DIGITS: Field =
+    Field::typed("digits", "as each standard error suggests, or a number of decimals");
 const STARS: Field = Field {
     choices: |_| ["", "0.05,0.01,0.001", "0.05", "none"].map(String::from).into(),
-    ..field("stars", "0.1,0.05,0.01; the arrows offer others")
+    ..Field::typed("stars", "0.1,0.05,0.01; the arrows offer others")
 };
-const OMIT: Field = field("omit", "rows to leave out, such as raw gap, folds");
-const FIGURE: Field = field("figure", "all into a folder, or one by name into a .svg file");
+const OMIT: Field = Field::typed("omit", "rows to leave out, such as raw gap, folds");
+const FIGURE: Field = Field::typed("figure", "all into a folder, or one by name into a .svg file");
 
-static TABLES: Blank = Blank {
+static TABLES: Template = Template {
     title: "Export the table",
     fields: &[FILE, CAPTION, LABELS, OTHERS, DIGITS, STARS, OMIT],
     notes,
     submit,
 };
-static FIGURES: Blank =
-    Blank { title: "Export the figures", fields: &[FILE, FIGURE, LABELS, OTHERS], notes, submit };
-static PLAIN: Blank = Blank { title: "Export to", fields: &[FILE], notes, submit };
+static FIGURES: Template = Template {
+    title: "Export the figures",
+    fields: &[FILE, FIGURE, LABELS, OTHERS],
+    notes,
+    submit,
+};
+static PLAIN: Template = Template { title: "Export to", fields: &[FILE], notes, submit };
 
 pub fn ask_to_export(app: &mut App, runs: Vec<String>, has_predictions: bool) {
     let mut formats = Format::VARIANTS.to_vec();
@@ -78,7 +80,7 @@ pub fn ask_to_export(app: &mut App, runs: Vec<String>, has_predictions: bool) {
     app.overlay = Some(Overlay::menu(title, formats.into_iter().map(item).collect()));
 }
 
-fn blank(format: Format) -> &'static Blank {
+fn template(format: Format) -> &'static Template {
     match format {
         Format::Svg => &FIGURES,
         _ if format.has_tables() => &TABLES,
@@ -97,13 +99,13 @@ fn ask_for_file(app: &mut App, runs: Vec<String>, format: Format) {
         let found = app.exporting.texts.iter().find(|(label, _)| *label == field.label);
         found.map_or_default(|(_, text)| text.clone())
     };
-    let texts = [file].into_iter().chain(blank(format).fields[1..].iter().map(kept));
-    app.overlay = Some(Overlay::form(blank(format), texts));
+    let texts = [file].into_iter().chain(template(format).fields[1..].iter().map(kept));
+    app.overlay = Some(Overlay::form(template(format), texts));
 }
 
 fn read(format: Format, texts: &[&str]) -> Result<ExportOptions> {
     let given = |wanted: Field| {
-        let at = blank(format).fields.iter().position(|own| own.label == wanted.label)?;
+        let at = template(format).fields.iter().position(|own| own.label == wanted.label)?;
         Some(texts[at]).filter(|text| !text.is_empty())
     };
     // Two separators in a row stand for one in the text. A field cannot hold a control character.
@@ -132,7 +134,7 @@ fn read(format: Format, texts: &[&str]) -> Result<ExportOptions> {
 fn submit(app: &mut App, texts: &[&str]) -> Result<()> {
     let Exporting { runs, format, texts: kept } = &mut app.exporting;
     let options = read(*format, texts)?;
-    for (field, text) in blank(*format).fields.iter().zip(texts).skip(1) {
+    for (field, text) in template(*format).fields.iter().zip(texts).skip(1) {
         kept.retain(|(label, _)| *label != field.label);
         kept.push((field.label, (*text).into()));
     }
@@ -149,13 +151,7 @@ fn notes(app: &App, texts: &[&str]) -> Vec<Text> {
     let named = (!is_named).then(|| ["--format".into(), format.to_string()]).into_iter().flatten();
     let words = [vec!["export".into()], runs.clone(), vec!["-o".into(), texts[0].into()]].concat();
     let words = words.into_iter().chain(named).chain(options.arguments());
-    vec![muted(format!("$ {}", command_line(words)))]
-}
-
-impl Export {
-    pub(super) fn fills_folder(&self) -> bool {
-        self.options.format == Format::Svg && Format::of_file(&self.path).is_none()
-    }
+    vec![shell_line(command_line(words))]
 }
 
 fn check_name(path: &str, format: Format) -> Result<()> {

@@ -70,17 +70,17 @@ pub(super) static ACTIONS: Group = Group {
     when: |app| !is_picking(app) && app.table.ready().is_some(),
     actions: &[
         Action::new("esc", "back", "Go back to the list of columns", |app| {
-            app.tabs.data.look.page = None
+            app.tabs.data.explore.page = None
         })
-        .when(|app| app.tabs.data.look.is_open()),
+        .when(|app| app.tabs.data.explore.is_open()),
         Action::new("enter r", "fit", "Start the fit", App::start)
-            .when(|app| app.tabs.data.look.hides_columns()),
+            .when(|app| app.tabs.data.explore.hides_columns()),
         Action::new("tab", "page", "Next page", |app| {
-            let state = &mut app.tabs.data.look;
+            let state = &mut app.tabs.data.explore;
             let at = PAGES.iter().position(|own| Some(own.0) == state.page).unwrap_or(0);
             state.page = Some(PAGES[(at + 1) % PAGES.len()].0);
         })
-        .when(|app| app.tabs.data.look.is_open()),
+        .when(|app| app.tabs.data.explore.is_open()),
         Action::new("s", "", "Show counts, means and histograms by arm", |app| {
             turn_to(app, Page::Summary)
         }),
@@ -93,18 +93,18 @@ pub(super) static ACTIONS: Group = Group {
 
 /// A page's own key closes it.
 fn turn_to(app: &mut App, page: Page) {
-    let shown = &mut app.tabs.data.look.page;
+    let shown = &mut app.tabs.data.explore.page;
     *shown = (*shown != Some(page)).then_some(page);
     app.tabs.data.is_previewing = false;
 }
 
 /// Asks for what the open page shows, if that is not at hand.
 pub fn catch_up(app: &mut App) {
-    let (Some(page), Some(open)) = (app.tabs.data.look.page, app.table.ready()) else { return };
+    let (Some(page), Some(open)) = (app.tabs.data.explore.page, app.table.ready()) else { return };
     let (table, viewed) = (open.table.clone(), app.viewed_exactly().map(|own| own.table.clone()));
     let DataSpec { treatment, first_treated, treated, control, .. } = app.spec.data.clone();
     let arms = DataSpec { treatment, first_treated, treated, control, ..lens(&app.spec.data) };
-    let state = &mut app.tabs.data.look;
+    let state = &mut app.tabs.data.explore;
     if page == Page::Summary && state.survey.0.as_ref() != Some(&arms) {
         state.survey = (viewed.is_some().then(|| arms.clone()), None);
         viewed.into_iter().for_each(|viewed| app.emit(Work::Survey(arms.clone(), viewed)));
@@ -120,15 +120,16 @@ pub fn catch_up(app: &mut App) {
 
 /// A pane with the pages' names for its title.
 fn pane(app: &App, screen: &mut Screen, area: Rect) -> Rect {
-    let name = |(page, key, name): (Page, &str, &str)| match Some(page) == app.tabs.data.look.page {
-        true => strong(name),
-        false => Ink::Accent.of(key) + muted(format!(" {name}")),
-    };
+    let name =
+        |(page, key, name): (Page, &str, &str)| match Some(page) == app.tabs.data.explore.page {
+            true => strong(name),
+            false => Ink::Accent.of(key) + muted(format!(" {name}")),
+        };
     screen.pane(area, Text::join(PAGES.map(name), " · "), true)
 }
 
 pub(super) fn draw(app: &App, screen: &mut Screen, area: Rect) {
-    let state = &app.tabs.data.look;
+    let state = &app.tabs.data.explore;
     match (state.page, &state.survey.1, state.balance.1.ready()) {
         (Some(Page::Summary), Some(survey), _) => summary::draw(app, survey, screen, area),
         (Some(Page::Balance), _, Some(found)) => balance::draw(app, found, screen, area),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::data;
+use super::tabs::data;
 use crate::spec::Setting;
 use crate::tui::look::Ink;
 use crate::tui::widgets::{Text, plain};

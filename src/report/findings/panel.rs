@@ -1,8 +1,8 @@
 //! Findings about treatments that begin over time, in words.
 
-use super::findings::{Words, percent, say};
-use super::numbers::p_phrase;
+use super::{Words, say, whole_percent};
 use crate::finding::{Finding, PanelFact};
+use crate::report::numbers::p_phrase;
 use crate::words::{counted, listed, quoted};
 
 /// `first` and `second` are the finding's remedies, as flags.
@@ -99,11 +99,11 @@ pub fn worded(fact: &PanelFact, finding: &Finding, [first, second]: [&str; 2]) -
         PanelFact::Counterparts { lone } if failed => say!(
             "poor overlap";
             "{} of the treated units have hardly any comparison units like them, so the estimate \
-             extrapolates. Keep the comparable units with {first}.", percent(*lone)
+             extrapolates. Keep the comparable units with {first}.", whole_percent(*lone)
         ),
         PanelFact::Counterparts { lone } => say!(
             "the arms overlap";
-            "{} of the treated units have comparison units like them.", percent(1.0 - lone)
+            "{} of the treated units have comparison units like them.", whole_percent(1.0 - lone)
         ),
         PanelFact::PreTrends { p: None } => say!(
             "no trends before the treatment to test";
