@@ -19,7 +19,9 @@ pub fn estimate_cells(
     estimate: Option<Estimate>,
     ink: Ink,
 ) -> [Cell<'static>; 2] {
-    let Some(estimate) = estimate else { return [muted("…").into(), "".into()] };
+    let Some(estimate) = estimate else {
+        return [muted(if run.fit().is_some() { "–" } else { "…" }).into(), "".into()];
+    };
     let se = run.state.estimate().unwrap_or(estimate).se;
     [
         number_like(estimate.theta, se).into(),
