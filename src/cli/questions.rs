@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::wait::Interrupt;
 use crate::error::Result;
 use crate::runs::{Placement, Run};
-use crate::spec::Penalty;
+use crate::spec::{Penalty, check_gamma};
 
 #[derive(Args)]
 pub struct Gamma {
@@ -75,6 +75,8 @@ fn watch(run: &Run) -> Result<impl FnMut(&[String]) -> ControlFlow<()>> {
 
 pub fn gamma(Gamma { run, gamma, penalty, asking }: Gamma) -> Result<()> {
     let run = super::store()?.run(&run)?;
+    gamma.map(check_gamma).transpose()?;
+    run.data_change().inspect(|change| console::warn(change));
     let (placement, mut watch) = (asking.placement(&run), watch(&run)?);
     let mut ask = |gamma| run.what_if_watched(gamma, penalty, &placement, &mut watch);
     // Every other γ is measured against zero, which is nearly always known already.
@@ -86,7 +88,6 @@ pub fn gamma(Gamma { run, gamma, penalty, asking }: Gamma) -> Result<()> {
         return asking.print(results.json(), results.to_string(), results.warnings());
     };
     let what_if = ask(gamma)?;
-    run.data_change().inspect(|change| console::warn(change));
     asking.print(what_if.json(), what_if.to_string(), what_if.warnings())
 }
 

@@ -39,7 +39,7 @@ impl Repeat<'_> {
             }
         };
         let part = 0.0..Race::pilot_share(race);
-        learners.learn(&self.meter(Stage::Pilot, part), self.threads, &wanted)?;
+        learners.learn(&self.progress(Stage::Pilot, part), self.threads, &wanted)?;
         let beta = recorder.remember(&key(self.folds.repeat, "centre"), || {
             let pilot = self.pilot(&learners, race.is_some())?;
             let far = pilot.filter(|pilot| (pilot.theta - first).abs() / pilot.se > tolerance);

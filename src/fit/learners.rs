@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::folds::Fold;
-use super::meter::Meter;
 use super::networks::{self, NetFit, Order};
 use super::pool::{self, Task};
+use super::progress::Progress;
 use super::responses::Responses;
 use super::stack::{Predictions, Stack};
 use crate::error::{Error, Result};
@@ -71,7 +71,7 @@ impl<'a> Learners<'a> {
     }
 
     /// Fills in whatever is lacking and `wanted`. The networks learn all nuisances or none.
-    pub fn learn(&mut self, meter: &Meter, threads: usize, wanted: Wanted) -> Result<()> {
+    pub fn learn(&mut self, progress: &Progress, threads: usize, wanted: Wanted) -> Result<()> {
         let (responses, members) = (&self.responses, &self.members);
         let (fitter, folds) = (responses.fitter, &responses.folds.each);
         let (plan, nuisances) = (fitter.question.plan, 0..responses.values.len());
@@ -85,7 +85,7 @@ impl<'a> Learners<'a> {
                 self.earlier.get(fold).map_or(Start::Fresh, |fit| Start::Recentre(&fit.trained));
             let aim = if plan.penalty == Penalty::Errors { responses.beta } else { 0.0 };
             let order = Order { responses, fold, start, gamma: 0.0, penalty: plan.penalty, aim };
-            networks::task(meter, order, slot)
+            networks::task(progress, order, slot)
         }));
 
         let mut jobs = Vec::new();
@@ -120,7 +120,7 @@ impl<'a> Learners<'a> {
         };
         let in_order = jobs.into_iter().map(|(at, nuisance, fold)| -> Task {
             let (member, slot) = (members[at].member, &members[at].parts[nuisance][fold]);
-            let (number, report) = (meter.enrol(member.name), &report);
+            let (number, report) = (progress.enrol(member.name), &report);
             Box::new(move || {
                 let predictions = match responses.predict(member, fold, nuisance) {
                     Err(Error::Stopped)
@@ -131,7 +131,7 @@ impl<'a> Learners<'a> {
                     outcome => outcome?,
                 };
                 let predictions = slot.get_or_init(|| predictions);
-                meter.set(number, 1.0);
+                progress.set(number, 1.0);
                 let preview = &responses.folds.preview;
                 preview.offer(responses, (member.name, fold), [(nuisance, predictions)]);
                 if reports {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Fitter;
 use super::folds::key;
-use super::meter::Meter;
 use super::pool::Task;
+use super::progress::Progress;
 use super::responses::{OUTCOME, Responses};
 use super::stack::Predictions;
 use crate::error::Result;
@@ -76,8 +76,12 @@ pub fn keep(responses: &Responses, nets: &[NetFit]) -> Result<()> {
     })
 }
 
-pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>) -> Task<'a> {
-    let (recorder, number) = (order.responses.fitter.recorder, meter.enrol(NAME));
+pub fn task<'a>(
+    progress: &'a Progress,
+    order: Order<'a>,
+    slot: &'a mut Option<NetFit>,
+) -> Task<'a> {
+    let (recorder, number) = (order.responses.fitter.recorder, progress.enrol(NAME));
     let mut key = order.responses.key(order.fold, NAME, OUTCOME);
     if order.gamma > 0.0 {
         key += &format!(".{}-{:x}", order.penalty, order.gamma.to_bits());
@@ -92,7 +96,7 @@ pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>
         if running.is_none() {
             *slot = recorder.load(&key)?;
             if let Some(fit) = slot {
-                meter.set(number, 1.0);
+                progress.set(number, 1.0);
                 order.offer(&fit.test);
                 return Ok(true);
             }
@@ -102,7 +106,7 @@ pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>
         }
         if running.is_none() {
             recorder.proceed()?;
-            running = Some(Running::start(meter, order, &midway)?);
+            running = Some(Running::start(progress, order, &midway)?);
         }
         let running = running.as_mut().expect("it was just started");
         let began = Instant::now();
@@ -118,7 +122,7 @@ pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>
             let before = (recorder.writes() && running.is_slow())
                 .then(|| running.training.progress().clone());
             if let Err(error) = running.epoch() {
-                before.map_or(Ok(()), |progress| recorder.save(&midway, &progress))?;
+                before.map_or(Ok(()), |own| recorder.save(&midway, &own))?;
                 return Err(error);
             }
             if running.saved.elapsed() > CHECKPOINT_EVERY {
@@ -126,12 +130,12 @@ pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>
                 running.saved = Instant::now();
             }
             if began.elapsed() > SLICE {
-                meter.set(number, running.training.share_done().min(0.99) as f32);
+                progress.set(number, running.training.share_done().min(0.99) as f32);
                 return Ok(false);
             }
         }
         let fit = running.finish()?;
-        meter.set(number, 1.0);
+        progress.set(number, 1.0);
         order.offer(&fit.test);
         if matches!(order.start, Start::Fresh) && recorder.has_other_outcomes() {
             recorder.save(&order.shared_key(), &fit.trained)?;
@@ -144,7 +148,7 @@ pub fn task<'a>(meter: &'a Meter, order: Order<'a>, slot: &'a mut Option<NetFit>
 }
 
 struct Running<'a> {
-    meter: &'a Meter<'a>,
+    progress: &'a Progress<'a>,
     order: Order<'a>,
     training: Training<'a>,
     watched: Vec<u32>,
@@ -157,7 +161,7 @@ struct Running<'a> {
 }
 
 impl<'a> Running<'a> {
-    fn start(meter: &'a Meter, order: Order<'a>, midway: &str) -> Result<Self> {
+    fn start(progress: &'a Progress, order: Order<'a>, midway: &str) -> Result<Self> {
         let Order { responses, gamma, penalty, start, .. } = order;
         let Fitter { question, features, recorder, .. } = responses.fitter;
         let (plan, fold) = (question.plan, &responses.folds.each[order.fold]);
@@ -168,7 +172,7 @@ impl<'a> Running<'a> {
         let data = TrainingData::new(&features.matrix, heads, weights, &train, plan.paper);
         let mut recipe = Recipe::new(&plan.net, plan.paper, train.len(), features.matrix.columns());
         if plan.is_corrected_stack() && plan.net.patience.is_none() {
-            recipe = recipe.for_a_stack();
+            recipe = recipe.for_a_stack(train.len());
         }
         let coordination = Coordination { gamma, penalty, beta: responses.beta - order.aim };
         let coordination = (!plan.gammas.is_empty()).then_some(coordination);
@@ -182,13 +186,13 @@ impl<'a> Running<'a> {
         if gamma == 0.0 && !plan.paper {
             training.spare_idle();
         }
-        if let Some(progress) = recorder.load(midway)? {
-            training.restore(progress);
+        if let Some(saved) = recorder.load(midway)? {
+            training.restore(saved);
         }
         let (watched, began) = (thin(fold.test.clone(), MOST_WATCHED_ROWS), Instant::now());
         let (saved, reports, unreported_work) = (began, 0, 0);
         Ok(Self {
-            meter,
+            progress,
             order,
             training,
             watched,
@@ -226,16 +230,16 @@ impl<'a> Running<'a> {
         }
         (self.unreported_work, self.reports) = (0, self.reports + 1);
         recorder.emit(Event::Epoch(Epoch {
-            repeat: self.meter.repeat,
+            repeat: self.progress.repeat,
             fold: self.order.fold,
-            stage: self.meter.stage,
+            stage: self.progress.stage,
             gamma: self.order.gamma,
             epoch,
             best: self.training.best_epoch(),
             train: self.losses(&train),
             validation: self.losses(&validation),
         }));
-        if self.meter.stage != Stage::GammaPath
+        if self.progress.stage != Stage::GammaPath
             && (self.reports <= 4 || self.reports.is_multiple_of(3))
         {
             let Order { responses, fold, .. } = self.order;
@@ -275,7 +279,7 @@ impl<'a> Running<'a> {
         let Order { responses, fold: index, .. } = self.order;
         let fold = &responses.folds.each[index];
         let (test, validation) = (self.predict(&fold.test)?, self.predict(&fold.validation)?);
-        if self.meter.stage != Stage::GammaPath && responses.fitter.recorder.shows() {
+        if self.progress.stage != Stage::GammaPath && responses.fitter.recorder.shows() {
             responses.report(index, &fold.test, test.clone());
         }
         Ok(NetFit { trained: self.training.trained()?, test, validation })

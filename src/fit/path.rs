@@ -30,15 +30,15 @@ impl Path<'_> {
             return Ok(Vec::new());
         }
         let Self { repeat, plain, penalty, .. } = *self;
-        let (meter, responses, aim) =
-            (repeat.meter(Stage::GammaPath, 0.0..1.0), &plain.responses, self.aim());
+        let (progress, responses, aim) =
+            (repeat.progress(Stage::GammaPath, 0.0..1.0), &plain.responses, self.aim());
         let mut slots = vec![vec![None; plain.nets.len()]; gammas.len()];
         let mut tasks = Vec::new();
         for (&gamma, slots) in gammas.iter().zip(&mut slots) {
             for (fold, slot) in slots.iter_mut().enumerate() {
                 let start = Start::Coordinate(&plain.nets[fold].trained);
                 let order = Order { responses, fold, start, gamma, penalty, aim };
-                tasks.push(networks::task(&meter, order, slot));
+                tasks.push(networks::task(&progress, order, slot));
             }
         }
         // One γ's folds take turns, so that five of them end together on two cores.

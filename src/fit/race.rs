@@ -19,6 +19,8 @@ const FEWEST_JUDGED_ROWS: usize = 600;
 const MOST_BIAS: f64 = 0.5;
 /// Past this kurtosis the errors that matter are in a few far rows, which a heat may not have.
 const HEAVY_TAILS: f64 = 10.0;
+/// An R².
+const NEXT_TO_NOTHING: f64 = 0.02;
 /// Under this many rows times inputs the networks are quick, and stay for the sake of other γ.
 const LEAST_RACED_WORK: usize = 1_000_000;
 
@@ -84,13 +86,17 @@ impl Race {
         let losers = |nuisance| {
             self.losers(learners, nuisance).into_iter().map(move |name| (name.into(), nuisance))
         };
-        nuisances.flat_map(losers).collect()
+        let mut losers: Losers = nuisances.clone().flat_map(losers).collect();
+        // Where nothing has been learned yet, the networks may still be on a plateau.
+        if nuisances.into_iter().all(|nuisance| explained(learners, nuisance) < NEXT_TO_NOTHING) {
+            losers.retain(|(name, _)| name != networks::NAME);
+        }
+        losers
     }
 
     fn losers(&self, learners: &Learners, nuisance: usize) -> Vec<&'static str> {
         let (responses, mut field) = (&learners.responses, learners.in_heat(nuisance));
-        let rows = responses.folds.heat().iter().flat_map(|own| &own.test);
-        let observed = Vec::from_iter(responses.observed(nuisance, rows));
+        let observed = observed(learners, nuisance);
         if self.heat == self.folds || observed.len() < FEWEST_JUDGED_ROWS {
             return Vec::new();
         }
@@ -110,6 +116,21 @@ impl Race {
         };
         self.entrants.iter().copied().filter(leaves).collect()
     }
+}
+
+fn observed(learners: &Learners, nuisance: usize) -> Vec<(usize, f64, f64)> {
+    let rows = learners.responses.folds.heat().iter().flat_map(|own| &own.test);
+    learners.responses.observed(nuisance, rows).collect()
+}
+
+/// The R² of the heat's stack.
+fn explained(learners: &Learners, nuisance: usize) -> f64 {
+    let (field, observed) = (learners.in_heat(nuisance), observed(learners, nuisance));
+    let mean = weighted_mean(observed.iter().map(|&(_, value, weight)| (value, weight)));
+    let whole: f64 =
+        observed.iter().map(|(_, value, weight)| weight * (value - mean).powi(2)).sum();
+    let all = Vec::from_iter(field.iter().map(|own| &own.1[..]));
+    1.0 - stack_error(&all, observed.into_iter()) / whole
 }
 
 /// The greatest among the learners' errors.

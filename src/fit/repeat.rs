@@ -6,10 +6,10 @@ use super::Fitter;
 use super::folds::{Folds, key};
 use super::learners::Learners;
 use super::leftover::{Gauge, Reading};
-use super::meter::Meter;
 use super::networks;
 use super::path::Path;
 use super::pool::run_each;
+use super::progress::Progress;
 use super::race::Race;
 use super::responses::Responses;
 use super::tuning::{self, Scores};
@@ -69,12 +69,12 @@ impl<'a> Repeat<'a> {
         let along = Path { repeat: self, plain: &plain, reading: reading.as_ref(), penalty };
         let corrects = self.plan.leftover == OnLeftover::Correct;
         let by_meter = reading.is_some() && self.plan.tunes_by_meter();
-        // Only the first outcome's path is shown, so another's is trained only if it may be taken.
-        let is_idle =
-            corrects && by_meter && gammas[0] == 0.0 && !self.fitter.recorder.is_watched();
+        // No γ can improve on removing the bias, so the path is then trained only to be shown.
+        let stays_at_zero = corrects && by_meter && gammas[0] == 0.0;
+        let is_idle = stays_at_zero && !self.fitter.recorder.is_watched();
         let positive =
             Vec::from_iter(gammas.iter().copied().filter(|&gamma| gamma > 0.0 && !is_idle));
-        let is_fixed = positive.is_empty() || (corrects && by_meter && gammas[0] == 0.0);
+        let is_fixed = positive.is_empty() || stays_at_zero;
         let standing = if is_fixed { Standing::Fixed } else { Standing::Learning };
         self.folds.preview.conclude(&plain.responses, &at_zero, reading.as_ref(), standing);
         let coordinated = along.train(&positive)?;
@@ -87,7 +87,6 @@ impl<'a> Repeat<'a> {
             let scores =
                 || Vec::from_iter(fits[first..].iter().map(|fit| Scores::new(&plain, fit.1)));
             let place = match by_meter {
-                // No γ can improve on removing the bias.
                 true if corrects => 0,
                 true => tuning::by_meter(&path[first..]),
                 false => tuning::choose(&scores(), first == 0 && !self.plan.paper),
@@ -130,8 +129,8 @@ impl<'a> Repeat<'a> {
         let measure = |gauge: Gauge| gauge.measure(&held_out, recorder, &self.reading_key(0.0));
         let reading = self.gauge()?.map_or(Ok(None), measure)?;
         if plain.nets.is_empty() {
-            let meter = self.meter(Stage::GammaPath, 0.0..0.0);
-            plain.learn(&meter, self.threads, &|learner, _, _| learner == networks::NAME)?;
+            let progress = self.progress(Stage::GammaPath, 0.0..0.0);
+            plain.learn(&progress, self.threads, &|learner, _, _| learner == networks::NAME)?;
             networks::keep(&plain.responses, &plain.nets)?;
         }
         let along = Path { repeat: self, plain: &plain, reading: reading.as_ref(), penalty };
@@ -167,16 +166,16 @@ impl<'a> Repeat<'a> {
             None => (Learners::new(self.responses(&[0.0])?), Stage::Pilot, 0.0),
         };
         let Some(race) = race else {
-            learners.learn(&self.meter(stage, begins..1.0), self.threads, &|_, _, _| true)?;
+            learners.learn(&self.progress(stage, begins..1.0), self.threads, &|_, _, _| true)?;
             return Ok(learners);
         };
         let losers = self.fitter.recorder.remember(&key(self.folds.repeat, "losers"), || {
             let starts = |learner: &str, _, fold| race.starts(learner, fold);
-            learners.learn(&self.meter(stage, begins..race.share()), self.threads, &starts)?;
+            learners.learn(&self.progress(stage, begins..race.share()), self.threads, &starts)?;
             Ok(race.judge(&learners))
         })?;
         let goes_on = |learner: &str, nuisance, _| race.goes_on(learner, nuisance, &losers);
-        learners.learn(&self.meter(stage, race.share()..1.0), self.threads, &goes_on)?;
+        learners.learn(&self.progress(stage, race.share()..1.0), self.threads, &goes_on)?;
         Ok(learners)
     }
 
@@ -185,7 +184,7 @@ impl<'a> Repeat<'a> {
     }
 
     /// Begins some work. `part` is its usual place in the time of the fit at γ = 0, or of the path.
-    pub(super) fn meter(&self, stage: Stage, part: Range<f32>) -> Meter<'a> {
+    pub(super) fn progress(&self, stage: Stage, part: Range<f32>) -> Progress<'a> {
         let coordinates = self.plan.gammas.iter().any(|&gamma| gamma > 0.0);
         let path_begins = match (self.plan.paper, coordinates) {
             (_, false) => 1.0,
@@ -197,6 +196,6 @@ impl<'a> Repeat<'a> {
             _ => path_begins * share,
         };
         let span = place(part.start)..place(part.end);
-        Meter::new(self.fitter.recorder, self.folds.repeat, stage, span)
+        Progress::new(self.fitter.recorder, self.folds.repeat, stage, span)
     }
 }

@@ -162,10 +162,14 @@ pub(super) fn median_point<'a>(points: impl Iterator<Item = &'a GammaPoint>) -> 
 
 fn average_member(first: &MemberFit, repeats: &[RepeatResult]) -> MemberFit {
     let fits = || repeats.iter().flat_map(|each| &each.members).filter(|m| m.name == first.name);
-    let average = |of: fn(&MemberFit) -> &[f64]| {
-        (0..of(first).len()).map(|j| weighted_mean(fits().map(|fit| (of(fit)[j], 1.0)))).collect()
+    let nuisances = 0..first.weights.len();
+    let weight = |j: usize| weighted_mean(fits().map(|fit| (fit.weights[j], 1.0)));
+    // A member may have left the race in some repeats only.
+    let r2 = |j: usize| {
+        let learned = fits().filter(|fit| fit.has_learned(j)).map(|fit| (fit.r2[j], 1.0));
+        Some(weighted_mean(learned)).filter(|r2| r2.is_finite()).unwrap_or(0.0)
     };
-    let (weights, r2) = (average(|fit| &fit.weights), average(|fit| &fit.r2));
+    let (weights, r2) = (nuisances.clone().map(weight).collect(), nuisances.map(r2).collect());
     MemberFit { weights, r2, alone: median_if_all(fits().map(|fit| fit.alone)), ..first.clone() }
 }
 

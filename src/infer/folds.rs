@@ -1,5 +1,7 @@
 //! Deals rows into folds without looking at the outcome.
 
+use std::collections::BTreeSet;
+
 use rand::seq::SliceRandom;
 
 use super::Question;
@@ -112,7 +114,10 @@ fn deal_by(
 fn strata(question: &Question, rows: &[u32]) -> Vec<u32> {
     let design = question.design;
     if let Some(cohorts) = design.panel.as_ref().map(|panel| panel.cohorts_of_rows(design.rows())) {
-        return rows.iter().map(|&row| cohorts[row as usize]).collect();
+        // By rank, since the never treated have the largest number that there is.
+        let known = Vec::from_iter(BTreeSet::from_iter(cohorts.iter().copied()));
+        let rank = |&row: &u32| known.partition_point(|&own| own < cohorts[row as usize]) as u32;
+        return rows.iter().map(rank).collect();
     }
     if design.has_arms() {
         return rows.iter().map(|&row| 2 * design.arm_of(row as usize) as u32).collect();
@@ -148,8 +153,6 @@ fn sorted(items: &[u32], keys: &[u32]) -> Vec<u32> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::*;
     use crate::design::Design;
     use crate::infer::fixtures::{Truth, plan};

@@ -163,7 +163,12 @@ impl Plan {
 
     /// Whether γ is chosen by the meter of leftover bias, and not by the paper's score.
     pub(crate) fn tunes_by_meter(&self) -> bool {
-        self.gammas.len() > 1 && self.leftover != OnLeftover::Ignore && !self.paper
+        self.gammas.len() > 1 && self.has_meter()
+    }
+
+    /// Whether each γ is judged by that meter.
+    pub(crate) fn has_meter(&self) -> bool {
+        self.leftover != OnLeftover::Ignore && !self.paper
     }
 }
 

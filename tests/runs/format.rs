@@ -139,7 +139,10 @@ fn a_half_finished_run_and_a_stored_spec_give_a_sound_result() {
     let then = json_then(&sandbox, "fit.json");
     sandbox.write("t.csv", table(then["n"].as_u64().unwrap() as usize));
     assert_near(&sandbox.json(&["resume", "2"]), &then);
-    assert_near(&sandbox.json(&["fit", "t.csv", "--spec", "home/spec.toml"]), &then);
+    // A new fit may be corrected, so it is its plain estimate that answers to the old one.
+    let mut new = sandbox.json(&["fit", "t.csv", "--spec", "home/spec.toml"]);
+    (new["theta"], new["se"]) = (new["plain"]["theta"].clone(), new["plain"]["se"].clone());
+    assert_near(&new, &then);
 }
 
 #[test]

@@ -197,7 +197,7 @@ fn a_folds_held_out_rows_never_reach_its_learners() {
             let beta = if model == Model::Plr { 0.7 } else { 0.0 };
             let mut plain =
                 Learners::new(Responses::new(&fitter, &repeat.folds, &[beta], 2).unwrap());
-            plain.learn(&repeat.meter(Stage::Pilot, 0.0..1.0), 2, &|_, _, _| true).unwrap();
+            plain.learn(&repeat.progress(Stage::Pilot, 0.0..1.0), 2, &|_, _, _| true).unwrap();
             let along =
                 Path { repeat: &repeat, plain: &plain, reading: None, penalty: Penalty::Product };
             let coordinated = along.train(&[30.0][..plan.gammas.len()]).unwrap();

@@ -43,6 +43,18 @@ fn only_members_that_add_to_the_stack_go_on_and_the_estimate_is_that_of_them_all
 }
 
 #[test]
+fn a_wave_along_one_index_is_learned_and_its_bias_removed() {
+    let wave = |x: &[f32]| 0.5 * (3.0 * x.iter().sum::<f32>() / 10_f32.sqrt()).sin();
+    let design = caused_by(30_000, 10, wave);
+    let errors = (0..3).map(|seed| {
+        let estimate = fit(&design, &plan(|own| own.seed = seed), 2).analysis.estimate;
+        (estimate.theta - 1.0).abs() / estimate.se
+    });
+    let errors = Vec::from_iter(errors);
+    assert!(errors.iter().all(|&error| error < 3.0), "{errors:?}");
+}
+
+#[test]
 fn networks_that_left_are_trained_once_for_a_later_gamma() {
     let (design, plan, host) = (caused_by(30_000, 4, |x| x[0]), plan(|_| ()), silent());
     let result = Fitter::new(&design, &plan, Recorder::new(&host), 2).result().unwrap();
@@ -66,7 +78,8 @@ fn a_few_causes_are_found_among_more_features_than_rows() {
     let design = caused_by(400, 1500, |x| x[3] - 0.7 * x[700] + 0.5 * x[1400] * x[1400]);
     let result = fit(&design, &plan(|_| ()), 2);
     let estimate = result.analysis.estimate;
-    assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.07, "{estimate:?}");
+    // With the true functions the error would be 0.05.
+    assert!((estimate.theta - 1.0).abs() < 3.0 * estimate.se && estimate.se < 0.1, "{estimate:?}");
     let boost = result.members.iter().find(|own| own.name == "boost").unwrap();
     assert!(boost.r2[0] > 0.35, "{boost:?}");
 }

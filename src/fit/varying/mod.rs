@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 pub use self::model::EffectModel;
 use self::model::Share;
 use super::folds::Folds;
-use super::meter::Meter;
 use super::pool::run_each;
+use super::progress::Progress;
 use super::{Fitter, Recorder};
 use crate::design::{Code, Design, renumbered};
 use crate::error::Result;
@@ -111,7 +111,7 @@ impl Fitter<'_> {
     /// On the rows of the scores, which may be a part of this fit's.
     fn learn_effects(&self, scores: &Scores, folds: Folds, codes: &[Code]) -> Result<Harvest> {
         let Question { design, plan, .. } = *scores.question;
-        let meter = Meter::new(self.recorder, plan.repeats - 1, Stage::Varying, 1.0..1.0);
+        let progress = Progress::new(self.recorder, plan.repeats - 1, Stage::Varying, 1.0..1.0);
         let stream = Stream::new(plan.seed).named("varying");
         let training = Training {
             fitter: self,
@@ -123,12 +123,13 @@ impl Fitter<'_> {
         };
         let (learners, folds) = (training.data.learners(plan.learner), &training.folds);
         let lessons = lessons(&learners, folds.each.len());
-        let tasks =
-            Vec::from_iter(lessons.iter().map(|own| (own, meter.enrol(own.learner.member.name))));
+        let tasks = Vec::from_iter(
+            lessons.iter().map(|own| (own, progress.enrol(own.learner.member.name))),
+        );
         let learned = run_each(self.threads, &tasks, |&(lesson, task)| {
             self.recorder
                 .remember(&lesson.key(), || training.learn(lesson))
-                .inspect(|_| meter.set(task, 1.0))
+                .inspect(|_| progress.set(task, 1.0))
         })?;
         let (ranking, fitted): (Vec<_>, Vec<_>) =
             lessons.iter().zip(learned).partition(|(lesson, _)| lesson.is_ranking);

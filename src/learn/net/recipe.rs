@@ -4,7 +4,7 @@ use super::optimiser::Rule;
 use crate::spec::{Activation, NetPlan};
 
 /// On a long table an epoch is this many random rows, so that stopping stays prompt.
-const MOST_ROWS_IN_AN_EPOCH: usize = 65_536;
+pub const MOST_ROWS_IN_AN_EPOCH: usize = 65_536;
 
 #[derive(Clone, Debug)]
 pub struct Recipe {
@@ -17,8 +17,6 @@ pub struct Recipe {
     decay_follows_noise: bool,
     pub batch_size: usize,
     pub epochs: usize,
-    /// At most.
-    pub epoch_rows: usize,
     pub patience: usize,
     /// Trains through candle's autograd instead of the fused step.
     pub autograd: bool,
@@ -50,7 +48,6 @@ impl Recipe {
             decay_follows_noise: !paper && given.weight_decay.is_none(),
             batch_size,
             epochs: given.epochs,
-            epoch_rows: MOST_ROWS_IN_AN_EPOCH,
             patience: given.patience.unwrap_or(patience),
             autograd: false,
         }
@@ -66,9 +63,11 @@ impl Recipe {
         matches!(self.rule, Rule::Paper)
     }
 
-    /// Sooner done, for networks whose last small gains other learners would have found anyway.
-    pub fn for_a_stack(self) -> Self {
-        Self { patience: (3 * self.patience + 2) / 5, epoch_rows: self.epoch_rows / 2, ..self }
+    /// Sooner done, for networks whose last small gains other learners would have found anyway. With
+    /// more rows they can learn what no other does, and that shows only after a plateau.
+    pub fn for_a_stack(self, rows: usize) -> Self {
+        let patience = if rows < 8_000 { (3 * self.patience + 2) / 5 } else { self.patience };
+        Self { patience, ..self }
     }
 
     /// Gentler and shorter, for weights that start near their goal.

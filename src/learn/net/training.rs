@@ -10,6 +10,7 @@ use super::fused::Fused;
 use super::loss::{Assessment, Coordination, Coupling, Objective, Totals};
 use super::optimiser::Optimiser;
 use super::predictor::Networks;
+use super::recipe::MOST_ROWS_IN_AN_EPOCH;
 use super::shape::Shape;
 use super::stopping::Watch;
 use super::{Engine, Recipe};
@@ -206,7 +207,7 @@ impl<'a> Training<'a> {
 
     /// Weights times rows in an epoch.
     pub fn work(&self) -> usize {
-        self.gradient.len() * self.train.len().min(self.recipe.epoch_rows)
+        self.gradient.len() * self.train.len().min(MOST_ROWS_IN_AN_EPOCH)
     }
 
     /// Trains for one epoch, and returns the loss on the training and the validation rows.
@@ -250,8 +251,8 @@ impl<'a> Training<'a> {
         let mut random = self.stream.numbered(self.progress.epoch as usize).random();
         if self.recipe.batch_size >= self.train.len() {
             self.train.clone()
-        } else if self.train.len() > self.recipe.epoch_rows {
-            (0..self.recipe.epoch_rows)
+        } else if self.train.len() > MOST_ROWS_IN_AN_EPOCH {
+            (0..MOST_ROWS_IN_AN_EPOCH)
                 .map(|_| self.train[random.random_range(0..self.train.len())])
                 .collect()
         } else {

@@ -8,6 +8,7 @@ use super::search::Search;
 use crate::error::Result;
 use crate::learn::PARTS;
 use crate::learn::net::{Head, Recipe, Start, Training, TrainingData};
+use crate::learn::scale::Scaler;
 use crate::numeric::{Matrix, Stream, dot, thin};
 use crate::spec::NetPlan;
 
@@ -22,7 +23,7 @@ const NUDGE: f32 = 0.25;
 /// Strongest first, each as long as its curvature is strong. `curved` is what the slopes left of the
 /// targets. There are none unless a network predicts it on rows that it did not learn from.
 pub fn find(
-    search: &Search,
+    (search, scaler): (&Search, &Scaler),
     curved: &Pair,
     ranked: &[usize],
     stream: Stream,
@@ -46,8 +47,10 @@ pub fn find(
 
     let heads = targets.iter().map(|values| Head { values, counted: None, propensity: false });
     let data = TrainingData::new(&x, heads.collect(), Some(&weights), &train, false);
-    // The directions that are hardest to find show only after a plateau, which grows with the inputs.
-    let rows_seen = 125 * inputs.len().clamp(8, 20);
+    // The directions that are hardest to find show only after a plateau, which is short among few
+    // inputs. One with two values counts for a quarter.
+    let quarters = |&feature: &usize| if scaler.is_two_valued(feature) { 1 } else { 4 };
+    let rows_seen = if inputs.iter().map(quarters).sum::<usize>() < 24 { 1250 } else { 2500 };
     let passes = |most: usize| most.min(most * rows_seen / picks.len()).max(3);
     let plan = NetPlan {
         epochs: passes(100),

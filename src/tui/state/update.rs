@@ -62,6 +62,11 @@ pub fn update(app: &mut App, message: Message) -> Vec<Effect> {
         Message::Live(runs) => app.live_runs = runs,
         Message::Tried { run, gamma, penalty, answer } if is_shown(app, &run) => {
             app.tabs.gamma.answered(gamma, penalty, answer.as_ref().err());
+            if let Err(error @ (Error::Input(_) | Error::Failure(_))) = &answer
+                && app.tabs.gamma.is_tracing(gamma)
+            {
+                app.complain(error);
+            }
             learn(app, answer.ok().map(|point| event::Event::Gamma(point.into())));
         }
         Message::Benchmarked { run, feature, answer } if is_shown(app, &run) => {

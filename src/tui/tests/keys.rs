@@ -181,6 +181,21 @@ fn another_sheet_reads_the_file_again_and_another_role_does_not() {
 }
 
 #[test]
+fn a_path_that_the_fit_left_out_is_trained_a_point_at_a_time_once_it_is_looked_at() {
+    let (mut dashboard, mut run) = (Dashboard::with_table(&["a", "b"]), made_up::finished());
+    run.plan.gammas = vec![0.0];
+    run.state.gammas.retain(|point| point.gamma <= 3.0);
+    let what_if = |work| if let Work::WhatIf { gamma, .. } = work { Some(gamma) } else { None };
+    let tried =
+        |gamma, answer| Message::Tried { run: "7".into(), gamma, penalty: Penalty::Errors, answer };
+    assert!(dashboard.show(run).press("3").take(what_if).is_empty());
+    assert_eq!(dashboard.press("4 4").take(what_if), [10.0]);
+    assert_eq!(dashboard.send(tried(10.0, Ok(made_up::point(10.0)))).take(what_if), [30.0]);
+    dashboard.send(tried(30.0, Err(crate::error::Error::Failure("out of memory".into()))));
+    assert!(dashboard.shows("out of memory").take(what_if).is_empty());
+}
+
+#[test]
 fn only_a_gamma_that_is_new_is_fitted_and_adopting_it_starts_a_run() {
     let mut dashboard = Dashboard::at_work();
     let what_if = |work| if let Work::WhatIf { gamma, .. } = work { Some(gamma) } else { None };

@@ -60,7 +60,8 @@ fn spec() -> Spec {
 }
 
 fn view(spec: Spec, events: impl IntoIterator<Item = Event>) -> RunView {
-    let plan = spec.check().unwrap();
+    let mut plan = spec.check().unwrap();
+    plan.gammas = plan.penalty.grid().into();
     let mut state = RunState::new(&plan);
     events.into_iter().for_each(|event| state.apply(event));
     RunView {

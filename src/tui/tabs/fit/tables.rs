@@ -242,7 +242,7 @@ pub fn gamma_table(run: &RunView, points: &[&GammaPoint], window: Range<usize>) 
         ScreenColumn::right("stack").optional(1).only_if(has_stack),
         ScreenColumn::right("R²y").optional(2),
         ScreenColumn::right("R²d").optional(2),
-        ScreenColumn::right("score").optional(3).only_if(!run.plan.tunes_by_meter()),
+        ScreenColumn::right("score").optional(3).only_if(!run.plan.has_meter()),
     ];
     let row = |point: &&GammaPoint| {
         let is_chosen = run.chosen_gamma(point.penalty) == Some(point.gamma);

@@ -42,8 +42,13 @@ pub struct State {
 }
 
 impl State {
+    /// Whether this γ was asked for to fill the plots, and not by the user.
+    pub fn is_tracing(&self, gamma: f64) -> bool {
+        self.traced == Some(gamma)
+    }
+
     pub fn answered(&mut self, gamma: f64, penalty: Penalty, failure: Option<&Error>) {
-        if self.asked.map_or(gamma == 0.0, |own| own == (gamma, penalty)) {
+        if self.asked == Some((gamma, penalty)) {
             // A stop means that a newer request took over, and that one will answer.
             self.failure = failure.filter(|&failure| *failure != Error::Stopped).cloned();
         }

@@ -7,7 +7,7 @@ use super::Recorder;
 use super::pool::locked;
 use crate::event::{Event, Stage};
 
-pub struct Meter<'a> {
+pub struct Progress<'a> {
     recorder: Recorder<'a>,
     pub repeat: usize,
     pub stage: Stage,
@@ -17,7 +17,7 @@ pub struct Meter<'a> {
     tasks: Mutex<Vec<(&'static str, f32)>>,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> Progress<'a> {
     pub fn new(recorder: Recorder<'a>, repeat: usize, stage: Stage, span: Range<f32>) -> Self {
         recorder.emit(Event::Progress { repeat, stage, done: span.start });
         Self { recorder, repeat, stage, span, tasks: Mutex::default() }
