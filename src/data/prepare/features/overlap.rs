@@ -92,6 +92,10 @@ impl<'a> Arms<'a> {
 fn is_rule(mut rows: Vec<(f64, bool)>, edge: f64) -> bool {
     rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (pure, mixed) = rows.split_at(rows.partition_point(|row| row.0 < edge));
+    // One or two values apart from the rest are codes, as a date of treatment has for "never".
+    if pure.chunk_by(|a, b| a.0 == b.0).count() < 3 {
+        return false;
+    }
     let limit = pure[pure.len() - 1].0.midpoint(edge);
     let others = |rows: &[(f64, bool)]| rows.iter().filter(|row| !row.1).count();
     // Rounding heaps the values, which any one width may catch on one side alone.
