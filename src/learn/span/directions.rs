@@ -12,7 +12,7 @@ use crate::learn::scale::Scaler;
 use crate::numeric::{Matrix, Stream, dot, thin};
 use crate::spec::NetPlan;
 
-const MOST_ROWS: usize = 8192;
+const MOST_ROWS: usize = 12_000;
 const MOST_INPUTS: usize = 64;
 const ROWS_AN_INPUT: usize = 40;
 const MOST_DIRECTIONS: usize = 6;
@@ -23,7 +23,7 @@ const NUDGE: f32 = 0.25;
 /// Strongest first, each as long as its curvature is strong. `curved` is what the slopes left of the
 /// targets. There are none unless a network predicts it on rows that it did not learn from.
 pub fn find(
-    (search, scaler): (&Search, &Scaler),
+    (search, scaler, table_rows): (&Search, &Scaler, usize),
     curved: &Pair,
     ranked: &[usize],
     stream: Stream,
@@ -51,6 +51,8 @@ pub fn find(
     // inputs. One with two values counts for a quarter.
     let quarters = |&feature: &usize| if scaler.is_two_valued(feature) { 1 } else { 4 };
     let rows_seen = if inputs.iter().map(quarters).sum::<usize>() < 24 { 1250 } else { 2500 };
+    // A longer table shows smaller biases, and can afford to wait for them.
+    let rows_seen = rows_seen * (table_rows / 6000).clamp(1, 5);
     let passes = |most: usize| most.min(most * rows_seen / picks.len()).max(3);
     let plan = NetPlan {
         epochs: passes(100),

@@ -59,7 +59,8 @@ impl Span {
             common.clear();
         }
         search.products(&ranked, 2);
-        let found = directions::find((&search, &scaler), &curved, &ranked, stream, proceed)?;
+        let found =
+            directions::find((&search, &scaler, design.rows()), &curved, &ranked, stream, proceed)?;
         // Where the directions are nearly features, the features' own surfaces are the exact ones.
         let follow_features = directions::follow_features(&found);
         // They must hold more than the noise that the networks' weights could have fitted.

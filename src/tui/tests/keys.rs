@@ -183,7 +183,8 @@ fn another_sheet_reads_the_file_again_and_another_role_does_not() {
 #[test]
 fn a_path_that_the_fit_left_out_is_trained_a_point_at_a_time_once_it_is_looked_at() {
     let (mut dashboard, mut run) = (Dashboard::with_table(&["a", "b"]), made_up::finished());
-    run.plan.gammas = vec![0.0];
+    let own = run.state.fit.as_mut().and_then(|fit| fit.gamma.as_mut()).unwrap();
+    (own.value, own.tuned) = (0.0, false);
     run.state.gammas.retain(|point| point.gamma <= 3.0);
     let what_if = |work| if let Work::WhatIf { gamma, .. } = work { Some(gamma) } else { None };
     let tried =

@@ -60,8 +60,7 @@ fn spec() -> Spec {
 }
 
 fn view(spec: Spec, events: impl IntoIterator<Item = Event>) -> RunView {
-    let mut plan = spec.check().unwrap();
-    plan.gammas = plan.penalty.grid().into();
+    let plan = spec.check().unwrap();
     let mut state = RunState::new(&plan);
     events.into_iter().for_each(|event| state.apply(event));
     RunView {
@@ -310,7 +309,10 @@ pub fn trials() -> Vec<Event> {
 }
 
 pub fn study() -> RunView {
-    view(Spec::new(Default::default(), Default::default(), Some(Study::default())), trials())
+    let spec = Spec::new(Default::default(), Default::default(), Some(Study::default()));
+    let mut run = view(spec, trials());
+    run.plan.gammas = run.plan.penalty.grid().into();
+    run
 }
 
 pub fn cards() -> Vec<RunCard> {

@@ -91,8 +91,10 @@ pub fn catch_up(app: &mut App) {
     let lacks = |gamma: &f64| run.state.gamma(*gamma, penalty).is_none();
     let State { asked, traced, .. } = &app.tabs.gamma;
     let is_busy = asked.map(|_| gamma).iter().chain(traced).any(lacks);
+    let own = run.fit().and_then(|fit| fit.gamma);
+    let has_no_path = own.is_some_and(|own| !own.tuned && own.value == 0.0);
     let is_near = run.placement.slurm.is_none() || app.asks_here;
-    let is_due = std::ptr::eq(app.tab, &TAB) && run.plan.gammas == [0.0] && is_near && !is_busy;
+    let is_due = std::ptr::eq(app.tab, &TAB) && has_no_path && is_near && !is_busy;
     if let Some(gamma) = penalty.grid().iter().copied().find(lacks).filter(|_| is_due) {
         let work = Work::WhatIf { run: run.id.clone(), gamma, penalty, is_local: app.asks_here };
         app.tabs.gamma.traced = Some(gamma);
