@@ -104,7 +104,8 @@ def show_keys(what: str, viewer: Viewer, keys: list[tuple[str, str]]) -> None:
 
 def large_tables(binary: Path, folder: Path) -> None:
     write_table(folder / "long.csv", 1_000_000, 50)
-    viewer = Viewer(binary, str(folder / "long.csv"), "-y", "x0", "-d", "x1")
+    # Its rows repeat, which is otherwise asked about.
+    viewer = Viewer(binary, str(folder / "long.csv"), "-y", "x0", "-d", "x1", "--cluster", "none")
     viewer.wait_for("Reading")
     show(
         "first frame, while a million rows load",
@@ -112,7 +113,7 @@ def large_tables(binary: Path, folder: Path) -> None:
         "ms",
         "100",
     )
-    viewer.wait_for("1,000,000 rows")
+    viewer.wait_for("Ready")
     show(
         "first θ̂ after loading a million rows by 50",
         1e3 * viewer.wait_for("θ̂ =", "\r"),
