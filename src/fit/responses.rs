@@ -15,7 +15,7 @@ use crate::event::Event;
 use crate::infer::{HeldOut, Side};
 use crate::learn::net::Head;
 use crate::learn::{LevelEffects, Member, Problem};
-use crate::numeric::{Stream, sweep};
+use crate::numeric::{Demeaner, Stream};
 
 /// Places among the nuisances of an estimand that is centred.
 pub const TREATMENT: usize = 0;
@@ -209,7 +209,7 @@ impl<'a> Responses<'a> {
         let mut levels: Vec<_> = design.categories.iter().map(ids).collect();
         levels.push((self.folds.each.len(), folds.clone()));
         let weights: Vec<f64> = rows.iter().map(|&row| design.weight(row as usize)).collect();
-        sweep(&mut residuals, &weights, &levels);
+        Demeaner::new(weights, levels).sweep(&mut residuals);
         values().zip(residuals).map(|(value, residual)| value - residual).collect()
     }
 

@@ -13,6 +13,6 @@ pub use matrix::Matrix;
 pub use moments::{mean, median, quantile, variance, weighted_mean};
 pub use random::{Random, Stream};
 pub use solve::{Gram, REDUNDANT};
-pub use sweep::sweep;
+pub use sweep::Demeaner;
 pub(crate) use vector::vectorised;
 pub use vector::{dispatch, dot, logistic, thin};

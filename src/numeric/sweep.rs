@@ -2,31 +2,55 @@
 
 const MOST_ROUNDS: usize = 200;
 
-/// Subtracts each category's weighted level means in turn, until nothing moves. `levels` gives,
-/// for each category, its number of levels and each value's level.
-pub fn sweep(values: &mut [f64], weights: &[f64], levels: &[(usize, Vec<u32>)]) {
-    let squares = |values: &[f64]| values.iter().zip(weights).map(|(x, w)| w * x * x).sum::<f64>();
-    let mass = |(count, ids): &(usize, Vec<u32>)| {
-        let mut masses = vec![0.0; *count];
-        ids.iter().zip(weights).for_each(|(&id, weight)| masses[id as usize] += weight);
-        masses
-    };
-    let masses = Vec::from_iter(levels.iter().map(mass));
-    for _ in 0..if levels.len() > 1 { MOST_ROUNDS } else { 1 } {
-        let mut moved = 0.0;
-        for ((count, ids), masses) in levels.iter().zip(&masses) {
-            let mut means = vec![0.0; *count];
-            for ((&id, value), weight) in ids.iter().zip(&*values).zip(weights) {
+/// Some rows' weights and categories.
+pub struct Demeaner {
+    weights: Vec<f64>,
+    /// For each category, each row's level, and one over each level's weight.
+    categories: Vec<(Vec<u32>, Vec<f64>)>,
+}
+
+impl Demeaner {
+    /// `levels` gives, for each category, its number of levels and each row's level.
+    pub fn new(weights: Vec<f64>, levels: impl IntoIterator<Item = (usize, Vec<u32>)>) -> Self {
+        let with_shares = |(count, ids): (usize, Vec<u32>)| {
+            let mut masses = vec![0.0; count];
+            ids.iter().zip(&weights).for_each(|(&id, weight)| masses[id as usize] += weight);
+            (ids, masses.into_iter().map(|own| if own > 0.0 { 1.0 / own } else { 0.0 }).collect())
+        };
+        Self { categories: levels.into_iter().map(with_shares).collect(), weights }
+    }
+
+    /// The number of levels in all categories.
+    pub fn levels(&self) -> usize {
+        self.categories.iter().map(|(_, shares)| shares.len()).sum()
+    }
+
+    /// Subtracts each category's weighted level means in turn, until nothing moves.
+    pub fn sweep(&self, values: &mut [f64]) {
+        let (mut means, mut settled) = (Vec::new(), 0);
+        for (ids, shares) in
+            self.categories.iter().cycle().take(MOST_ROUNDS * self.categories.len())
+        {
+            means.clear();
+            means.resize(shares.len(), 0.0);
+            for ((&id, value), weight) in ids.iter().zip(&*values).zip(&self.weights) {
                 means[id as usize] += weight * value;
             }
-            for (mean, mass) in means.iter_mut().zip(masses).filter(|own| *own.1 > 0.0) {
-                *mean /= mass;
-                moved += mass * *mean * *mean;
+            let mut moved = 0.0;
+            for (sum, share) in means.iter_mut().zip(shares) {
+                moved += *sum * *sum * share;
+                *sum *= share;
             }
-            ids.iter().zip(&mut *values).for_each(|(&id, value)| *value -= means[id as usize]);
-        }
-        if moved.is_nan() || moved <= 1e-14 * squares(values) {
-            break;
+            let mut squares = 0.0_f64;
+            for ((&id, value), weight) in ids.iter().zip(&mut *values).zip(&self.weights) {
+                *value -= means[id as usize];
+                squares = squares.algebraic_add(weight * *value * *value);
+            }
+            // A category that has just moved is itself settled.
+            settled = if moved > 1e-14 * squares { 1 } else { settled + 1 };
+            if settled == self.categories.len() {
+                break;
+            }
         }
     }
 }
@@ -44,8 +68,9 @@ mod tests {
         let effects =
             |row: usize| f64::from(levels[0].1[row].pow(2)) - 40.0 * f64::from(levels[1].1[row]);
         let mut both: Vec<f64> = (0..200).map(|row| noise[row] + effects(row)).collect();
-        sweep(&mut noise, &weights, &levels);
-        sweep(&mut both, &weights, &levels);
+        let demeaner = Demeaner::new(weights, levels);
+        demeaner.sweep(&mut noise);
+        demeaner.sweep(&mut both);
         assert!(noise.iter().zip(&both).all(|(a, b)| (a - b).abs() < 1e-6));
         assert!(noise.iter().map(|x| x * x).sum::<f64>() > 50.0);
     }

@@ -17,7 +17,7 @@ use crate::infer::leftover::Imbalance;
 use crate::infer::regression::{Regression, Regressor};
 use crate::infer::sample::{Sample, Terms};
 use crate::infer::sensitivity::Scales;
-use crate::numeric::{dot, sweep};
+use crate::numeric::{Demeaner, dot};
 
 /// Sweeping stops short of exact, so a column that keeps less of its squares than this is empty.
 const EMPTY: f64 = 1e-10;
@@ -109,11 +109,11 @@ fn swept(sample: Sample) -> Vec<Option<[f64; 2]>> {
     let pair = Vec::from_iter(sample.all().filter(|&i| design.arm_of(sample.rows[i] as usize) < 2));
     let weights = Vec::from_iter(pair.iter().map(|&i| sample.weight(i)));
     let ids = |own: &Category| (own.count, pair.iter().map(|&i| sample.of(&own.ids, i)).collect());
-    let levels = Vec::from_iter(design.categories.iter().map(ids));
+    let demeaner = Demeaner::new(weights, design.categories.iter().map(ids));
     let cleared = |value: &dyn Fn(usize) -> f64| {
         let mut values = Vec::from_iter(pair.iter().map(|&i| value(i)));
         let (before, mut all) = (dot(&values, &values), vec![0.0; sample.rows.len()]);
-        sweep(&mut values, &weights, &levels);
+        demeaner.sweep(&mut values);
         if before.is_nan() || dot(&values, &values) > EMPTY * before {
             pair.iter().zip(values).for_each(|(&i, value)| all[i] = value);
         }

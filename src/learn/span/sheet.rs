@@ -8,19 +8,18 @@ use super::Term;
 use super::axis::{Axis, Direction, Source};
 use crate::design::{Category, Design, renumbered};
 use crate::learn::scale::Scaler;
-use crate::numeric::{dot, sweep, vectorised};
+use crate::numeric::{Demeaner, dot, vectorised};
 
 /// In standard deviations.
 pub const FARTHEST: f32 = 3.0;
 
 pub struct Sheet {
-    weights: Vec<f64>,
     /// The weights' square roots, which every column is multiplied by.
     pub roots: Vec<f32>,
     /// Each row's level in each of the design's categories.
     pub ids: Vec<Vec<u32>>,
-    /// The fixed effects, as [`sweep`] takes them.
-    levels: Vec<(usize, Vec<u32>)>,
+    /// For the fixed effects.
+    demeaner: Demeaner,
     /// By axis, its coordinate and then its polynomials.
     curves: BTreeMap<usize, Vec<Vec<f32>>>,
 }
@@ -40,12 +39,11 @@ impl Sheet {
         let own = |of: &Category| rows.iter().map(|&row| of.ids[row as usize]).collect();
         let ids: Vec<Vec<u32>> = design.categories.iter().map(own).collect();
         let swept = ids.iter().filter(|_| design.sweeps).map(|own| renumbered(own.clone()));
-        let levels = swept.map(|(ids, count)| (count, ids)).collect();
+        let levels = swept.map(|(ids, count)| (count, ids));
         let weights: Vec<f64> = rows.iter().map(|&row| design.weight(row as usize)).collect();
         Self {
             roots: weights.iter().map(|weight| weight.sqrt() as f32).collect(),
-            weights,
-            levels,
+            demeaner: Demeaner::new(weights, levels),
             ids,
             curves: features.iter().copied().zip(columns.into_iter().map(|z| vec![z])).collect(),
         }
@@ -57,7 +55,7 @@ impl Sheet {
 
     /// The rows that the fixed effects leave free.
     pub fn freedom(&self) -> usize {
-        self.rows().saturating_sub(self.levels.iter().map(|(count, _)| count).sum())
+        self.rows().saturating_sub(self.demeaner.levels())
     }
 
     pub fn levels_seen(&self, category: usize) -> usize {
@@ -102,7 +100,7 @@ impl Sheet {
 
     /// Removes the fixed effects, if there are any.
     pub fn sweep(&self, values: &mut [f64]) {
-        sweep(values, &self.weights, &self.levels);
+        self.demeaner.sweep(values);
     }
 
     /// Centred or swept, and weighted. What the fixed effects explain becomes exactly zero.
@@ -110,7 +108,7 @@ impl Sheet {
         vectorised!({
             values.iter_mut().zip(&self.roots).for_each(|(value, root)| *value *= root);
             let before = dot(&values, &values);
-            if self.levels.is_empty() {
+            if self.demeaner.levels() == 0 {
                 let mean = dot(&values, &self.roots) / dot(&self.roots, &self.roots);
                 values.iter_mut().zip(&self.roots).for_each(|(value, root)| *value -= mean * root);
             } else {

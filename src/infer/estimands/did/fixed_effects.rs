@@ -4,7 +4,7 @@ use super::panel;
 use crate::design::{Observation, Panel};
 use crate::infer::effects::{Effect, Effects};
 use crate::infer::{Estimate, Question};
-use crate::numeric::{dot, sweep};
+use crate::numeric::{Demeaner, dot};
 
 /// In cross-sections the cohorts stand for the units.
 pub fn estimate(question: &Question) -> Option<Estimate> {
@@ -16,9 +16,10 @@ pub fn estimate(question: &Question) -> Option<Estimate> {
     };
     let levels = [units, (schedule.periods.len(), ids(&|own| own.period))];
     let weights: Vec<f64> = observations.iter().map(|own| own.weight).collect();
+    let demeaner = Demeaner::new(weights.clone(), levels);
     let swept = |of: fn(&Observation) -> f64| {
         let mut values: Vec<f64> = observations.iter().map(of).collect();
-        sweep(&mut values, &weights, &levels);
+        demeaner.sweep(&mut values);
         values
     };
     let (v, u) = (swept(|own| f64::from(own.period >= own.cohort)), swept(|own| own.outcome));

@@ -8,7 +8,7 @@ use faer::{Mat, Side as Triangle};
 use super::{are_enough, nuisance, panel};
 use crate::design::{Design, NEVER, Observation, Panel};
 use crate::infer::{Nuisance, Side};
-use crate::numeric::{mean, sweep, thin};
+use crate::numeric::{Demeaner, mean, thin};
 
 const MOST_TRENDS: usize = 4;
 /// With fewer comparison units, a line is all that they can bear.
@@ -88,7 +88,7 @@ fn shapes(mut compared: Vec<Observation>, periods: usize, units: usize) -> Vec<V
     let mut outcomes: Vec<f64> = compared.iter().map(|own| own.outcome).collect();
     let ids = |of: fn(&Observation) -> u32| compared.iter().map(of).collect();
     let levels = [(periods, ids(|own| own.period)), (units, ids(|own| own.unit))];
-    sweep(&mut outcomes, &vec![1.0; compared.len()], &levels);
+    Demeaner::new(vec![1.0; compared.len()], levels).sweep(&mut outcomes);
     compared.iter_mut().zip(outcomes).for_each(|(own, swept)| own.outcome = swept);
     let paths: Vec<&[Observation]> = compared.chunk_by(|a, b| a.unit == b.unit).collect();
 
