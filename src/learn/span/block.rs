@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, Col, Mat, MatRef};
 
 use super::Span;
-use super::evidence::{MOST_SIGNAL, shrinkage};
+use super::evidence::{MOST_SIGNAL, ridged};
 use super::sheet::Sheet;
 use crate::design::Design;
 use crate::learn::regression::cross_products;
@@ -111,7 +112,7 @@ impl<'a> Block<'a> {
         let solve = |columns: MatRef<f32>| {
             let mut gram = Mat::zeros(width, width);
             cross_products(&mut gram, Accum::Replace, columns);
-            shrinkage(width, |i, j| gram[(i, j)].into())
+            ridged(width, |i, j| gram[(i, j)].into()).inverse()
         };
         let inverse = match &counted {
             None => self.span.solutions.of(&self.rows, || solve(all)),

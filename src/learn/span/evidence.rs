@@ -1,7 +1,8 @@
 //! A ridge regression of both targets on families of terms, each shrunk as its evidence suggests.
 
-use faer::linalg::solvers::DenseSolveCore;
-use faer::{Mat, MatRef, Side};
+use faer::linalg::solvers::{Llt, Solve};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Mat, MatRef, Par, Side};
 
 use super::Term;
 use crate::numeric::{dot, vectorised};
@@ -53,14 +54,26 @@ pub struct Evidence {
     /// The residuals, made uncorrelated and of unit variance, and their squares.
     pub white: Pair,
     squares: Pair,
+    /// The residuals are those of the entries as they stand.
+    is_solved: bool,
 }
 
 impl Evidence {
     pub fn new(targets: Pair, clusters: Option<(usize, Vec<u32>)>) -> Self {
         let (entries, columns, signals, residuals, white, squares) = Default::default();
-        let gram = Mat::new();
-        let mut evidence =
-            Self { targets, clusters, entries, columns, gram, signals, residuals, white, squares };
+        let (gram, is_solved) = (Mat::new(), false);
+        let mut evidence = Self {
+            targets,
+            clusters,
+            entries,
+            columns,
+            gram,
+            signals,
+            residuals,
+            white,
+            squares,
+            is_solved,
+        };
         evidence.solve(0);
         evidence
     }
@@ -94,6 +107,7 @@ impl Evidence {
                 self.entries.push(Entry { term, scale, family: self.signals.len() });
             }
         }
+        self.is_solved = false;
         self.signals.push((score.0 / score.1.max(1.0) - 1.0).clamp(0.5, MOST_SIGNAL));
     }
 
@@ -103,7 +117,9 @@ impl Evidence {
         if family.is_empty() {
             return false;
         }
-        self.solve(0);
+        if !self.is_solved {
+            self.solve(0);
+        }
         let (known, before) = (self.entries.len(), self.residuals.clone());
         let (rows, count) = (before[0].len() as f64, family.len() as f64);
         self.add(family, Score(rows, 1.0));
@@ -133,17 +149,20 @@ impl Evidence {
         let pulls = columns.transpose() * &targets;
         for round in 0..=rounds {
             let roots: Vec<f64> = self.entries.iter().map(|own| self.signal(own).sqrt()).collect();
-            let inverse =
-                shrinkage(width, |i, j| f64::from(self.gram[(i, j)]) * roots[i] * roots[j]);
+            let factor = ridged(width, |i, j| f64::from(self.gram[(i, j)]) * roots[i] * roots[j]);
             let slopes =
-                &inverse * Mat::from_fn(width, 2, |j, t| f64::from(pulls[(j, t)]) * roots[j]);
+                factor.solve(Mat::from_fn(width, 2, |j, t| f64::from(pulls[(j, t)]) * roots[j]));
             let left = &targets
                 - columns * Mat::from_fn(width, 2, |j, t| (slopes[(j, t)] * roots[j]) as f32);
             self.residuals = [0, 1].map(|t| left.col_as_slice(t).to_vec());
             if round == rounds {
                 break;
             }
-            let used = |j: usize| 1.0 - inverse[(j, j)];
+            // Only the diagonal of the inverse is needed.
+            let mut root = Mat::zeros(width, width);
+            invert_lower_triangular(root.as_mut(), factor.L(), Par::Seq);
+            let shrunk = Vec::from_iter(root.col_iter().map(|own| own.squared_norm_l2()));
+            let used = |j: usize| 1.0 - shrunk[j];
             let spare = (rows as f64 - (0..width).map(used).sum::<f64>()).max(1.0);
             let whiten = whitening(&self.residuals, spare as f32);
             let mut sums = vec![[0.0; 2]; self.signals.len()];
@@ -156,6 +175,7 @@ impl Evidence {
                 *signal = (*signal * energy / used.max(1e-9)).clamp(1e-3, MOST_SIGNAL);
             }
         }
+        self.is_solved = true;
         self.white = whitened(&self.residuals, &self.residuals);
         self.squares = self.white.each_ref().map(|own| own.iter().map(|x| x * x).collect());
     }
@@ -172,7 +192,11 @@ impl Evidence {
         let marks: Vec<bool> =
             all.clone().map(|j| wanted(j, self.signal(&self.entries[j]))).collect();
         let kept: Vec<usize> = all.filter(|&j| marks[j]).collect();
-        for (to, &from) in kept.iter().enumerate() {
+        if kept.len() == marks.len() {
+            return;
+        }
+        self.is_solved = false;
+        for (to, &from) in kept.iter().enumerate().filter(|&(to, &from)| to < from) {
             self.columns.copy_within(from * rows..(from + 1) * rows, to * rows);
         }
         self.columns.truncate(kept.len() * rows);
@@ -182,14 +206,16 @@ impl Evidence {
     }
 }
 
-/// (G + I)⁻¹, from the lower triangle of G. Where rounding has left G indefinite, I grows.
-pub fn shrinkage(width: usize, gram: impl Fn(usize, usize) -> f64) -> Mat<f64> {
-    let inverse = |ridge: f64| {
-        let sum =
-            Mat::from_fn(width, width, |i, j| gram(i.max(j), j.min(i)) + ridge * f64::from(i == j));
-        sum.llt(Side::Lower).ok().map(|factor| factor.inverse())
+/// The factor of G + I, from the lower triangle of G. Where rounding has left G indefinite, I grows,
+/// and if that fails it is so large that nothing is fitted.
+pub fn ridged(width: usize, gram: impl Fn(usize, usize) -> f64) -> Llt<f64> {
+    let factor = |ridge: f64| {
+        let lower = |i, j| if i < j { 0.0 } else { gram(i, j) + ridge * f64::from(i == j) };
+        Mat::from_fn(width, width, lower).llt(Side::Lower).ok()
     };
-    [1.0, 1e2, 1e4].into_iter().find_map(inverse).unwrap_or_else(|| Mat::zeros(width, width))
+    let huge = || (Mat::<f64>::identity(width, width) * 1e100).llt(Side::Lower).ok();
+    let found = [1.0, 1e2, 1e4].into_iter().find_map(factor).or_else(huge);
+    found.expect("a multiple of the identity has a factor")
 }
 
 /// The map after which `noise` has uncorrelated parts, each with a sum of squares of `size`.
