@@ -67,7 +67,9 @@ impl Repeat<'_> {
     fn pilot(&self, learners: &Learners, is_corrected: bool) -> Result<Option<Estimate>> {
         let stack = learners.stack(&learners.nets);
         let mut pilot = self.fitter.question.plain_estimate(&stack.held_out);
-        if let (true, Ok(stack)) = (is_corrected || self.fitter.recorder.shows(), stack.trimmed()) {
+        // Other learners are either done by now, or have a stand-in whose bias is not theirs.
+        let is_shown = self.fitter.recorder.shows() && self.plan.learner.has_networks();
+        if let (true, Ok(stack)) = (is_corrected || is_shown, stack.trimmed()) {
             let reading = self.gauge()?.map_or(Ok(None), |gauge| gauge.glance(&stack.held_out))?;
             self.show(reading.as_ref());
             let responses = &learners.responses;

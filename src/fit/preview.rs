@@ -13,14 +13,13 @@ use super::pool::locked;
 use super::responses::Responses;
 use super::stack::{Predictions, Stack};
 use crate::event::{Event, Provisional, Standing};
-use crate::infer::{Estimate, HeldOut};
+use crate::infer::{Estimate, HeldOut, Leftover};
 use crate::spec::OnLeftover;
 
 /// A look, and a reading of the meter, each waits this many times as long as the last one took.
 const THRIFT: u32 = 16;
 /// Looks also come further apart as a fit goes on, up to this, so that a long one's log stays small.
 const LONGEST_GAP: Duration = Duration::from_secs(2);
-const MOST_METERED_ROWS: usize = 150_000;
 
 /// For a learner and a nuisance, each fold's predictions of its test rows.
 type Inbox = BTreeMap<(&'static str, usize), Vec<Option<Arc<[f64]>>>>;
@@ -203,20 +202,17 @@ impl Meter {
         }
     }
 
-    /// A reading of one block is rough, so one that finds a bias is made again on all the rows, unless
-    /// they are too many.
+    /// A reading of one block of many moves the estimate on all rows, and adds its own error to it.
     fn take(&mut self, responses: &Responses, held_out: &HeldOut, reading: Option<&Reading>) {
-        let (fitter, reading) = (responses.fitter, reading.filter(|own| own.leftover.applied));
-        let estimate = |own: &Reading| fitter.question.estimate(&own.cleared).ok();
+        let question = &responses.fitter.question;
         self.next_reading.get_or_insert_with(Instant::now);
-        self.corrected = reading.and_then(|own| {
-            let rows = held_out.rows.len();
-            if own.cleared.rows.len() == rows || (rows > MOST_METERED_ROWS && own.leftover.found) {
-                return estimate(own);
+        self.corrected = reading.filter(|own| own.leftover.applied).and_then(|own| {
+            if own.cleared.rows.len() == held_out.rows.len() {
+                return question.estimate(&own.cleared).ok();
             }
-            let span = fitter.span_if_found()?.filter(|_| own.leftover.found)?;
-            let gauge = Gauge::new(fitter, span, responses.folds, 1);
-            estimate(&gauge.measure(held_out, fitter.recorder.detached(), "").ok()??)
+            let Leftover { bias, allowance, found: true, .. } = own.leftover else { return None };
+            let plain = question.plain_estimate(held_out)?;
+            Some(Estimate::new(plain.theta - bias.theta, plain.se.hypot(bias.se).hypot(allowance)))
         });
     }
 }
