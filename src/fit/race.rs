@@ -24,37 +24,31 @@ const NEXT_TO_NOTHING: f64 = 0.02;
 /// Under this many rows times inputs the networks are quick, and stay for the sake of other γ.
 const LEAST_RACED_WORK: usize = 1_000_000;
 
-pub struct Race {
-    /// The number of folds in the heat. With all of them, nobody leaves.
-    heat: usize,
-    folds: usize,
+pub struct Race<'a> {
+    folds: &'a Folds,
     /// Slowest first.
-    entrants: Vec<&'static str>,
-    /// The networks do not even start, since they would have more inputs than rows.
-    sits_out: bool,
+    entrants: Vec<Entrant>,
+}
+
+struct Entrant {
+    name: &'static str,
+    /// It does not even start.
+    is_barred: bool,
+    /// See [`Member::is_flat`](crate::learn::Member::is_flat).
+    is_flat: bool,
 }
 
 /// The pairs of a learner and a nuisance that are out.
 pub type Losers = BTreeSet<(String, usize)>;
 
-impl Race {
+impl<'a> Race<'a> {
     /// `None` where no correction stands behind the stack.
-    pub fn new(fitter: &Fitter, folds: &Folds) -> Option<Self> {
-        let plan = fitter.question.plan;
-        let matrix = &fitter.features.matrix;
-        // Whoever sets up the networks wants them.
-        let may_leave = plan.net == NetPlan::usual() && plan.gammas.iter().all(|&own| own == 0.0);
-        let sits_out = may_leave && is_wide(matrix) && matrix.columns() > matrix.rows();
-        let races_networks =
-            may_leave && matrix.rows() * (matrix.columns() + 32) > LEAST_RACED_WORK;
-        let members = fitter.members.iter().filter(|own| fitter.can_spare(own)).map(|own| own.name);
-        let entrants = races_networks.then_some(networks::NAME).into_iter().chain(members);
-        plan.is_corrected_stack().then(|| Self {
-            heat: folds.heat().len(),
-            folds: folds.each.len(),
-            entrants: entrants.collect(),
-            sits_out,
-        })
+    pub fn new(fitter: &Fitter, folds: &'a Folds) -> Option<Self> {
+        let members = fitter.members.iter().filter(|own| fitter.can_spare(own));
+        let members =
+            members.map(|own| Entrant { name: own.name, is_barred: false, is_flat: own.is_flat });
+        let entrants = networks_entry(fitter).into_iter().chain(members).collect();
+        fitter.question.plan.is_corrected_stack().then_some(Self { folds, entrants })
     }
 
     /// About how much of a fit's time its pilot takes.
@@ -64,82 +58,99 @@ impl Race {
 
     /// And how much has gone once the heat is run.
     pub fn share(&self) -> f32 {
-        0.65_f32.max(self.heat as f32 / self.folds as f32)
+        0.65_f32.max(self.folds.heat().len() as f32 / self.folds.each.len() as f32)
+    }
+
+    fn entrant(&self, learner: &str) -> Option<&Entrant> {
+        self.entrants.iter().find(|own| own.name == learner)
     }
 
     /// Whether a learner works on a fold before the heat is judged.
     pub fn starts(&self, learner: &str, fold: usize) -> bool {
-        (fold < self.heat || !self.entrants.contains(&learner)) && !self.is_barred(learner)
+        self.entrant(learner).is_none_or(|own| !own.is_barred && fold < self.folds.heat().len())
     }
 
     /// Whether it works on a nuisance in the remaining folds.
     pub fn goes_on(&self, learner: &str, nuisance: usize, losers: &Losers) -> bool {
-        !losers.contains(&(learner.into(), nuisance)) && !self.is_barred(learner)
-    }
-
-    fn is_barred(&self, learner: &str) -> bool {
-        self.sits_out && learner == networks::NAME
+        self.starts(learner, 0) && !losers.contains(&(learner.into(), nuisance))
     }
 
     pub fn judge(&self, learners: &Learners) -> Losers {
-        let nuisances = 0..learners.responses.values.len();
-        let losers = |nuisance| {
-            self.losers(learners, nuisance).into_iter().map(move |name| (name.into(), nuisance))
+        let rows = self.folds.heat().iter().flat_map(|own| &own.test);
+        let heat = |nuisance| Heat {
+            field: learners.in_heat(nuisance),
+            observed: learners.responses.observed(nuisance, rows.clone()).collect(),
         };
-        let mut losers: Losers = nuisances.clone().flat_map(losers).collect();
+        let heats = Vec::from_iter((0..learners.responses.values.len()).map(heat));
         // Where nothing has been learned yet, the networks may still be on a plateau.
-        if nuisances.into_iter().all(|nuisance| explained(learners, nuisance) < NEXT_TO_NOTHING) {
-            losers.retain(|(name, _)| name != networks::NAME);
-        }
-        losers
+        let is_early = heats.iter().all(|own| own.explained() < NEXT_TO_NOTHING);
+        let losers = |(nuisance, heat)| {
+            let leavers = self.leavers(heat).into_iter();
+            let leavers = leavers.filter(|&name| !is_early || name != networks::NAME);
+            leavers.map(move |name| (name.into(), nuisance))
+        };
+        heats.into_iter().enumerate().flat_map(losers).collect()
     }
 
-    fn losers(&self, learners: &Learners, nuisance: usize) -> Vec<&'static str> {
-        let (responses, mut field) = (&learners.responses, learners.in_heat(nuisance));
-        let observed = observed(learners, nuisance);
-        if self.heat == self.folds || observed.len() < FEWEST_JUDGED_ROWS {
+    fn leavers(&self, mut heat: Heat) -> Vec<&'static str> {
+        let is_final = self.folds.heat().len() == self.folds.each.len();
+        if is_final || heat.observed.len() < FEWEST_JUDGED_ROWS {
             return Vec::new();
         }
-        let error = |field: &[(&str, Vec<f64>)], without: &str| {
-            let others = field.iter().filter(|own| own.0 != without).map(|own| &own.1[..]);
-            stack_error(&Vec::from_iter(others), observed.iter().copied())
-        };
-        let share = MOST_BIAS / (responses.folds.held_out.rows.len() as f64).sqrt();
-        let allowed = error(&field, "") * (1.0 + share);
-        let has_tails = kurtosis(&field, &observed) > HEAVY_TAILS;
-        let is_flat =
-            |name| responses.fitter.members.iter().any(|own| own.name == name && own.is_flat);
-        let leaves = |&name: &&'static str| {
-            let is_spare = (!has_tails || is_flat(name)) && error(&field, name) <= allowed;
-            field.retain(|own| !is_spare || own.0 != name);
+        let share = MOST_BIAS / (self.folds.held_out.rows.len() as f64).sqrt();
+        let allowed = heat.error_without("") * (1.0 + share);
+        let has_tails = heat.kurtosis() > HEAVY_TAILS;
+        let leaves = |entrant: &&Entrant| {
+            let is_spare =
+                (!has_tails || entrant.is_flat) && heat.error_without(entrant.name) <= allowed;
+            heat.field.retain(|own| !is_spare || own.0 != entrant.name);
             is_spare
         };
-        self.entrants.iter().copied().filter(leaves).collect()
+        self.entrants.iter().filter(leaves).map(|own| own.name).collect()
     }
 }
 
-fn observed(learners: &Learners, nuisance: usize) -> Vec<(usize, f64, f64)> {
-    let rows = learners.responses.folds.heat().iter().flat_map(|own| &own.test);
-    learners.responses.observed(nuisance, rows).collect()
+/// `None` where the networks stay whatever the heat shows.
+fn networks_entry(fitter: &Fitter) -> Option<Entrant> {
+    let (plan, matrix) = (fitter.question.plan, &fitter.features.matrix);
+    // Whoever sets up the networks wants them.
+    let may_leave = plan.net == NetPlan::usual() && plan.gammas.iter().all(|&own| own == 0.0);
+    let is_barred = is_wide(matrix) && matrix.columns() > matrix.rows();
+    let is_slow = matrix.rows() * (matrix.columns() + 32) > LEAST_RACED_WORK;
+    let entrant = Entrant { name: networks::NAME, is_barred, is_flat: false };
+    (may_leave && (is_barred || is_slow)).then_some(entrant)
 }
 
-/// The R² of the heat's stack.
-fn explained(learners: &Learners, nuisance: usize) -> f64 {
-    let (field, observed) = (learners.in_heat(nuisance), observed(learners, nuisance));
-    let mean = weighted_mean(observed.iter().map(|&(_, value, weight)| (value, weight)));
-    let whole: f64 =
-        observed.iter().map(|(_, value, weight)| weight * (value - mean).powi(2)).sum();
-    let all = Vec::from_iter(field.iter().map(|own| &own.1[..]));
-    1.0 - stack_error(&all, observed.into_iter()) / whole
+/// How the learners did on one nuisance.
+struct Heat {
+    /// Each learner's predictions.
+    field: Vec<(&'static str, Vec<f64>)>,
+    /// Each row's place among those, its value and its weight.
+    observed: Vec<(usize, f64, f64)>,
 }
 
-/// The greatest among the learners' errors.
-fn kurtosis(field: &[(&str, Vec<f64>)], observed: &[(usize, f64, f64)]) -> f64 {
-    let of = |(_, own): &(&str, Vec<f64>)| {
-        let moment = |power| {
-            weighted_mean(observed.iter().map(|&(at, value, w)| ((value - own[at]).powi(power), w)))
+impl Heat {
+    /// The squared error of the others' stack.
+    fn error_without(&self, learner: &str) -> f64 {
+        let others = self.field.iter().filter(|own| own.0 != learner).map(|own| &own.1[..]);
+        stack_error(&Vec::from_iter(others), self.observed.iter().copied())
+    }
+
+    /// The R² of the whole stack.
+    fn explained(&self) -> f64 {
+        let values = self.observed.iter().map(|&(_, value, weight)| (value, weight));
+        let mean = weighted_mean(values.clone());
+        let whole: f64 = values.map(|(value, weight)| weight * (value - mean).powi(2)).sum();
+        1.0 - self.error_without("") / whole
+    }
+
+    /// The greatest among the learners' errors.
+    fn kurtosis(&self) -> f64 {
+        let of = |(_, own): &(&str, Vec<f64>)| {
+            let errors = self.observed.iter().map(|&(at, value, weight)| (value - own[at], weight));
+            let moment = |power| weighted_mean(errors.clone().map(|(e, w)| (e.powi(power), w)));
+            moment(4) / moment(2).powi(2)
         };
-        moment(4) / moment(2).powi(2)
-    };
-    field.iter().map(of).fold(0.0, f64::max)
+        self.field.iter().map(of).fold(0.0, f64::max)
+    }
 }
