@@ -123,7 +123,7 @@ impl<'a> Fitter<'a> {
         for (repeat, result) in self.wanted_repeats()?.into_iter().zip(&repeats) {
             self.recorder.emit(Event::RepeatDone { repeat, estimate: result.estimate() });
         }
-        let two_stage = super::two_stage::two_stage(&self.question);
+        let two_stage = self.two_stage()?;
         Ok(FitResult { two_stage, ..result::combine(&self.question, repeats, self.baselines()?) })
     }
 

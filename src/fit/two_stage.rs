@@ -1,24 +1,40 @@
 //! Two-stage least squares, which stands beside a fit with instruments.
 
+use super::Fitter;
+use super::pool::run_each;
+use crate::error::Result;
 use crate::infer::{self, Question, TwoStage};
 use crate::learn::residuals_of;
 use crate::numeric::{dot, variance};
 
-/// `None` without instruments, or where a line in the features leaves nothing to estimate it from.
-pub fn two_stage(&Question { design, plan, .. }: &Question) -> Option<TwoStage> {
-    if !plan.model.is_instrumented() {
-        return None;
-    }
-    let columns = [&design.treatment, &design.outcome].into_iter().chain(&design.instruments);
-    let (columns, mut fitted) = (Vec::from_iter(columns), Vec::new());
-    for pair in columns.chunks(2) {
-        let residuals = residuals_of(design, [pair[0], pair[pair.len() - 1]])?;
-        for (&column, left) in pair.iter().zip(residuals) {
-            // What rounding leaves of a column that the features determine must not instrument.
-            let is_left = dot(&left, &left) > 1e-9 * variance(column) * column.len() as f64;
-            let fit = |(value, left): (&f64, f64)| if is_left { value - left } else { *value };
-            fitted.push(column.iter().zip(left).map(fit).collect());
+impl Fitter<'_> {
+    /// `None` without instruments, or where a line in the features leaves nothing to estimate it from.
+    pub(super) fn two_stage(&self) -> Result<Option<TwoStage>> {
+        let Question { design, plan, .. } = self.question;
+        if !plan.model.is_instrumented() {
+            return Ok(None);
         }
+        let columns = [&design.treatment, &design.outcome].into_iter().chain(&design.instruments);
+        let columns = Vec::from_iter(columns.map(|own| &own[..]));
+        self.recorder.remember("two-stage", || {
+            let residuals = run_each(self.threads, &Vec::from_iter(columns.chunks(2)), |pair| {
+                Ok(match **pair {
+                    [first, second] => residuals_of(design, [first, second]).map(Vec::from),
+                    _ => residuals_of(design, [pair[0]]).map(Vec::from),
+                })
+            })?;
+            let solve = |residuals: Vec<Vec<Vec<f64>>>| {
+                let all = columns.iter().copied().zip(residuals.into_iter().flatten());
+                infer::two_stage(design, plan, &Vec::from_iter(all.map(fitted)))
+            };
+            Ok(residuals.into_iter().collect::<Option<_>>().and_then(solve))
+        })
     }
-    infer::two_stage(design, plan, &fitted)
+}
+
+/// What rounding leaves of a column that the features determine must not instrument.
+fn fitted((column, left): (&[f64], Vec<f64>)) -> Vec<f64> {
+    let is_left = dot(&left, &left) > 1e-9 * variance(column) * column.len() as f64;
+    let fit = |(value, left): (&f64, f64)| if is_left { value - left } else { *value };
+    column.iter().zip(left).map(fit).collect()
 }

@@ -26,11 +26,14 @@ fn fit(problem: &Problem) -> Result<Form> {
 /// The in-sample residuals of the treatment and the outcome after least squares on the features.
 /// `None` where the features leave too few degrees of freedom.
 pub fn partial_out(design: &Design) -> Option<[Vec<f64>; 2]> {
-    residuals_of(design, [&design.treatment, &design.outcome])
+    residuals_of(design, [&design.treatment[..], &design.outcome])
 }
 
-/// The same for any two columns.
-pub fn residuals_of(design: &Design, columns: [&[f64]; 2]) -> Option<[Vec<f64>; 2]> {
+/// The same for any columns.
+pub fn residuals_of<const N: usize>(
+    design: &Design,
+    columns: [&[f64]; N],
+) -> Option<[Vec<f64>; N]> {
     if design.features.columns() >= design.rows() {
         return None;
     }
@@ -42,7 +45,7 @@ pub fn residuals_of(design: &Design, columns: [&[f64]; 2]) -> Option<[Vec<f64>; 
     let (coefficients, rank) =
         model.least_squares(&rows, |row| (design.weight(row), responses(row)));
     (rank + 5 < rows.len()).then(|| {
-        [0, 1].map(|target| {
+        std::array::from_fn(|target| {
             let (values, units) = targets[target];
             let fitted = model.predict(&coefficients[target], &rows);
             values.iter().zip(fitted).map(|(value, fitted)| value - units.restore(fitted)).collect()
