@@ -18,7 +18,7 @@ use super::host::FolderHost;
 use super::launch::{Launch, WorkerState};
 use super::run::{CHECKPOINTS, LOCK, RECORD, RESULT, ROWS};
 use super::sweep::{FolderShelf, LAYOUT};
-use super::{Run, files, queue, slurm};
+use super::{Run, files, memory, queue, slurm};
 use crate::data;
 use crate::error::{Context, Error, Result, refuse};
 use crate::fit::Host;
@@ -90,6 +90,7 @@ impl<'a> Worker<'a> {
         if !self.is_process() {
             return Ok(());
         }
+        memory::reuse_large_blocks();
         let is_local = self.launch.array.is_none();
         let has_session = is_local && rustix::process::setsid().is_ok();
         // Someone sits waiting for the answer to a question.
