@@ -159,6 +159,8 @@ pub(super) struct Solved<'a> {
     pub estimate: Estimate,
     /// Of the residuals alone.
     pub sums: FoldSums,
+    /// By position, since the checks read them many times.
+    residuals: Vec<[f64; 2]>,
 }
 
 impl<'a> Solved<'a> {
@@ -174,11 +176,13 @@ impl<'a> Solved<'a> {
         }
         check_extrapolation(sample, &*answer, sums.vv)?;
         let effects = answer.effects(&mut sample.all());
-        Ok((Self { sample, estimate: determined(&effects, sample)?, answer, sums }, effects))
+        let estimate = determined(&effects, sample)?;
+        let residuals = sample.all().map(|i| answer.residuals(i)).collect();
+        Ok((Self { sample, estimate, answer, sums, residuals }, effects))
     }
 
     pub fn residuals(&self, i: usize) -> [f64; 2] {
-        self.answer.residuals(i)
+        self.residuals[i]
     }
 
     /// The effects within some positions.
