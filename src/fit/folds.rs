@@ -1,11 +1,14 @@
 //! The rows that each fold learns from, stops on and predicts.
 
+use std::sync::OnceLock;
+
 use super::Fitter;
 use super::pool::run_each;
 use super::preview::Preview;
 use crate::error::Result;
 use crate::infer::{self, HeldOut, Question, Split};
 use crate::learn::PARTS;
+use crate::learn::net::InputScales;
 use crate::numeric::{Stream, thin};
 
 /// More validation rows than this cost time and tell early stopping little more.
@@ -31,6 +34,8 @@ pub struct Fold {
     /// The networks' validation rows, from part zero.
     pub validation: Vec<u32>,
     pub test: Vec<u32>,
+    /// The networks' scales, which serve every γ.
+    pub inputs: OnceLock<InputScales>,
     pub stream: Stream,
 }
 
@@ -83,7 +88,7 @@ impl Fold {
         }
         let first_part = train.iter().zip(&parts).filter(|(_, part)| **part == 0);
         let validation = thin(first_part.map(|(&row, _)| row).collect(), MOST_VALIDATION_ROWS);
-        Self { train, parts, validation, test, stream }
+        Self { train, parts, validation, test, inputs: OnceLock::new(), stream }
     }
 
     /// Each training row, with its part.

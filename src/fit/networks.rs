@@ -13,7 +13,9 @@ use super::stack::Predictions;
 use crate::error::Result;
 use crate::event::{Epoch, Event, Losses, Stage};
 use crate::infer::Side;
-use crate::learn::net::{Coordination, Recipe, Start, Terms, Trained, Training, TrainingData};
+use crate::learn::net::{
+    Coordination, InputScales, Recipe, Start, Terms, Trained, Training, TrainingData,
+};
 use crate::numeric::{thin, weighted_mean};
 use crate::spec::Penalty;
 
@@ -169,7 +171,9 @@ impl<'a> Running<'a> {
         let train: Vec<u32> =
             fold.rows().filter(|(_, part)| *part != 0).map(|(row, _)| row).collect();
         let weights = question.design.weights.as_deref();
-        let data = TrainingData::new(&features.matrix, heads, weights, &train, plan.paper);
+        let inputs =
+            fold.inputs.get_or_init(|| InputScales::new(&features.matrix, &train, plan.paper));
+        let data = TrainingData::scaled(&features.matrix, heads, weights, &train, inputs.clone());
         let mut recipe = Recipe::new(&plan.net, plan.paper, train.len(), features.matrix.columns());
         if plan.is_corrected_stack() && plan.net.patience.is_none() {
             recipe = recipe.for_a_stack(train.len());

@@ -67,22 +67,24 @@ impl Batch {
 }
 
 impl<'a> TrainingData<'a> {
-    /// With `as_given`, targets keep their units and features are standardised and no more.
     pub fn new(
         features: &'a Matrix,
         heads: Vec<Head<'a>>,
         weights: Option<&'a [f64]>,
         train: &[u32],
-        as_given: bool,
     ) -> Self {
-        let scaler = Scaler::new(features, train);
-        let scale = |j: usize| {
-            // Standardising a rare indicator would make it shout.
-            let range = f64::from(scaler.highs[j] - scaler.lows[j]);
-            let is_indicator = !as_given && scaler.is_two_valued(j);
-            let most = if is_indicator { 2.0 / range } else { f64::INFINITY };
-            (scaler.means[j] as f32, scaler.factors[j].min(most) as f32)
-        };
+        Self::scaled(features, heads, weights, train, InputScales::new(features, train, false))
+    }
+
+    /// With scales that were found for the same rows.
+    pub fn scaled(
+        features: &'a Matrix,
+        heads: Vec<Head<'a>>,
+        weights: Option<&'a [f64]>,
+        train: &[u32],
+        inputs: InputScales,
+    ) -> Self {
+        let as_given = inputs.limit == f32::INFINITY;
         let units = |head: &Head| {
             let counted =
                 train.iter().filter(|&&row| head.counts(row)).map(|&row| head.values[row as usize]);
@@ -102,10 +104,7 @@ impl<'a> TrainingData<'a> {
             boosts: heads.iter().map(boost).collect(),
             heads,
             weights,
-            inputs: InputScales {
-                scales: (0..features.columns()).map(scale).collect(),
-                limit: if as_given { f32::INFINITY } else { 6.0 },
-            },
+            inputs,
         }
     }
 
@@ -129,6 +128,20 @@ impl<'a> TrainingData<'a> {
 }
 
 impl InputScales {
+    /// With `as_given`, features are standardised and no more, and the targets keep their units.
+    pub fn new(features: &Matrix, train: &[u32], as_given: bool) -> Self {
+        let scaler = Scaler::new(features, train);
+        let scale = |j: usize| {
+            // Standardising a rare indicator would make it shout.
+            let range = f64::from(scaler.highs[j] - scaler.lows[j]);
+            let is_indicator = !as_given && scaler.is_two_valued(j);
+            let most = if is_indicator { 2.0 / range } else { f64::INFINITY };
+            (scaler.means[j] as f32, scaler.factors[j].min(most) as f32)
+        };
+        let limit = if as_given { f32::INFINITY } else { 6.0 };
+        Self { scales: (0..features.columns()).map(scale).collect(), limit }
+    }
+
     /// Fills in a batch's rows and inputs.
     pub(super) fn gather(&self, features: &Matrix, rows: &[u32], batch: &mut Batch) {
         rows.clone_into(&mut batch.rows);

@@ -41,8 +41,7 @@ impl Step {
         let heads =
             [&treatment, &outcome].map(|values| Head { values, counted: None, propensity: false });
         let (all, mut batch): (Vec<u32>, _) = ((0..rows as u32).collect(), Batch::default());
-        TrainingData::new(&features, heads.to_vec(), Some(&weights), &all, false)
-            .gather(&all, &mut batch);
+        TrainingData::new(&features, heads.to_vec(), Some(&weights), &all).gather(&all, &mut batch);
         let shape = Shape::new(2, widths[0], &widths[1..], activation);
         let coupling =
             Coupling { penalty: Penalty::Covariance, gamma: 1.0, factor: 1.3, beta: 0.4 };

@@ -14,7 +14,7 @@ fn fit(problem: &Problem) -> Result<Form> {
     let validation = thin(problem.rows_where(|part| part == 0), 16_384);
     let values: Vec<f64> = (0..matrix.rows() as u32).map(|row| problem.response(row)).collect();
     let head = Head { values: &values, counted: None, propensity: false };
-    let data = TrainingData::new(matrix, vec![head], problem.weights, &train, false);
+    let data = TrainingData::new(matrix, vec![head], problem.weights, &train);
     let recipe = Recipe::new(&NetPlan::usual(), false, train.len(), matrix.columns());
     let rows = (train, &validation[..]);
     let mut training = Training::new(data, recipe, rows, None, Start::Fresh, problem.stream)?;

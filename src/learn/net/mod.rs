@@ -18,7 +18,7 @@ mod training;
 
 pub mod benchmark;
 
-pub use batch::{Head, TrainingData};
+pub use batch::{Head, InputScales, TrainingData};
 pub use loss::Coordination;
 pub use member::NET;
 pub use predictor::Networks;

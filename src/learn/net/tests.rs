@@ -63,7 +63,7 @@ impl Table {
         let mut recipe = Recipe::new(&NetPlan::usual(), false, 400, 3);
         change(&mut recipe);
         let coordination = Coordination { gamma, penalty: Penalty::Covariance, beta: 0.0 };
-        let data = TrainingData::new(&self.features, heads, None, &train, false);
+        let data = TrainingData::new(&self.features, heads, None, &train);
         Training::new(
             data,
             recipe,

@@ -46,7 +46,7 @@ pub fn find(
         (0..picks.len() as u32).partition(|row| (*row as usize).is_multiple_of(PARTS));
 
     let heads = targets.iter().map(|values| Head { values, counted: None, propensity: false });
-    let data = TrainingData::new(&x, heads.collect(), Some(&weights), &train, false);
+    let data = TrainingData::new(&x, heads.collect(), Some(&weights), &train);
     // The directions that are hardest to find show only after a plateau, which is short among few
     // inputs. One with two values counts for a quarter.
     let quarters = |&feature: &usize| if scaler.is_two_valued(feature) { 1 } else { 4 };
