@@ -57,6 +57,7 @@ pub fn members(learner: Learner, rows: usize) -> Vec<&'static Member> {
         Learner::Linear => &[linear::LINEAR],
         Learner::Lasso => &[lasso::LASSO],
         Learner::Forest => &[trees::FOREST],
+        Learner::Boost if rows > 20_000 => &[trees::BOLD_BOOST],
         Learner::Boost => &[trees::LINEAR_LEAVES, trees::BOOST],
     };
     members.iter().filter(|member| rows <= member.longest_table).collect()

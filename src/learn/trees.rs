@@ -21,16 +21,27 @@ use crate::numeric::{Matrix, thin};
 pub const BOOST: Member = Member {
     costly: true,
     is_flat: true,
-    ..Member::new("boost", |problem| boosted(problem, false))
+    ..Member::new("boost", |problem| boosted(problem, Style::Plain))
 };
-/// They need fewer rows than plain leaves for a smooth curve, and take five times as long.
+/// They need fewer rows than plain leaves for a smooth curve, and take twice as long.
 pub const LINEAR_LEAVES: Member = Member {
-    costly: true,
-    is_flat: true,
+    name: "linear-leaves",
+    fit: |problem| boosted(problem, Style::LinearLeaves),
     longest_table: 30_000,
-    ..Member::new("linear-leaves", |problem| boosted(problem, true))
+    ..BOOST
 };
+/// On a long table these alone leave about the bias of the two above together, in half the time.
+pub const BOLD_BOOST: Member =
+    Member { name: "bold-boost", fit: |problem| boosted(problem, Style::Bold), ..BOOST };
 pub const FOREST: Member = Member { costly: true, is_flat: true, ..Member::new("forest", forest) };
+
+#[derive(Clone, Copy)]
+enum Style {
+    Plain,
+    LinearLeaves,
+    /// Long steps, which shrink less, and fine cuts, which come nearer to a sharp edge.
+    Bold,
+}
 
 /// A view of the shared features, whose bins are found once for all folds.
 pub struct Binned(DMatrix);
@@ -100,7 +111,7 @@ fn grown_on(
     Ok(Form::Trees(Trees { models, shortlist }))
 }
 
-fn boosted(problem: &Problem, linear_leaves: bool) -> Result<Form> {
+fn boosted(problem: &Problem, style: Style) -> Result<Form> {
     const SHORTLIST: usize = 128;
     let matrix = &problem.features.matrix;
     // Chosen without the validation rows, which must still see an overfit.
@@ -109,36 +120,40 @@ fn boosted(problem: &Problem, linear_leaves: bool) -> Result<Form> {
         shortlist(problem, &Scaler::new(matrix, &rows), &rows, SHORTLIST)
     });
     let columns = columns.filter(|own| !own.is_empty());
-    grown_on(problem, columns, |own| Ok(vec![Model(boost(own, linear_leaves)?)]))
+    grown_on(problem, columns, |own| Ok(vec![Model(boost(own, style)?)]))
 }
 
 fn failed(cause: hessboost::error::HessboostError) -> Error {
     Error::Failure(format!("the trees could not be grown: {cause}"))
 }
 
-fn boost(problem: &Problem, linear_leaves: bool) -> Result<BoostedModel> {
+fn boost(problem: &Problem, style: Style) -> Result<BoostedModel> {
     let train = view(problem, &problem.rows_where(|part| part != 0))?;
     let validation = view(problem, &thin(problem.rows_where(|part| part == 0), 20_000))?;
     let rows = train.n_rows() as f64;
-    let mut settings = settings(problem)
-        .eta(if linear_leaves { 0.25 } else { 0.15 } * (rows / 5_000.0).powf(0.25).clamp(1.0, 2.0))
+    let (pace, leaf) = ((rows / 5_000.0).powf(0.25).clamp(1.0, 2.0), (rows / 10.0).max(1.0));
+    let settings = settings(problem)
         .max_depth(((rows.log2() / 2.0 - 2.5).round() as usize).clamp(2, 6))
         .subsample((150_000.0 / rows).min(1.0))
-        .min_child_weight((rows / 10.0).clamp(1.0, if linear_leaves { 20.0 } else { 10.0 }));
-    if linear_leaves {
+        .min_child_weight(leaf.min(10.0));
+    let settings = match style {
+        Style::Plain => settings.eta(0.15 * pace),
+        Style::Bold => settings.eta(0.35).max_bin(256),
         // The features span a range of one, whatever their units. Clamping tames heavy tails.
-        settings = settings.linear_tree(LinearTree::new(0.1).map_err(failed)?.with_clamp(true));
-    }
+        Style::LinearLeaves => (settings.eta(0.25 * pace).min_child_weight(leaf.min(20.0)))
+            .linear_tree(LinearTree::new(0.1).map_err(failed)?.with_clamp(true)),
+    };
     let settings = settings.build().map_err(failed)?;
     // The crate's own rule would go on for any gain, however small, but it marks the best round.
     let trainer = Trainer::new(&settings, &train, 1000)
         .eval(&validation, "validation")
         .early_stopping_rounds(NonZeroUsize::MAX);
+    let patience = if matches!(style, Style::Bold) { 20 } else { 10 };
     let (mut mark, mut stalled) = (f64::INFINITY, 0);
     grow(problem, trainer, move |errors| {
         (mark, stalled) =
             if errors[0] < mark * (1.0 - 1e-3) { (errors[0], 0) } else { (mark, stalled + 1) };
-        stalled < 10
+        stalled < patience
     })
 }
 
@@ -151,7 +166,7 @@ fn forest(problem: &Problem) -> Result<Form> {
     if matrix.columns() <= WIDEST {
         return grown_on(problem, None, groves);
     }
-    let gains = boost(problem, false)?.feature_importance(ImportanceType::TotalGain);
+    let gains = boost(problem, Style::Plain)?.feature_importance(ImportanceType::TotalGain);
     let gain = |column: &usize| gains.get(column).copied().unwrap_or(0.0);
     let mut columns: Vec<usize> = (0..matrix.columns()).collect();
     columns.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
@@ -165,19 +180,21 @@ fn groves(problem: &Problem) -> Result<Vec<Model>> {
     const TREES_IN_A_GROVE: usize = 10;
     let train = view(problem, &problem.train)?;
     let rows = train.n_rows() as f64;
+    // Trees that see more rows are less biased, but a propensity's noise would be divided by.
+    let (share, least_leaf) = if problem.propensity { (0.5, 10.0) } else { (0.8, 5.0) };
     let grove = |grove| {
         let settings = settings(problem)
             .seed(problem.stream.numbered(grove).seed())
             .num_parallel_tree(TREES_IN_A_GROVE)
             .eta(1.0)
             .lambda(0.0)
-            .subsample((20_000.0 / rows).min(0.5))
+            .subsample((20_000.0 / rows).min(share))
             .max_bin(128)
             .colsample_bynode(0.8)
-            .min_child_weight(if problem.propensity { 10.0 } else { 3.0_f64 }.min(rows / 10.0))
+            .min_child_weight((rows / 10.0).min(least_leaf))
             .grow_policy(GrowPolicy::LossGuide)
             .unlimited_depth()
-            .max_leaves((5.0 * rows.sqrt()).min(1536.0) as usize);
+            .max_leaves((10.0 * rows.sqrt()).min(1536.0) as usize);
         let settings = settings.build().map_err(failed)?;
         grow(problem, Trainer::new(&settings, &train, 1), |_| true).map(Model)
     };
