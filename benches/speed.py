@@ -18,8 +18,10 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 import designs
+import did
 import ours
 from ours import Measured
 
@@ -28,6 +30,10 @@ PENSION_FEATURES = ["age", "inc", "educ", "fsize", "marr", "twoearn", "db", "pir
 EFFECT = 2
 Side = Callable[[], Measured]
 Design = Callable[[np.random.Generator, int, int], designs.Draw]
+
+
+def rms(values: ArrayLike) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def run_peer(path: str, learner: str) -> None:
@@ -130,12 +136,35 @@ class Bench:
         sides = {"cdml": self.fit(table), "cdml lasso": self.fit(table, "--learner", "lasso")}
         self.race("1,000 rows by 15,000, lines", sides, EFFECT)
 
+    def coverage(self) -> None:
+        """A fresh table of the widest shape in each round."""
+        table, errors, covered = self.folder / "fresh.parquet", [], 0
+        for seed in range(self.rounds):
+            designs.lines(np.random.default_rng(seed), 1_000, 15_000).table.to_parquet(table)
+            fit = self.fit(table)().output
+            errors.append(fit["theta"] - EFFECT)
+            covered += fit["ci"][0] <= EFFECT <= fit["ci"][1]
+        print(f"\n1,000 rows by 15,000, lines: {covered} of {self.rounds} intervals cover,", end="")
+        print(f" with a bias of {np.mean(errors):+.3f} and an RMSE of {rms(errors):.3f}")
+
     def learners(self) -> None:
-        table = self.table(30_000, 25, designs.bends)
+        """A peer's error depends on the effect, so each round has another."""
+        draw = pd.read_parquet(self.table(30_000, 25, designs.bends))
+        tables = {effect: self.folder / f"effect{effect}.parquet" for effect in (-2, 0, 2)}
+        for effect, table in tables.items():
+            draw.assign(y=draw.y + (effect - EFFECT) * draw.d).to_parquet(table)
+        print(f"\n30,000 rows by 25, bends, with effects of {list(tables)}")
         for own, other in ("lasso", "lasso"), ("forest", "forest"), ("boost", "lightgbm"):
-            sides = {f"cdml {own}": self.fit(table, "--learner", own)}
-            sides[f"DoubleML {other}"] = partial(peer, table, other)
-            self.race("30,000 rows by 25, bends", sides, EFFECT)
+            rounds = [
+                (self.fit(table, "--learner", own)(), peer(table, other))
+                for table in tables.values()
+            ]
+            names = f"cdml {own}", f"DoubleML {other}"
+            for name, runs in zip(names, zip(*rounds, strict=True), strict=True):
+                errors = np.array([run.output["theta"] for run in runs]) - list(tables)
+                seconds = median(run.seconds for run in runs)
+                print(f"  {name:<22}{seconds:9.3f} s   errors {errors.round(3)}", end="")
+                print(f", RMS {rms(errors):.3f}", flush=True)
 
     def panel(self) -> None:
         """It needs `Rscript`, or the one that RSCRIPT names, with fixest and data.table."""
@@ -196,9 +225,16 @@ class Bench:
         for model in "plr", "ate", "att", "pliv -z z", "late -z z", "dose":
             flags = ["-x", "x*", "--model", *model.split()]
             treatment = "dose" if model == "dose" else "d"
-            small, large = (ours.fit(self.binary, own, *flags, d=treatment) for own in tables)
-            slower, larger = large.seconds / small.seconds, large.megabytes / small.megabytes
-            print(f"  {model:<12}{slower:5.1f}x the time {larger:5.1f}x the memory", flush=True)
+            compare(model, *(ours.fit(self.binary, own, *flags, d=treatment) for own in tables))
+        for table, units in zip(tables, (4_000, 40_000), strict=True):
+            panel = did.staggered(True, np.random.default_rng(units), units, periods=5, cohorts=2)
+            panel.drop(columns="effect").to_parquet(table)
+        compare("did", *(did.cdml(self.binary, own) for own in tables))
+
+
+def compare(model: str, small: Measured, large: Measured) -> None:
+    slower, larger = large.seconds / small.seconds, large.megabytes / small.megabytes
+    print(f"  {model:<12}{slower:5.1f}x the time {larger:5.1f}x the memory", flush=True)
 
 
 if __name__ == "__main__":
@@ -206,7 +242,7 @@ if __name__ == "__main__":
         run_peer(*sys.argv[2:])
         sys.exit()
     parts = ["step", "paper", "pension", "shapes", "wide", "widest", "learners", "million"]
-    parts += ["panel", "gamma", "cores", "growth"]
+    parts += ["coverage", "panel", "gamma", "cores", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("--rounds", type=int, default=3)
