@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::Question;
@@ -92,7 +93,13 @@ fn deal_by(
         // Within a stratum and then within a cluster, which keeps the order of the first.
         let by_stratum = sorted(&shuffled(rows.len()), &strata);
         let places = Vec::from_iter((0..rows.len()).map(|i| order[cluster_of(i)]));
-        return in_turn(&by_stratum, &places, parts);
+        // Each starts at a random row. In clusters of as many rows as there are parts, a row's part
+        // would otherwise tell its treatment, and fixed effects take out each fold's mean.
+        let mut items = sorted(&by_stratum, &places);
+        for own in items.chunk_by_mut(|&i, &j| places[i as usize] == places[j as usize]) {
+            own.rotate_left(random.random_range(..own.len()));
+        }
+        return in_turn(&items, &places, parts);
     }
     // The lowest and the highest stratum in each cluster. In this order the clusters that have
     // rows in either arm are neighbours, so no arm ends up in one part alone.
@@ -207,6 +214,20 @@ mod tests {
         let dealt = folds(&clustered(true), Model::Ate, 0);
         for cluster in 0..23 {
             assert!(is_even(dealt[cluster..].iter().copied().step_by(23)));
+        }
+    }
+
+    #[test]
+    fn in_clusters_of_one_row_a_fold_the_fold_says_nothing_of_the_treatment() {
+        let mut design = Truth::draw(Model::Plr, 2000, 0).design;
+        let ids = (0..2000).map(|row| row / 5).collect();
+        design.clusters = vec![Clusters { ids, count: 400, split_within: true }];
+        design.treatment = (0..2000).map(|row| f64::from(row % 5 == 0)).collect();
+        let dealt = folds(&design, Model::Plr, 0);
+        for fold in 0..5 {
+            // Chance gives 80, with a standard deviation of 8.
+            let treated = dealt.iter().step_by(5).filter(|&&own| own == fold).count();
+            assert!((50..=110).contains(&treated), "{fold}: {treated}");
         }
     }
 
