@@ -15,26 +15,41 @@ pub struct Point {
     pub follows_gap: bool,
 }
 
-/// Even steps over all but the tails, or each value if there are few. Rising.
+/// Each value if there are few, as of a count, or else steps over all but the tails. Rising.
 pub fn points(doses: &[f64]) -> Vec<Point> {
     let mut sorted = doses.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let values = || sorted.chunk_by(|a, b| a == b);
-    let candidates: Vec<(f64, usize)> = if values().count() <= MOST_POINTS {
-        values().map(|same| (same[0], same.len())).collect()
-    } else {
-        let [low, high] = [TAIL, 1.0 - TAIL].map(|share| quantile(&sorted, share));
-        let steps = (doses.len() / (4 * FEWEST_ARM_ROWS)).clamp(2, MOST_POINTS - 1);
-        let step = (high - low) / steps as f64;
-        let below = |dose: f64| sorted.partition_point(|&own| own < dose);
-        // At the edge of a gap, rows on one side say little of a dose on the other.
-        let near = |at: f64| {
-            let [from, middle, to] = [-0.5, 0.0, 0.5].map(|side| below(at + side * step));
-            let is_between = (from < middle || sorted.get(middle) == Some(&at)) && middle < to;
-            (at, if is_between { to - from } else { 0 })
-        };
-        (0..=steps).map(|index| near(low + step * index as f64)).collect()
+    let [low, high] = [TAIL, 1.0 - TAIL].map(|share| quantile(&sorted, share));
+    let within = &sorted[sorted.partition_point(|&dose| dose < low)..];
+    let within = &within[..within.partition_point(|&dose| dose <= high)];
+    let of_values = each_value(&sorted).or_else(|| each_value(within)).map_or_default(held);
+    // Values that are few may yet be too rare to stand alone.
+    let of_steps = held(steps(&sorted, low, high));
+    if of_steps.len() > of_values.len() { of_steps } else { of_values }
+}
+
+/// Doses, each with the number of rows at it or near it.
+type Candidates = Vec<(f64, usize)>;
+
+fn each_value(sorted: &[f64]) -> Option<Candidates> {
+    let values = sorted.chunk_by(|a, b| a == b).map(|same| (same[0], same.len()));
+    Some(Vec::from_iter(values.take(MOST_POINTS + 1))).filter(|all| all.len() <= MOST_POINTS)
+}
+
+/// Each even step moves to the nearest dose that a row has, so none lies in a gap or between counts.
+fn steps(sorted: &[f64], low: f64, high: f64) -> Candidates {
+    let count = (sorted.len() / (4 * FEWEST_ARM_ROWS)).clamp(2, MOST_POINTS - 1);
+    let place = |index: f64| low + (high - low) * index / count as f64;
+    let below = |index: f64| sorted.partition_point(|&dose| dose < place(index));
+    let step = |index: f64| {
+        let (at, near) = (place(index), &sorted[below(index - 0.5)..below(index + 0.5)]);
+        let nearest = near.iter().min_by(|p, q| (*p - at).abs().total_cmp(&(*q - at).abs()));
+        (nearest.copied().unwrap_or(at), near.len())
     };
+    (0..=count).map(|index| step(index as f64)).collect()
+}
+
+fn held(candidates: Candidates) -> Vec<Point> {
     let is_held = |index: usize| candidates[index].1 >= FEWEST_ARM_ROWS;
     let point = |index: usize| {
         let (at, rows) = candidates[index];
@@ -59,5 +74,24 @@ mod tests {
         let few = [[1.0; 30], [2.0; 30], [8.0; 30]].concat();
         let found = points(&[few, vec![5.0; 3]].concat());
         assert_eq!(Vec::from_iter(found.iter().map(|own| own.at)), [1.0, 2.0, 8.0]);
+    }
+
+    #[test]
+    fn a_count_is_drawn_at_whole_numbers_without_a_break_however_it_is_spread() {
+        let drawn = |rows: &dyn Fn(u32) -> u32| {
+            let doses = (0..200).flat_map(|at| vec![f64::from(at); rows(at) as usize]);
+            let found = points(&Vec::from_iter(doses));
+            assert!(found.iter().all(|own| own.at.fract() == 0.0 && !own.follows_gap));
+            Vec::from_iter(found.iter().map(|own| own.at as u32))
+        };
+        // Of 3,906 rows, 3,840 lie at 0 to 3, and one at each of the next 66 values.
+        let skewed = |at: u32| -> u32 { if at < 4 { 2048 >> at } else { u32::from(at < 70) } };
+        assert_eq!(drawn(&skewed), [0, 1, 2, 3]);
+        for width in 20..80 {
+            let found = drawn(&|at| if at < width { 50 } else { 0 });
+            assert!(found.len() >= 20 && found.is_sorted_by(|p, q| p < q), "{width}: {found:?}");
+        }
+        // No value has ten rows of its own.
+        assert_eq!(drawn(&|at| if at < 20 { 8 } else { 0 }), [0, 5, 9, 14, 19]);
     }
 }
