@@ -116,6 +116,8 @@ pub enum Kind {
     FinishedEarly { repeats: usize, planned: usize },
     ArmsApart,
     InstrumentsDisagree { p_value: f64 },
+    LeakRemoved { bias: f64, se: f64 },
+    MayLeak(Leak),
 }
 
 /// What was noticed about treatments that begin over time. Cohorts go by their labels.
@@ -158,6 +160,18 @@ pub enum Residue {
         size: f64,
         widened: bool,
     },
+}
+
+/// Why one treatment's varying effect could not be kept out of another's estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Leak {
+    /// One treatment nearly follows from the other and the features.
+    Entangled,
+    /// The effect varies with two features at once.
+    ByPair,
+    /// It varies in more ways than the rows can follow.
+    Intricate,
 }
 
 /// Why a column is no feature.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::effects::Positions;
 use super::estimands::{Answer, Arm};
 use super::{Adjustment, FoldSums, Question};
-use crate::design::{Clusters, Design};
-use crate::numeric::weighted_mean;
+use crate::design::{Category, Clusters, Design};
+use crate::numeric::{Demeaner, weighted_mean};
 
 /// Predictions for rows that their learners never saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +150,14 @@ impl<'a> Sample<'a> {
 
     pub fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
         weighted_mean(self.all().map(|i| (value(i), self.weight(i))))
+    }
+
+    /// Takes the large categories' effects out of values, one for each of these positions.
+    pub fn demeaner(&self, positions: impl Iterator<Item = usize> + Clone) -> Demeaner {
+        let ids =
+            |own: &Category| (own.count, positions.clone().map(|i| self.of(&own.ids, i)).collect());
+        let weights = positions.clone().map(|i| self.weight(i)).collect();
+        Demeaner::new(weights, self.design.categories.iter().map(ids))
     }
 
     /// The positions in each part, such as a fold or a group, up to the last that has any.

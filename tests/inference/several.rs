@@ -178,9 +178,10 @@ fn a_column_that_one_outcome_is_made_from_is_a_feature_for_none() {
 }
 
 #[test]
-fn several_treatments_are_least_squares_on_all_their_residuals() {
+fn several_treatments_with_constant_effects_are_least_squares_on_all_their_residuals() {
     let sandbox = sandbox();
-    let result = sandbox.json(&fit("-y sales -d dose,price --predictions out.csv"));
+    let result = sandbox
+        .json(&fit("-y level --derive level=sales-dose*dose -d dose,price --predictions out.csv"));
     let read = |name: &str| -> Vec<HashMap<String, String>> {
         csv::Reader::from_path(sandbox.path(name))
             .unwrap()
@@ -199,7 +200,10 @@ fn several_treatments_are_least_squares_on_all_their_residuals() {
     };
     let [v, w] =
         ["dose", "price"].map(|name| residuals(name, &format!("predicted_treatment_{name}")));
-    let u = residuals("sales", "predicted_outcome");
+    let squares = table.iter().map(|row| row["dose"].parse::<f64>().unwrap().powi(2));
+    let u = Vec::from_iter(
+        residuals("sales", "predicted_outcome").iter().zip(squares).map(|(u, own)| u - own),
+    );
     let dot = |p: &[f64], q: &[f64]| p.iter().zip(q).map(|(p, q)| p * q).sum::<f64>();
     // Cramer's rule.
     let slope = |v, w| {

@@ -165,6 +165,110 @@ fn an_arm_with_no_effect_takes_none_from_another_whose_effect_varies() {
     }
 }
 
+/// The effect of `one` is 1, beside `two` and `third`. `draw` gives the first two and the rest of
+/// the outcome, from `x`, `w`, a site's trait and two noises.
+fn beside_others(seed: u64, rows: usize, sites: Option<usize>, draw: Draw) -> Effect {
+    let [x, w, traits, a, b, third, e] = &normals(seed, 7, rows)[..] else { unreachable!() };
+    let site = Vec::from_iter((0..rows).map(|i| (i % sites.unwrap_or(1)) as f64));
+    let row = |i: usize| {
+        let [one, two, rest] = draw([x[i], w[i], traits[site[i] as usize], a[i], b[i]]);
+        (one, two, one + rest + x[i] + e[i])
+    };
+    let (one, two, y): (Vec<_>, Vec<_>, Vec<_>) = (0..rows).map(row).collect();
+    let mut estimator = quick("y", "one,two,third", Model::Plr);
+    estimator.data.features.push("w".into());
+    estimator.data.absorb = vec![sites.map_or("none", |_| "site").into()];
+    let columns = [
+        ("x", x),
+        ("w", w),
+        ("one", &one),
+        ("two", &two),
+        ("third", third),
+        ("y", &y),
+        ("site", &site),
+    ];
+    estimator.fit(Table::Columns(&columns.map(|(name, own)| (name, &own[..])))).unwrap()
+}
+
+type Draw = fn([f64; 5]) -> [f64; 3];
+
+/// Two arms, of which the first is common where the second is rare and does most.
+fn arms(by: f64, chance: f64) -> [f64; 3] {
+    let [one, two] = [chance < 0.4 * by - 0.7, chance > 0.4 * by + 0.7].map(f64::from);
+    [one, two, two * (5.0 + 5.0 * by)]
+}
+
+const ARMS: Draw = |[x, .., a, _]| arms(x, a);
+const DOSES: Draw = |[x, _, _, a, b]| [x.tanh() * b + a, x + b, 2.0 * x.signum() * b];
+
+#[test]
+fn a_treatment_takes_nothing_from_another_whose_effect_varies() {
+    let cases: [(&str, Option<usize>, Draw); 7] = [
+        ("arms", None, ARMS),
+        ("arms that overlap a little", None, |[x, _, _, a, b]| {
+            let [one, two, _] = arms(x, a);
+            let two = two.max(f64::from(b > 2.5));
+            [one, two, two * (5.0 + 5.0 * x)]
+        }),
+        ("doses", None, DOSES),
+        ("a bend", None, |[.., a, b]| [0.5 * b * b + a, b, 3.0 * b.cos()]),
+        ("by large sites", Some(40), |[_, _, site, a, _]| arms(site, a)),
+        ("by small sites", Some(600), |[_, _, site, a, _]| arms(site, a)),
+        ("within small sites", Some(600), ARMS),
+    ];
+    for (name, sites, draw) in cases {
+        let fit = beside_others(0, 3000, sites, draw);
+        let (found, pooled) = (fit.estimate, fit.json()["ols"]["theta"].as_f64().unwrap());
+        println!("{name}: {found:?} {pooled}");
+        assert!((found.theta - 1.0).abs() < 3.0 * found.se && found.se < 0.1, "{name}: {fit}");
+        assert!((pooled - 1.0).abs() > 0.3, "{name}: {fit}");
+        assert!(
+            fit.to_string().contains("leaked") && !fit.warnings().concat().contains("leak"),
+            "{name}: {fit}"
+        );
+    }
+}
+
+#[test]
+fn intervals_cover_and_no_leak_is_alleged_whether_or_not_anothers_effect_varies() {
+    let constant: Draw = |[x, _, _, a, b]| [0.5 * b + a, x + b, 2.0 * b];
+    for (name, draw) in [("arms", ARMS), ("doses", DOSES), ("constant", constant)] {
+        let fits = Vec::from_iter((0..TRIALS).map(|trial| beside_others(trial, ROWS, None, draw)));
+        assert_nominal(name, &fits, |fit| covers(fit.estimate.interval(0.95), 1.0));
+        let alarms = fits.iter().filter(|fit| fit.warnings().concat().contains("leak")).count();
+        assert!(alarms <= 3, "{name}: {alarms}");
+    }
+}
+
+#[test]
+fn a_leak_that_cannot_be_taken_out_is_named_with_its_remedy() {
+    let cases: [(Draw, &str); 2] = [
+        (
+            |[x, w, _, a, b]| [0.7 * (x * w).signum() * b + a, b, (x * w).signum() * b],
+            r#""two" varies with "x" and "w" together"#,
+        ),
+        (|[x, .., b]| [x * b, b, b], r#""one" nearly follows from "two""#),
+    ];
+    for (draw, words) in cases {
+        let warnings = beside_others(0, 3000, None, draw).warnings().concat();
+        assert!(warnings.contains(words), "{warnings}");
+    }
+}
+
+#[test]
+fn the_curve_of_a_skewed_count_is_drawn_at_each_common_count() {
+    let [x, v, e] = &normals(0, 3, 4000)[..] else { unreachable!() };
+    let dose = Vec::from_iter((0..4000).map(|i| (0.5 * x[i] + v[i]).exp().floor()));
+    let y = Vec::from_iter((0..4000).map(|i| dose[i].ln_1p() + x[i] + 0.3 * e[i]));
+    let columns = [("x", &x[..]), ("dose", &dose), ("y", &y)];
+    let fit = quick("y", "dose", Model::Dose).fit(Table::Columns(&columns)).unwrap();
+    let points = &fit.dose_curves()[0].points;
+    assert!(points.len() >= 8, "{fit}");
+    for (own, count) in points.iter().zip(0..) {
+        assert!(own.at == f64::from(count) && covers(own.mean.joint_band, own.at.ln_1p()), "{fit}");
+    }
+}
+
 #[test]
 fn with_fixed_effects_an_arms_effect_is_the_within_slope_of_its_rows_and_the_controls() {
     let [v, e] = &normals(0, 2, ROWS)[..] else { unreachable!() };

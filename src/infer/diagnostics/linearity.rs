@@ -31,7 +31,7 @@ pub fn check(solved: &Solved, slope: f64, average: Option<Average>) -> Finding {
     let binary = is_binary(&design.treatment);
     let passed = !average.is_some_and(|own| own.differs) && !slope_varies(solved, slope, binary);
     let curvature = || Kind::Curvature { positive: is_positive(&design.treatment) }.check(passed);
-    match (binary, passed) {
+    let finding = match (binary, passed) {
         (true, true) => Kind::EffectByPropensity.check(true).remedy("groups", ""),
         // The models that average effects cannot have fixed effects.
         (true, false) if design.sweeps => {
@@ -44,7 +44,10 @@ pub fn check(solved: &Solved, slope: f64, average: Option<Average>) -> Finding {
         (false, false) => {
             curvature().remedy("derive", "").remedy("where", "").remedy("model", "dose")
         }
-    }
+    };
+    // Other models take one treatment, so the advice must say which.
+    let is_one_of_several = !passed && !design.other_treatments.is_empty();
+    finding.about(is_one_of_several.then(|| design.names.of(0)))
 }
 
 /// A robust score test for a term v·x beside v, where x is the dose v or the propensity.

@@ -55,6 +55,7 @@ pub fn diagnose(
     let mut findings = vec![linearity::check(solved, slope, average), residuals::check(solved)];
     findings.extend(overlap_checks.into_iter().chain([influence_check, agreement]));
     findings.extend(dependence::warnings(solved));
+    findings.extend(solved.answer.finding());
     (diagnostics, average, findings)
 }
 

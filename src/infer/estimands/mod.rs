@@ -6,6 +6,7 @@ mod att;
 pub(super) mod did;
 mod dose;
 mod late;
+mod leaks;
 mod many_arms;
 mod pairs;
 mod pliv;
@@ -33,7 +34,7 @@ pub(super) fn of(model: Model, design: &Design) -> &'static dyn Estimand {
         Model::Ate => &many_arms::ManyArms,
         _ if design.has_arms() && design.sweeps => &pairs::Pairs::Swept,
         _ if design.has_arms() => &pairs::Pairs::Learned,
-        _ => &slopes::Slopes,
+        _ => &slopes::Slopes::Varying,
     }
 }
 
@@ -130,6 +131,11 @@ pub(super) trait Answer<'a> {
 
     /// What u is the residual of, where that is not the design's outcome.
     fn observed_outcome(&self, _: usize) -> Option<f64> {
+        None
+    }
+
+    /// What was met on the way to the effects.
+    fn finding(&self) -> Option<Finding> {
         None
     }
 

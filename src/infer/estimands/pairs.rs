@@ -10,14 +10,14 @@ use super::many_arms::{Arms, ManyArms};
 use super::plr::Plr;
 use super::slopes::Slopes;
 use super::{Answer, Estimand, Wording, arms, linear_score};
-use crate::design::{Category, Design};
+use crate::design::Design;
 use crate::error::Result;
 use crate::infer::Nuisance;
 use crate::infer::leftover::Imbalance;
 use crate::infer::regression::{Regression, Regressor};
 use crate::infer::sample::{Sample, Terms};
 use crate::infer::sensitivity::Scales;
-use crate::numeric::{Demeaner, dot};
+use crate::numeric::dot;
 
 /// Sweeping stops short of exact, so a column that keeps less of its squares than this is empty.
 const EMPTY: f64 = 1e-10;
@@ -35,7 +35,7 @@ impl Pairs {
     fn source(&self) -> &'static dyn Estimand {
         match self {
             Self::Learned => &ManyArms,
-            Self::Swept => &Slopes,
+            Self::Swept => &Slopes::Constant,
         }
     }
 
@@ -107,9 +107,7 @@ fn learned(sample: Sample) -> Vec<Option<[f64; 2]>> {
 fn swept(sample: Sample) -> Vec<Option<[f64; 2]>> {
     let (design, whole) = (sample.design, Regression::new(sample));
     let pair = Vec::from_iter(sample.all().filter(|&i| design.arm_of(sample.rows[i] as usize) < 2));
-    let weights = Vec::from_iter(pair.iter().map(|&i| sample.weight(i)));
-    let ids = |own: &Category| (own.count, pair.iter().map(|&i| sample.of(&own.ids, i)).collect());
-    let demeaner = Demeaner::new(weights, design.categories.iter().map(ids));
+    let demeaner = sample.demeaner(pair.iter().copied());
     let cleared = |value: &dyn Fn(usize) -> f64| {
         let mut values = Vec::from_iter(pair.iter().map(|&i| value(i)));
         let (before, mut all) = (dot(&values, &values), vec![0.0; sample.rows.len()]);

@@ -4,9 +4,10 @@
 use faer::Mat;
 
 use super::plr::Plr;
-use super::{Answer, Estimand, Wording};
+use super::{Answer, Estimand, Wording, leaks};
 use crate::design::Design;
 use crate::error::{Result, refuse};
+use crate::finding::Finding;
 use crate::infer::effects::{Effects, Positions};
 use crate::infer::leftover::Imbalance;
 use crate::infer::regression::Regression;
@@ -18,7 +19,23 @@ use crate::words::listed;
 
 const FIRST: &[f64] = &[1.0];
 
-pub struct Slopes;
+/// The slopes by which the other treatments are held fixed.
+pub enum Slopes {
+    Constant,
+    /// As far as it takes to keep their effects out of the first one's.
+    Varying,
+}
+
+impl Slopes {
+    fn regression<'a>(&self, sample: Sample<'a>) -> (Regression<'a>, Option<Finding>) {
+        let mut regression = Regression::new(sample);
+        let finding = match self {
+            Self::Constant => None,
+            Self::Varying => leaks::clear(&mut regression),
+        };
+        (regression, finding)
+    }
+}
 
 impl Estimand for Slopes {
     fn wording(&self) -> Wording {
@@ -32,16 +49,19 @@ impl Estimand for Slopes {
     }
 
     fn answer<'a>(&self, sample: Sample<'a>) -> Box<dyn Answer<'a> + 'a> {
-        let regression = Regression::new(sample);
-        let solution = regression.whole();
-        let own =
-            |i| solution.error(i) + solution.slopes[0] * regression.regressors[0].residuals[i];
-        let outcome = sample.all().map(own).collect();
-        Box::new(Contrast { regression, contrast: FIRST.into(), outcome })
+        let (regression, finding) = self.regression(sample);
+        let (solution, treatment) =
+            (regression.whole(), sample.predicted(&key(sample.design.names.of(0))));
+        let both = |i| {
+            let v = treatment.residual(i);
+            [v, solution.error(i) + solution.slopes[0] * v]
+        };
+        let residuals = sample.all().map(both).collect();
+        Box::new(FirstSlope { regression, residuals, finding })
     }
 
     fn imbalances(&self, sample: Sample, _: f64) -> Vec<Imbalance> {
-        Regression::new(sample).whole().imbalances(FIRST, usize::MAX)
+        self.regression(sample).0.whole().imbalances(FIRST, usize::MAX)
     }
 
     fn recentring(&self) -> Option<f64> {
@@ -69,7 +89,7 @@ impl Estimand for Slopes {
     }
 
     fn bias_scales<'a>(&self, sample: Sample<'a>, _: f64) -> Option<Scales<'a>> {
-        let regression = Regression::new(sample);
+        let (regression, _) = self.regression(sample);
         let solution = regression.whole();
         let errors = Vec::from_iter(sample.all().map(|i| solution.error(i)));
         let (own, _) = solution.column(FIRST);
@@ -86,20 +106,24 @@ pub(super) fn key(treatment: &str) -> String {
     format!("treatment {treatment}")
 }
 
-/// The answer whose effect is a sum of a regression's slopes.
-struct Contrast<'a> {
+struct FirstSlope<'a> {
     regression: Regression<'a>,
-    contrast: Vec<f64>,
-    /// The residuals that checks set against the first regressor's.
-    outcome: Vec<f64>,
+    /// The first treatment's as they were learned, and the outcome's without the others' effects.
+    residuals: Vec<[f64; 2]>,
+    finding: Option<Finding>,
 }
 
-impl<'a> Answer<'a> for Contrast<'a> {
+impl<'a> Answer<'a> for FirstSlope<'a> {
     fn effects(&self, positions: Positions) -> Effects<'a> {
-        self.regression.within(Vec::from_iter(positions)).effect(&self.contrast)
+        self.regression.within(Vec::from_iter(positions)).effect(FIRST)
     }
 
     fn residuals(&self, i: usize) -> [f64; 2] {
-        [self.regression.regressors[0].residuals[i], self.outcome[i]]
+        self.residuals[i]
+    }
+
+    fn finding(&self) -> Option<Finding> {
+        let fault = self.finding.clone().filter(Finding::is_fault);
+        fault.or_else(|| leaks::check_pairs(&self.regression)).or_else(|| self.finding.clone())
     }
 }

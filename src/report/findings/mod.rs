@@ -4,7 +4,7 @@ mod panel;
 
 use super::numbers::{bytes, number, number_like, p_phrase};
 use super::words::capitalised;
-use crate::finding::{Cause, Finding, Kind, Residue, Severity};
+use crate::finding::{Cause, Finding, Kind, Leak, Residue, Severity};
 use crate::infer::WEAK_F;
 use crate::words::{count, counted, listed, quoted, typed};
 
@@ -52,6 +52,9 @@ pub fn worded(finding: &Finding) -> Words {
     let pick = |test: &bool, yes: &'static str, no: &'static str| if *test { yes } else { no };
     // A logarithm would drop the rows at zero or below, and so select on the column.
     let compression = |positive| pick(positive, "log", "asinh");
+    let alone = finding.columns.first().map_or_default(|name| {
+        format!(" Another --model takes one treatment: give it -d {}, with the others among the features.", typed(name))
+    });
     match &finding.kind {
         Kind::Sheet { read, others } => {
             say!("Sheet {} was read; {first} chooses another: {}.", quoted(read), listed(others))
@@ -220,7 +223,7 @@ pub fn worded(finding: &Finding) -> Words {
             "the effect looks curved";
             "The slope differs between low and high doses, and the estimate averages them. See the \
              curve with --model dose, or try the treatment's {} with {first}, or a narrower range of it \
-             with {second}.", compression(positive)
+             with {second}.{alone}", compression(positive)
         ),
         Kind::Curvature { .. } => say!(
             "a line fits";
@@ -234,12 +237,40 @@ pub fn worded(finding: &Finding) -> Words {
         Kind::EffectByPropensity if failed => say!(
             "the effect varies with the propensity";
             "The estimate weights rows by their overlap, so it is not the plain average effect. Use \
-             {second} for that, and {first} to see where effects differ."
+             {second} for that, and {first} to see where effects differ.{alone}"
         ),
         Kind::EffectByPropensity => say!(
             "one slope fits";
             "The effect looks the same for rows that are likely and unlikely to be treated. Use \
              {first} to see whether it differs in other ways."
+        ),
+        Kind::LeakRemoved { bias, se } => say!(
+            "The effect of {} varies from row to row. With one slope for it, {} would have leaked \
+             into the estimate for {}, which is clear of that.",
+            column(1),
+            number_like(*bias, *se),
+            column(0)
+        ),
+        Kind::MayLeak(Leak::Entangled) => say!(
+            "The treatment {} nearly follows from {} and the features, so their effects are told \
+             apart only by taking each to be the same in every row. If that of {} varies, it leaks into this one.",
+            column(0), column(1), column(1);
+            "For a power or a product of a treatment, that is the model you asked for, and --model \
+             dose or --groups on the one treatment assumes less. Otherwise keep the rows in which \
+             the two vary apart, with --where."
+        ),
+        Kind::MayLeak(Leak::ByPair) => say!(
+            "The effect of {} varies with {} and {} together, and part of it leaks into the estimate for {}.",
+            column(1), column(2), column(3), column(0);
+            "Add their product as a feature, with --derive."
+        ),
+        Kind::MayLeak(Leak::Intricate) => say!(
+            "The effect of {} varies in more ways than the rows can follow, and part of it may leak \
+             into the estimate for {}.", column(1), column(0);
+            "{}", match finding.columns.get(2) {
+                Some(levels) => format!("With --cluster {}, each level can have its own slope.", typed(levels)),
+                None => "Fit that treatment alone in -d, with the others among the features.".into(),
+            }
         ),
         Kind::PoorPrediction { part, r2 } => say!(
             "the {part} is predicted badly";

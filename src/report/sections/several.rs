@@ -143,7 +143,7 @@ pub fn method(report: &Report, fit: &FitResult) -> Option<String> {
             )
         }),
         (!report.description.other_treatments.is_empty())
-            .then(|| "Each treatment's effect is adjusted for the others.".into()),
+            .then(|| "Each treatment's effect is adjusted for the others, whose own effects may vary.".into()),
         several.filter(|all| !all.log_risk_ratios.is_empty()).map(|_| {
             "Risk and odds ratios are of the arms' mean risks, with errors by the delta method.".into()
         }),
