@@ -12,6 +12,7 @@ use super::{console, store};
 use crate::error::{Result, refuse};
 use crate::runs::{Placement, Run, Status, Store};
 use crate::tui;
+use crate::words::quoted;
 
 #[derive(Args)]
 pub struct Attach {
@@ -130,4 +131,17 @@ fn find_all(names: &[String]) -> Result<Vec<Run>> {
     runs.sort_by(|a, b| a.id().cmp(b.id()));
     runs.dedup_by(|a, b| a.id() == b.id());
     Ok(runs)
+}
+
+/// Gives the runs that lose the name, and says so.
+pub fn rename(run: &Run, name: &str) -> Result<Vec<Run>> {
+    let (former, name) = (run.rename(name)?, quoted(name.trim()));
+    for other in &former {
+        console::tell(&format!(
+            "the name {name} passes from run {} to run {}",
+            other.id(),
+            run.id()
+        ));
+    }
+    Ok(former)
 }

@@ -65,7 +65,7 @@ fn dispatch(cli: Cli) -> Result<()> {
         Command::Stop { runs } => manage::stop(&runs),
         Command::Resume(resume) => manage::resume(resume),
         Command::Finish(finish) => manage::finish(finish),
-        Command::Rename { run, name } => store()?.run(&run)?.rename(&name),
+        Command::Rename { run, name } => manage::rename(&store()?.run(&run)?, &name).map(drop),
         Command::Note { run, note } => store()?.run(&run)?.set_note(&note),
         Command::Remove { runs, force } => manage::remove(&runs, force),
         Command::Gamma(gamma) => questions::gamma(gamma),

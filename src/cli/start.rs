@@ -50,7 +50,7 @@ pub struct Simulate {
 struct RunFlags {
     #[command(flatten)]
     output: OutputFlags,
-    /// A name for the run, which commands take in place of its id
+    /// A name for the run, which commands take in place of its id. It passes from any run that has it
     #[arg(long, help_heading = "Running")]
     name: Option<String>,
     #[command(flatten)]
@@ -140,7 +140,7 @@ fn start(spec: &Spec, settings: &SpecFlags, flags: &RunFlags) -> Result<()> {
 
     let interrupt = Interrupt::catch()?;
     let run = store.create(job, None)?;
-    name.map_or(Ok(()), |name| run.rename(name))?;
+    let former = name.map(|name| super::manage::rename(&run, name)).transpose()?;
     let run = run.launched(&placement)?;
     if flags.placement.detach && !interrupt.has_come() {
         return flags.output.print_id(&run);
@@ -149,6 +149,10 @@ fn start(spec: &Spec, settings: &SpecFlags, flags: &RunFlags) -> Result<()> {
     if let Err(Error::Input(_)) = results {
         // Some faults of the input show only in the fit, and resuming would never mend them.
         run.remove()?;
+        if let (Some(name), Some([former, ..])) = (name, former.as_deref()) {
+            former.rename(name)?;
+            super::console::tell(&format!("run {} has its name again", former.id()));
+        }
     }
     flags.output.print(&run, &results?)
 }

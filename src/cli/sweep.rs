@@ -32,7 +32,7 @@ pub struct SweepFlags {
     /// Print one JSON object
     #[arg(long, help_heading = "Output")]
     json: bool,
-    /// A name for the sweep, which commands take in place of its id
+    /// A name for the sweep, which commands take in place of its id. It passes from any run that has it
     #[arg(long, help_heading = "Running")]
     name: Option<String>,
     #[command(flatten)]
@@ -48,7 +48,7 @@ pub fn sweep(flags: SweepFlags) -> Result<()> {
     let run = origin.create_sweep(&asked, flags.table.as_deref(), &placement)?;
 
     let interrupt = Interrupt::catch()?;
-    name.map_or(Ok(()), |name| run.rename(name))?;
+    name.map(|name| super::manage::rename(&run, name)).transpose()?;
     let run = run.launched(&placement)?;
     let output = OutputFlags { json: flags.json, predictions: None, force: false };
     if flags.placement.detach && !interrupt.has_come() {

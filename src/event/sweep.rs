@@ -60,6 +60,10 @@ impl Sweeping {
         self.points().filter(Point::is_placebo)
     }
 
+    pub fn shuffles(&self) -> impl Iterator<Item = Point<'_>> {
+        self.points().filter(|own| matches!(own.entry.variant, Variant::Shuffled(_)))
+    }
+
     /// Whether by the checks or in the fit, each with the reason.
     pub fn refused(&self) -> impl Iterator<Item = (&Entry, &str)> + Clone {
         let entries = self.layout.entries.iter().enumerate();

@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::sections::{
     estimate_line, fit, instruments, learners, over_time, several, study, varying,
 };
-use super::words::{capitalised, gamma_phrase, printable};
+use super::words::{capitalised, dated_treatment, gamma_phrase, printable};
 use super::{GAMMA_CAVEAT, Report, figures, sweep, why_unmoved};
 use crate::event::GammaPoint;
 
@@ -83,7 +83,8 @@ pub(super) fn title(report: &Report) -> String {
                 .sweep
                 .as_ref()
                 .map_or_default(|own| format!("a sweep of run {}, on ", own.of)),
-            description.treatments(),
+            dated_treatment(&report.spec.data, description)
+                .unwrap_or_else(|| description.treatments()),
             description.outcomes(),
             description.table
         ),

@@ -135,6 +135,12 @@ pub fn robustness_sentence(description: &Description, sensitivity: &Sensitivity)
     .into()
 }
 
+/// What follows "the effect of", where a column of dates stands for the treatment.
+pub(super) fn dated_treatment(data: &DataSpec, description: &Description) -> Option<String> {
+    let is_dated = data.first_treated.is_some() && data.treatment.is_empty();
+    is_dated.then(|| format!("the treatment (dated by {})", description.treatment))
+}
+
 /// The treatment, with the levels that are compared unless they are a plain 1 and 0.
 pub fn contrast(data: &DataSpec, description: &Description) -> String {
     let treatment = &description.treatment;

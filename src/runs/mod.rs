@@ -23,6 +23,7 @@ mod record;
 mod results;
 mod roster;
 mod run;
+mod shelf;
 mod slurm;
 mod snapshot;
 mod source;

@@ -81,10 +81,17 @@ impl Run {
         fs::read_to_string(self.path(NAME)).ok().filter(|name| !name.is_empty())
     }
 
-    /// Names the run. An empty name takes the old one away.
-    pub fn rename(&self, name: &str) -> Result<()> {
+    /// Names the run. An empty name takes the old one away. Any other run that has the name loses it,
+    /// and is returned.
+    pub fn rename(&self, name: &str) -> Result<Vec<Self>> {
         self.record()?;
-        files::replace(&self.path(NAME), &[Self::check_name(name)?.as_bytes()])
+        let name = Self::check_name(name)?;
+        // Listed first, so that two runs that are named at once cannot both lose the name.
+        let mut former = self.store.named(name)?;
+        former.retain(|other| other.id != self.id);
+        files::replace(&self.path(NAME), &[name.as_bytes()])?;
+        former.iter().try_for_each(|other| files::replace(&other.path(NAME), &[]))?;
+        Ok(former)
     }
 
     /// What its owner has written about it.

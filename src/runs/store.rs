@@ -91,10 +91,7 @@ impl Store {
     pub fn run(&self, id_or_name: &str) -> Result<Run> {
         let mut found = match id_or_name.parse::<u64>() {
             Ok(id) => vec![Run::new(self, id.to_string())],
-            Err(_) => {
-                let is_named = |run: &Run| run.name().is_some_and(|name| name == id_or_name);
-                self.all()?.into_iter().filter(is_named).collect()
-            }
+            Err(_) => self.named(id_or_name)?,
         };
         if found.len() > 1 {
             let ids = found.iter().map(Run::id).collect::<Vec<_>>().join(", ");
@@ -109,6 +106,12 @@ impl Store {
         }
     }
 
+    /// There are several only if they were copied in, named at the same moment, or made by 0.1.0.
+    pub(super) fn named(&self, name: &str) -> Result<Vec<Run>> {
+        let is_named = |run: &Run| run.name().is_some_and(|own| own == name);
+        Ok(self.all()?.into_iter().filter(is_named).collect())
+    }
+
     /// Checks a spec and its table, and starts the fit or the study that it asks for.
     pub fn start(&self, spec: &Spec, placement: &Placement) -> Result<Run> {
         self.create(Job::new(spec, Rows::Named, placement.cores_here())?, None)?.launched(placement)
@@ -117,10 +120,7 @@ impl Store {
     /// Makes a run that is ready to start, or fails and leaves nothing. Frees the rows, so that
     /// only the worker will hold them. `origin` is the run whose rows it takes.
     pub(crate) fn create(&self, job: Job, origin: Option<&Run>) -> Result<Run> {
-        let shared = self.snapshots();
-        private_folder().recursive(true).create(self.runs()).writing(&self.runs())?;
-        private_folder().recursive(true).create(&shared).writing(&shared)?;
-        self.tidy().ok();
+        let shared = self.make_ready()?;
         // The slow work comes before anything has a name, so that a signal leaves nothing.
         let mut record = Record::new(&job);
         if let Some(file) = &mut record.spec.method.nuisances {
@@ -143,6 +143,15 @@ impl Store {
         let rows = rows?;
         (record.rows, record.source) = (rows.fingerprint.clone(), source);
         self.publish(|draft| rows.place(&draft.join(ROWS)).map(|()| record))
+    }
+
+    /// Makes the folders that a new run needs, and gives that of the shared rows.
+    pub(super) fn make_ready(&self) -> Result<PathBuf> {
+        for folder in [self.runs(), self.snapshots()] {
+            private_folder().recursive(true).create(&folder).writing(&folder)?;
+        }
+        self.tidy().ok();
+        Ok(self.snapshots())
     }
 
     /// Makes a run of the folder that `fill` puts rows in, and of the record that it returns.

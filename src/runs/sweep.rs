@@ -1,20 +1,14 @@
-//! Starts a sweep of a run, as a run of its own that keeps each distinct set of rows.
+//! Starts a sweep of a run, as a run of its own.
 
-use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Mutex, OnceLock};
 
-use super::files::{Writing, private_folder};
-use super::host::FolderHost;
 use super::run::ROWS;
-use super::{Placement, Record, Run, files, memory, snapshot};
+use super::shelf::ShelfWriter;
+use super::{Placement, Record, Run, memory, snapshot};
 use crate::data;
-use crate::design::Design;
-use crate::error::{Error, Result, refuse};
-use crate::job::sweep::{self, Origin, Shelf};
-use crate::spec::{Layout, Sweep, SweepPlan};
-
-pub const LAYOUT: &str = "sweep.json";
+use crate::error::{Result, refuse};
+use crate::job::sweep::{self, Origin};
+use crate::spec::{Sweep, SweepPlan};
 
 impl Run {
     /// Starts a run that fits every combination of some settings, with this run's for the rest.
@@ -22,11 +16,11 @@ impl Run {
         self.create_sweep(asked, None, placement)?.launched(placement)
     }
 
-    /// `table` is where the run's table is now, if it has moved.
+    /// `moved_to` is where the run's table is now, if it has moved.
     pub(crate) fn create_sweep(
         &self,
         asked: &Sweep,
-        table: Option<&Path>,
+        moved_to: Option<&Path>,
         placement: &Placement,
     ) -> Result<Self> {
         let record = self.record()?;
@@ -34,78 +28,38 @@ impl Run {
             refuse!("run {} is a simulation study, and a sweep varies a fit", self.id());
         }
         let variants = asked.variants(&record.spec, (&record.plan, &record.description))?;
-        let (mut job, file) = (self.job()?, record.table(table, "fit it again"));
-        match &file {
-            Ok(file) => job.spec.data.file.clone_from(file),
-            Err(error) if table.is_some() => return Err(error.clone()),
-            Err(_) => {}
+        let file = record.table(moved_to, "fit it again");
+        // Fits on the run's own rows need no table, but one that was named must be right.
+        if let (Err(error), Some(_)) = (&file, moved_to) {
+            return Err(error.clone());
         }
-        let table = file.and_then(|_| data::open(&job.spec.data));
+        let mut job = self.job()?;
+        let table = file.and_then(|file| {
+            let data = &mut job.spec.data;
+            data.file = std::path::absolute(&file).ok().filter(|own| own.is_file()).unwrap_or(file);
+            let table = data::open(data);
+            // As for any run, the specs must replay from any folder, and JSON holds only Unicode.
+            data.file = data.file.to_string_lossy().into_owned().into();
+            table
+        });
+        // A sweep of a sweep varies the fit that that one varied.
         let of = job.plan.sweep.take().map_or_else(|| self.id().into(), |earlier| earlier.of);
-        let (shared, kept) = (self.store.snapshots(), Mutex::new(HashSet::new()));
-        private_folder().recursive(true).create(&shared).writing(&shared)?;
-        let fill = |draft: &Path| {
-            let keep = |design: &Design| {
-                // One at a time, so that equal rows are written once.
-                let mut kept = kept.lock().unwrap();
-                let rows = snapshot::write(design, &shared)?;
-                if kept.insert(rows.fingerprint.clone()) {
-                    rows.place(&draft.join(rows_file(&rows.fingerprint)))?;
-                }
-                Ok(rows.fingerprint)
-            };
-            let origin = Origin { job: &job, table, cores: placement.cores_here(), keep: &keep };
+        let shared = self.store.make_ready()?;
+        let run = self.store.publish(|draft| {
+            let shelf = ShelfWriter::new(draft, &shared);
+            let keep = &|design: &_| shelf.keep_rows(design);
+            let origin = Origin { job: &job, table, cores: placement.cores_here(), keep };
             let (layout, units) = sweep::check(&origin, variants, &asked.placebo_outcomes)?;
-            files::replace(&draft.join(LAYOUT), &[&files::to_json(&layout)?])?;
-            snapshot::write(&job.design, &shared).and_then(|rows| {
-                rows.place(&draft.join(ROWS))?;
-                let mut own = Record::new(&job);
-                own.plan.sweep = Some(SweepPlan { of, asked: asked.clone(), units });
-                Ok(Record { rows: rows.fingerprint, source: record.source, ..own })
-            })
-        };
-        let run = self.store.publish(fill);
+            shelf.keep_layout(&layout)?;
+
+            let rows = snapshot::write(&job.design, &shared)?;
+            rows.place(&draft.join(ROWS))?;
+            let mut own = Record::new(&job);
+            own.plan.sweep = Some(SweepPlan { of, asked: asked.clone(), units });
+            Ok(Record { rows: rows.fingerprint, source: record.source, ..own })
+        });
         drop(job);
         memory::release_freed();
         run
-    }
-
-    pub(super) fn layout(&self) -> Result<Layout> {
-        let (id, path) = (self.id(), self.path(LAYOUT));
-        let damaged = || format!("run {id} is damaged: cannot read {}", path.display());
-        files::read_json(&path).ok_or_else(|| Error::Failure(damaged()))
-    }
-}
-
-fn rows_file(fingerprint: &str) -> String {
-    format!("{ROWS}-{fingerprint}")
-}
-
-pub struct FolderShelf<'a> {
-    run: &'a Run,
-    host: &'a FolderHost<'a>,
-    layout: OnceLock<Result<Layout>>,
-}
-
-impl<'a> FolderShelf<'a> {
-    /// Touches no file until it is used.
-    pub fn new(run: &'a Run, host: &'a FolderHost<'a>) -> Self {
-        Self { run, host, layout: OnceLock::new() }
-    }
-}
-
-impl Shelf for FolderShelf<'_> {
-    fn layout(&self) -> Result<&Layout> {
-        self.layout.get_or_init(|| self.run.layout()).as_ref().map_err(Error::clone)
-    }
-
-    fn rows(&self, fingerprint: &str) -> Result<Design> {
-        snapshot::load(&self.run.path(&rows_file(fingerprint)), fingerprint)
-    }
-
-    fn clear(&self, prefix: &str) {
-        if self.run.confirm().is_ok() {
-            self.host.checkpoints.clear(prefix);
-        }
     }
 }

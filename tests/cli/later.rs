@@ -88,11 +88,25 @@ fn an_exported_spec_gives_the_same_numbers_from_another_folder() {
 }
 
 #[test]
-fn a_name_finds_its_run_unless_two_have_it() {
+fn a_name_finds_the_run_that_was_last_given_it() {
     let sandbox = sandbox();
     assert!(sandbox.run(&["runs"]).contains("No runs"));
     sandbox.run(&words(QUICK, "--name twin"));
     sandbox.run(&words(QUICK, "--name twin"));
+    let holder = || sandbox.json(&["attach", "twin"])["run"].to_string();
+    assert!(holder().contains('2'));
+    sandbox.run(&["rename", "1", "twin"]);
+    sandbox.run(&["rename", "twin", "twin"]);
+    assert!(holder().contains('1'));
+    // A fit that is refused once it has begun leaves the name where it was.
+    sandbox.refusal(&words(
+        QUICK,
+        "--name twin --model ate --trim 0.4 --derive poor=inc<17 --groups poor",
+    ));
+    assert!(holder().contains('1'));
+
+    // As in a store of 0.1.0.
+    std::fs::write(sandbox.path("home/runs/2/name"), "twin").unwrap();
     assert!(sandbox.refusal(&["remove", "twin"]).contains("ids 2, 1"));
     assert!(sandbox.refusal(&["remove", "1", "../runs"]).contains("no run"));
     sandbox.run(&["rename", "2", "年齢 study"]);

@@ -182,3 +182,16 @@ fn a_run_exports_its_effects_with_names_as_text_and_replays() {
         assert_eq!(&sandbox.json(&["fit", "--spec", "again.toml"])["did"], did);
     }
 }
+
+#[test]
+fn a_column_of_dates_is_not_called_the_treatment() {
+    let sandbox = Sandbox::new();
+    let line = |row: usize| {
+        let (unit, year, start) = (row / 4, row % 4 + 1, [3, 0][row / 4 % 2]);
+        format!("{unit},{year},{start},{}\n", (row as f64).powi(2).sin())
+    };
+    sandbox.write("t.csv", "id,year,start,y\n".to_owned() + &String::from_iter((0..240).map(line)));
+    let fit = "fit t.csv --model did -y y --first-treated start --unit id --time year";
+    let summary = sandbox.run(&Vec::from_iter(fit.split(' ')));
+    assert!(summary.starts_with("Run 1: the effect of the treatment (dated by start) on y in"));
+}

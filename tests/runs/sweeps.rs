@@ -213,3 +213,14 @@ fn every_export_holds_each_fit_and_keeps_names_as_text() {
     }
     assert_eq!(export("html").matches("<svg").count(), 2);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_table_whose_name_is_not_unicode_is_swept() {
+    let sandbox = Sandbox::new();
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"t\xff.csv");
+    fs::write(sandbox.path("").join(name), table(400)).unwrap();
+    let mut fit = sandbox.command(&words("fit -y nettfa -d e401k", "-x inc,age --learner linear"));
+    assert!(fit.arg(name).output().unwrap().status.success());
+    assert_eq!(all(&sweep(&sandbox, "--vary exclude=none,age"), "fits").len(), 2);
+}

@@ -4,7 +4,7 @@ use crate::event::{ChosenGamma, FitResult};
 use crate::infer;
 use crate::report::numbers::{number, number_like, percent};
 use crate::report::sections::{fit, over_time, several, varying};
-use crate::report::words::{contrast, first_names};
+use crate::report::words::{contrast, dated_treatment, first_names};
 use crate::report::{Report, gamma_caveat};
 use crate::spec::{Errors, Learner, Model, Penalty};
 use crate::words::{count, counted};
@@ -16,10 +16,7 @@ pub fn paragraph(report: &Report, fit: &FitResult) -> String {
     let sentences = [
         Some(format!(
             "We estimate the effect of {} on {} ({}){} with {}, on {}, adjusting for {}.",
-            match &data.first_treated {
-                Some(dates) if data.treatment.is_empty() => format!("being treated from {dates}"),
-                _ => contrast(data, description),
-            },
+            dated_treatment(data, description).unwrap_or_else(|| contrast(data, description)),
             description.outcome,
             wording.title,
             if fit.has_learners() { " by double machine learning (Chernozhukov et al. 2018)" } else { "" },

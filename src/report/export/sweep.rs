@@ -5,6 +5,7 @@ use crate::event::Sweeping;
 use crate::finding::Severity;
 use crate::report::grid::Grid;
 use crate::report::rows::spreadsheet_text;
+use crate::report::words::dated_treatment;
 use crate::report::{Report, figures, sweep, texts, worded};
 use crate::spec::Variant;
 
@@ -14,7 +15,9 @@ pub fn tables(reports: &[Report]) -> Vec<Grid> {
         let sweep = report.state.sweep.as_ref()?;
         let mut tables = Vec::from_iter(figures::sweep::tables(sweep).into_iter().flatten());
         let (first, about) = (tables.first_mut()?, report.description);
-        let subject = format!("{} for {} on {}", first.title, about.treatment, about.outcome);
+        let dated = dated_treatment(&report.spec.data, about);
+        let treatment = dated.as_ref().unwrap_or(&about.treatment);
+        let subject = format!("{} for {treatment} on {}", first.title, about.outcome);
         first.title = Grid::new(subject).title;
         let faults = report.findings().filter(|own| own.is_fault());
         let of_table = faults.map(|own| worded(own).sentence()).collect();

@@ -18,7 +18,7 @@ pub(super) fn record(report: &Report, sweep: &Sweeping) -> Record {
     let (placebos, fits): (Vec<_>, Vec<_>) = sweep.points().partition(Point::is_placebo);
     let describe = |all: Vec<Point>| Vec::from_iter(all.iter().map(|own| fit(layout, own)));
     let refused = sweep.refused().map(|(entry, why)| about(layout, entry).value("error", why));
-    let median = curve.as_ref().map(|own| own.median);
+    let median = curve.as_ref().map(|own| own.middle);
     let checks = sweep::placebo_checks(sweep);
     Record::default()
         .value("sweep_of", report.plan.sweep.as_ref().map(|own| &own.of))
@@ -107,9 +107,9 @@ pub fn tables(sweep: &Sweeping) -> [Option<Grid>; 3] {
 
 /// With one setting, or with fits in different units, it would add nothing.
 fn by_choice(layout: &Layout, curve: &Curve) -> Option<Grid> {
-    let show = |theta| Cell::amount(theta, curve.median.estimate.se);
-    let line = |setting: &str, Slice { label, points, median }: Slice| {
-        let [low, high] = [0, points.len() - 1].map(|at| points[at].estimate.theta);
+    let show = |theta| Cell::amount(theta, curve.middle.estimate.se);
+    let line = |setting: &str, Slice { label, points }: Slice| {
+        let [low, median, high] = sweep::range(&points);
         let found = points.iter().filter(|own| own.finds_effect()).count();
         Record::default()
             .text("choice", [format!("{setting} {label}")])

@@ -17,7 +17,7 @@ use super::claim::{Claim, Mark};
 use super::host::FolderHost;
 use super::launch::{Launch, WorkerState};
 use super::run::{CHECKPOINTS, LOCK, RECORD, RESULT, ROWS};
-use super::sweep::{FolderShelf, LAYOUT};
+use super::shelf::{FolderShelf, LAYOUT};
 use super::{Run, files, memory, queue, slurm};
 use crate::data;
 use crate::error::{Context, Error, Result, refuse};

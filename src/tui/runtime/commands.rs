@@ -24,7 +24,7 @@ pub fn sweep(store: &Store, id: &str, asked: &Sweep, options: &StartOptions) -> 
 }
 
 fn launch(run: Run, options: &StartOptions) -> Result<String> {
-    options.name.iter().try_for_each(|name| run.rename(name))?;
+    options.name.iter().try_for_each(|name| run.rename(name).map(drop))?;
     Ok(run.launched(&options.placement)?.id().into())
 }
 
@@ -46,7 +46,11 @@ pub fn steer(store: &Store, id: &str, control: &Control) -> Result<String> {
         Control::ResumeOn(placement) => run.resume_on(placement).map(|()| String::new()),
         Control::Stop => run.request_stop().map(|()| String::new()),
         Control::Finish => run.finish_now().map(|()| format!("Finishing run {id}.")),
-        Control::Rename(name) => run.rename(name).map(|()| String::new()),
+        Control::Rename(name) => run.rename(name).map(|former| {
+            former
+                .first()
+                .map_or_default(|own| format!("Run {} no longer has that name.", own.id()))
+        }),
         Control::Note(note) => run.set_note(note).map(|()| String::new()),
         Control::Remove => run.remove().map(|()| format!("Run {id} is deleted.")),
     }

@@ -6,7 +6,6 @@ use super::forests::{Row, forest};
 use crate::event::{Point, Sweeping};
 use crate::report::number;
 use crate::report::sweep::{Curve, choices, label};
-use crate::spec::Variant;
 
 /// The curve has about so many steps of its axis, of two rows each.
 const STEPS: f64 = 6.0;
@@ -69,9 +68,8 @@ fn round_step(least: f64) -> f64 {
 
 /// Other outcomes have other units, and so are left to the table.
 pub fn shuffles(sweep: &Sweeping) -> Figures {
-    let shuffled = sweep.placebos().filter(|own| matches!(own.entry.variant, Variant::Shuffled(_)));
     let row = |own: Point| Row::new(label(&sweep.layout, own.entry), own.estimate, own.level);
-    let rows = shuffled.take(MOST_SHUFFLES).map(row).collect();
+    let rows = sweep.shuffles().take(MOST_SHUFFLES).map(row).collect();
     forest(
         "placebos",
         "Estimates with the treatment shuffled, whose true effect is zero.".into(),
