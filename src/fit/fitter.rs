@@ -16,6 +16,8 @@ use crate::learn::{self, Features, Levels, Member};
 use crate::numeric::Stream;
 use crate::spec::{Learner, OnLeftover, Penalty, Plan};
 
+const BASELINES: &str = "baselines";
+
 pub struct Fitter<'a> {
     pub question: Question<'a>,
     pub(super) recorder: Recorder<'a>,
@@ -57,7 +59,12 @@ impl<'a> Fitter<'a> {
 
     pub(super) fn baselines(&self) -> Result<Baselines> {
         let compute = || Ok(Baselines::new(&self.question));
-        self.baselines.get_or_init(|| self.recorder.remember("baselines", compute)).clone()
+        self.baselines.get_or_init(|| self.recorder.remember(BASELINES, compute)).clone()
+    }
+
+    /// The baselines are among the first things that a fit stores.
+    fn is_new(&self) -> Result<bool> {
+        Ok(self.recorder.load::<Baselines>(BASELINES)?.is_none())
     }
 
     /// `None` where the leftover bias is not measured.
@@ -104,7 +111,7 @@ impl<'a> Fitter<'a> {
     pub fn run(&self, repeats: &[usize]) -> Result<Vec<RepeatResult>> {
         let fit = |index, threads| {
             self.recorder.remember(&key(index, "analysis"), || {
-                if index == 0 && self.recorder.load::<Baselines>("baselines")?.is_none() {
+                if index == 0 && self.is_new()? {
                     self.show_glimpse();
                 }
                 let result = self.analyse(index, threads)?;
