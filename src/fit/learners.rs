@@ -157,25 +157,28 @@ impl<'a> Learners<'a> {
                 responses.report(fold, test, values.iter().flatten().map(pick).collect());
             }
         }
-        self.gather();
-        Ok(())
+        self.gather(threads)
     }
 
     /// Puts together whatever every fold has.
-    fn gather(&mut self) {
+    fn gather(&mut self, threads: usize) -> Result<()> {
         if self.some_nets.iter().all(Option::is_some) {
             self.nets = self.some_nets.iter_mut().filter_map(Option::take).collect();
         }
+        let (responses, mut tasks) = (&self.responses, Vec::<Task>::new());
         for Enlisted { whole, parts, .. } in &mut self.members {
-            for (nuisance, parts) in parts.iter_mut().enumerate() {
-                let is_new = whole.values[nuisance].is_none();
-                if is_new && parts.iter().all(|own| own.get().is_some()) {
-                    let by_fold = parts.iter().filter_map(OnceLock::get);
-                    whole.values[nuisance] = Some(self.responses.held_out(nuisance, by_fold));
-                    parts[self.responses.folds.heat().len()..].fill_with(OnceLock::new);
+            for (nuisance, (whole, parts)) in whole.values.iter_mut().zip(parts).enumerate() {
+                if whole.is_none() && parts.iter().all(|own| own.get().is_some()) {
+                    tasks.push(Box::new(move || {
+                        let by_fold = parts.iter().filter_map(OnceLock::get);
+                        *whole = Some(responses.held_out(nuisance, by_fold));
+                        parts[responses.folds.heat().len()..].fill_with(OnceLock::new);
+                        Ok(true)
+                    }));
                 }
             }
         }
+        pool::run(threads, Vec::new(), tasks)
     }
 
     /// Each learner that has finished the heat, with its predictions of the heat's test rows.
