@@ -3,9 +3,9 @@
 //! Indicators are never written out. The largest category's block of the normal equations is
 //! diagonal, so it is eliminated first, which is the within transformation.
 
-use faer::Mat;
+use faer::{Accum, Mat};
 
-use super::regression::{Basis, Moments};
+use super::regression::{Basis, Moments, cross_products};
 use crate::design::Category;
 use crate::numeric::{Gram, REDUNDANT, dot};
 
@@ -47,65 +47,64 @@ impl<'a, B: Basis> FixedEffects<'a, B> {
         rows: &[u32],
         observe: impl Fn(usize) -> (f64, [f64; N]),
     ) -> (Vec<Vec<f64>>, usize) {
-        let moments = Moments::new(&self.basis, rows, &observe);
         let Some(&(others, largest)) = self.categories.last() else {
-            return moments.least_squares();
+            return Moments::new(&self.basis, rows, observe).least_squares();
         };
         // The variables: one, the basis, the responses, and the smaller categories' indicators.
-        let (width, dense) = (moments.width, moments.sums.nrows());
-        let by_level = self.sum_by_level(rows, observe, (others, others + largest.count));
+        let (width, dense) = (self.basis.width(), 1 + self.basis.width() + N);
+        let (mut by_level, mut next) =
+            (Mat::zeros(dense + others, others + largest.count), rows.iter());
+        let moments = Moments::showing(&self.basis, rows, observe, |chunk| {
+            for (values, &row) in chunk.transpose().col_iter().zip(&mut next) {
+                let values = values.try_as_col_major().expect("a chunk's rows lie whole");
+                self.add_to_levels(&mut by_level, row, values.as_slice());
+            }
+        });
+        // Over the root of its level's weight, a column's squares are what that level explains.
+        for level in others..by_level.ncols() {
+            let sums = by_level.col_as_slice_mut(level);
+            let scale = sums[0].max(f64::MIN_POSITIVE).sqrt().recip();
+            sums.iter_mut().for_each(|sum| *sum *= scale);
+        }
+        let (mut between, scaled) =
+            (Mat::zeros(dense + others, dense + others), by_level.subcols(others, largest.count));
+        cross_products(&mut between, Accum::Replace, scaled.transpose());
         let whole = |i: usize, j: usize| match i.max(j).checked_sub(dense) {
             None => moments.at(i, j),
             Some(level) => by_level[(i.min(j), level)],
         };
-        let sums = by_level.subcols(others, largest.count);
-        let mass = |level: usize| sums[(0, level)].max(f64::MIN_POSITIVE);
-        let means = Mat::from_fn(sums.nrows(), largest.count, |i, at| sums[(i, at)] / mass(at));
-        let between = sums * means.transpose();
-        let within = |i: usize, j: usize| whole(i, j) - between[(i, j)];
+        let within = |i: usize, j: usize| whole(i, j) - between[(i.max(j), i.min(j))];
 
         let varies = |&i: &usize| within(i, i) > REDUNDANT * whole(i, i);
         let kept: Vec<usize> = (1..=width).chain(dense..dense + others).filter(varies).collect();
         let size = kept.len();
         let gram = Gram::new(Mat::from_fn(size, size, |i, j| within(kept[i], kept[j])).as_ref());
-        let is_seen = |level: &usize| sums[(0, *level)] > 0.0;
+        let levels = || (others..by_level.ncols()).map(|level| by_level.col_as_slice(level));
         let solve = |response: usize| {
             let pulls: Vec<f64> = kept.iter().map(|&i| within(i, response)).collect();
             let mut slopes = vec![0.0; dense + others];
             kept.iter().zip(gram.solve(&pulls)).for_each(|(&i, slope)| slopes[i] = slope);
-            let left = |at: usize| means[(response, at)] - dot(means.col_as_slice(at), &slopes);
+            let left = |own: &[f64]| own[response] - dot(own, &slopes);
             // The intercept is the average level's, which is all that an unseen level gets.
-            let total: f64 = (0..largest.count).map(|at| sums[(0, at)] * left(at)).sum();
-            let intercept = total / moments.at(0, 0);
-            let effect = |at: usize| if is_seen(&at) { left(at) - intercept } else { 0.0 };
-            let effects: Vec<f64> = (0..largest.count).map(effect).collect();
+            let intercept = levels().map(|own| own[0] * left(own)).sum::<f64>() / moments.at(0, 0);
+            let effect =
+                |own: &[f64]| if own[0] > 0.0 { left(own) / own[0] - intercept } else { 0.0 };
+            let effects = Vec::from_iter(levels().map(effect));
             [&[intercept], &slopes[1..=width], &slopes[dense..], &effects].concat()
         };
-        let rank = gram.rank() + (0..largest.count).filter(is_seen).count();
+        let rank = gram.rank() + levels().filter(|own| own[0] > 0.0).count();
         ((1 + width..dense).map(solve).collect(), rank)
     }
 
-    /// A column for each level, with the weighted sum of each variable over that level's rows.
-    fn sum_by_level<const N: usize>(
-        &self,
-        rows: &[u32],
-        observe: impl Fn(usize) -> (f64, [f64; N]),
-        (others, levels): (usize, usize),
-    ) -> Mat<f64> {
-        let width = self.basis.width();
-        let mut values = vec![1.0; 1 + width + N];
-        let mut sums = Mat::zeros(values.len() + others, levels);
-        for (index, &row) in rows.iter().enumerate() {
-            let (weight, responses) = observe(index);
-            self.basis.fill(row, &mut values[1..=width]);
-            values[1 + width..].copy_from_slice(&responses);
-            for level in self.levels(row) {
-                let (dense, sparse) = sums.col_as_slice_mut(level).split_at_mut(values.len());
-                dense.iter_mut().zip(&values).for_each(|(sum, value)| *sum += weight * value);
-                self.levels(row).filter(|&at| at < others).for_each(|at| sparse[at] += weight);
-            }
+    /// `sums` has a column for each level, with the weighted sum of each variable over its rows.
+    /// `values` are a row's, each times the root of its weight, and begin with that root.
+    fn add_to_levels(&self, sums: &mut Mat<f64>, row: u32, values: &[f64]) {
+        let (root, others) = (values[0], sums.nrows() - values.len());
+        for level in self.levels(row) {
+            let (dense, sparse) = sums.col_as_slice_mut(level).split_at_mut(values.len());
+            dense.iter_mut().zip(values).for_each(|(sum, value)| *sum += root * value);
+            self.levels(row).filter(|&at| at < others).for_each(|at| sparse[at] += root * root);
         }
-        sums
     }
 }
 

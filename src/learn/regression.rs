@@ -98,9 +98,22 @@ impl Moments {
         rows: &[u32],
         observe: impl Fn(usize) -> (f64, [f64; N]),
     ) -> Self {
+        Self::showing(basis, rows, observe, |_| {})
+    }
+
+    /// The same, while `also` sees what [`in_chunks`] hands over.
+    pub fn showing<const N: usize>(
+        basis: &impl Basis,
+        rows: &[u32],
+        observe: impl Fn(usize) -> (f64, [f64; N]),
+        mut also: impl FnMut(MatRef<'_, f64>),
+    ) -> Self {
         let size = 1 + basis.width() + N;
         let mut sums = Mat::zeros(size, size);
-        in_chunks(basis, rows, observe, |chunk| cross_products(&mut sums, Accum::Add, chunk));
+        in_chunks(basis, rows, observe, |chunk| {
+            cross_products(&mut sums, Accum::Add, chunk);
+            also(chunk);
+        });
         Self { sums, width: basis.width() }
     }
 
