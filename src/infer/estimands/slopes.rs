@@ -30,8 +30,8 @@ impl Slopes {
     fn regression<'a>(&self, sample: Sample<'a>) -> (Regression<'a>, Option<Finding>) {
         let mut regression = Regression::new(sample);
         let finding = match self {
-            Self::Constant => None,
-            Self::Varying => leaks::clear(&mut regression),
+            Self::Varying if sample.question.corrects() => leaks::clear(&mut regression),
+            _ => None,
         };
         (regression, finding)
     }
