@@ -31,8 +31,12 @@ pub const LINEAR_LEAVES: Member = Member {
     ..BOOST
 };
 /// On a long table these alone leave about the bias of the two above together, in half the time.
-pub const BOLD_BOOST: Member =
-    Member { name: "bold-boost", fit: |problem| boosted(problem, Style::Bold), ..BOOST };
+pub const BOLD_BOOST: Member = Member {
+    name: "bold-boost",
+    // A propensity's noise would be divided by.
+    fit: |problem| boosted(problem, if problem.propensity { Style::Plain } else { Style::Bold }),
+    ..BOOST
+};
 pub const FOREST: Member = Member { costly: true, is_flat: true, ..Member::new("forest", forest) };
 
 #[derive(Clone, Copy)]
