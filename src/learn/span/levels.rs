@@ -5,9 +5,13 @@ use super::axis::{Axis, Source};
 use super::evidence::Score;
 use super::search::Search;
 use crate::design::{Design, is_binary};
+use crate::learn::splines::Factor;
 use crate::numeric::dot;
 
 const SCREENED_FEATURES: usize = 100;
+const MOST_STEPPED_FEATURES: usize = 4;
+/// The fall in deviance that each level's step must bring. Chance gives two.
+const PRICE_OF_A_STEP: f64 = 4.0;
 /// Too many levels to clear must show their bias by this many standard errors.
 const BEYOND_CHANCE: f64 = 3.5;
 
@@ -25,6 +29,7 @@ impl Search {
                 trends.into_iter().chain(ranked.iter().copied().take(SCREENED_FEATURES)),
             );
             let (needed, mut indicators) = ((axes.len() as f64).ln() + 4.0, Vec::new());
+            let mut sloped = Vec::new();
             for axis in axes {
                 let slopes = self.level_slopes(category, own.count, axis);
                 let score: Score = slopes.iter().map(|[p, q]| Score(p * p + q * q, 2.0)).sum();
@@ -42,12 +47,45 @@ impl Search {
                     self.family(indicators.iter().map(|&level| vec![(level, 0), (axis, 0)]));
                 family.1 = score;
                 self.add(family);
+                sloped.extend((axis < self.features()).then_some(axis));
             }
             if !indicators.is_empty() {
                 self.evidence.settle();
             }
+            for feature in sloped.into_iter().take(MOST_STEPPED_FEATURES) {
+                self.step_by_level(category, &indicators, feature);
+            }
         }
         unreached
+    }
+
+    /// A slope by level may stand for a threshold, as when a year's shock hits those above an age.
+    fn step_by_level(&mut self, category: usize, indicators: &[usize], feature: usize) {
+        if indicators.len() > self.room() {
+            return;
+        }
+        let (sheet, [first, second]) = (&self.sheet, &self.evidence.white);
+        let mut rows = Vec::from_iter(sheet.curve(feature, 0).iter().copied().zip(0_usize..));
+        rows.sort_unstable_by(|p, q| p.0.total_cmp(&q.0));
+        // The levels' running sums of residuals stray furthest at a jump.
+        let (mut sums, mut squares) = (vec![[0.0_f64; 2]; indicators.len()], 0.0);
+        let (mut most, mut knot) = (0.0, None);
+        for &[(low, i), (high, _)] in rows.array_windows() {
+            for (sum, white) in
+                sums[sheet.ids[category][i] as usize].iter_mut().zip([first, second])
+            {
+                let part = f64::from(sheet.roots[i] * white[i]);
+                squares += part * (2.0 * *sum + part);
+                *sum += part;
+            }
+            if low < high && squares > most {
+                (most, knot) = (squares, Some(low.midpoint(high)));
+            }
+        }
+        let Some(knot) = knot else { return };
+        let step = self.enrol(Axis::of(Source::Edge(Factor::step(feature, knot))));
+        let terms = indicators.iter().map(|&level| vec![(level, 0), (step, 0)]).collect();
+        self.try_out(terms, [PRICE_OF_A_STEP * self.sheet.inflation(), f64::MIN]);
     }
 
     /// For each level in which an axis varies, the two white residuals' slopes on it, standardised.

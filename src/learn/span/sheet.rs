@@ -58,6 +58,11 @@ impl Sheet {
         self.rows().saturating_sub(self.demeaner.levels())
     }
 
+    /// Fixed effects shrink the residuals, and so make every fall in deviance look this much larger.
+    pub fn inflation(&self) -> f64 {
+        self.rows() as f64 / self.freedom() as f64
+    }
+
     pub fn levels_seen(&self, category: usize) -> usize {
         renumbered(self.ids[category].clone()).1
     }

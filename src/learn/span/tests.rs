@@ -100,6 +100,26 @@ fn a_lone_product_is_found_among_hundreds_of_features() {
 }
 
 #[test]
+fn a_shock_to_those_above_a_threshold_in_some_periods_is_cleared() {
+    let (mut design, _) = sharing(4000, 5, |_| 0.0);
+    let ids = Vec::from_iter((0..4000).map(|row| row % 4));
+    let is_hit = |row: usize| design.features.row(row)[2] > 0.5;
+    let shock = |row: usize| f64::from(is_hit(row)) * if ids[row] < 2 { -1.5 } else { 1.5 };
+    let mut part = Vec::from_iter((0..4000).map(shock));
+    for target in [&mut design.treatment, &mut design.outcome] {
+        target.iter_mut().zip(&part).for_each(|(value, more)| *value += more);
+    }
+    design.categories.push(Category { source: "year".into(), ids, count: 4 });
+    design.sweeps = true;
+    let span = search(&design);
+    let block = Block::new(&span, &design, &all(&design));
+    part = block.swept(part);
+    // Slopes alone would explain two thirds of it.
+    let explained = block.ridge(None).explained(&part);
+    assert!((dot(&explained, &part) / dot(&part, &part) - 1.0).abs() < 0.05);
+}
+
+#[test]
 fn terms_are_credited_to_the_features_that_they_are_made_of() {
     let (design, _) = sharing(1500, 8, |x| x[2] * x[5]);
     let span = search(&design);

@@ -34,8 +34,7 @@ impl Search {
     /// Returns whether any entered. The first splits are the hardest to get right, since what lies
     /// under them hides their worth, so a tree that enters is joined by two that begin otherwise.
     pub(super) fn trees(&mut self, ranked: &[usize]) -> bool {
-        // Fixed effects shrink the residuals, and so make every fall look larger.
-        let unit = self.sheet.rows() as f64 / self.sheet.freedom() as f64;
+        let unit = self.sheet.inflation();
         let features = &ranked[..ranked.len().min(MOST_FEATURES)];
         let order = |&feature: &usize| {
             let mut rows = Vec::from_iter(self.sheet.curve(feature, 0).iter().copied().zip(0..));
