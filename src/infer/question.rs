@@ -22,6 +22,7 @@ pub struct Question<'a> {
     pub(super) clustering: Clustering<'a>,
     /// How far propensities are kept from 0 and 1.
     pub(super) clip: f64,
+    pub(super) leaks: estimands::leaks::Recent,
 }
 
 impl<'a> Question<'a> {
@@ -47,7 +48,7 @@ impl<'a> Question<'a> {
         for own in nuisances.iter_mut().filter(|own| own.side == Side::Outcome) {
             own.binary |= learns_risks(design);
         }
-        Self { design, plan, nuisances, estimand, clustering, clip }
+        Self { design, plan, nuisances, estimand, clustering, clip, leaks: Default::default() }
     }
 
     /// Whether to correct what holds only in large samples with strong instruments.

@@ -203,7 +203,7 @@ const DOSES: Draw = |[x, _, _, a, b]| [x.tanh() * b + a, x + b, 2.0 * x.signum()
 
 #[test]
 fn a_treatment_takes_nothing_from_another_whose_effect_varies() {
-    let cases: [(&str, Option<usize>, Draw); 7] = [
+    let cases: [(&str, Option<usize>, Draw); 8] = [
         ("arms", None, ARMS),
         ("arms that overlap a little", None, |[x, _, _, a, b]| {
             let [one, two, _] = arms(x, a);
@@ -212,6 +212,10 @@ fn a_treatment_takes_nothing_from_another_whose_effect_varies() {
         }),
         ("doses", None, DOSES),
         ("a bend", None, |[.., a, b]| [0.5 * b * b + a, b, 3.0 * b.cos()]),
+        ("a bend that follows a feature", None, |[_, w, _, a, b]| {
+            let bend = (b * b - 1.0) * w;
+            [0.5 * bend + a, b, bend]
+        }),
         ("by large sites", Some(40), |[_, _, site, a, _]| arms(site, a)),
         ("by small sites", Some(600), |[_, _, site, a, _]| arms(site, a)),
         ("within small sites", Some(600), ARMS),

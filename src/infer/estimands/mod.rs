@@ -6,7 +6,7 @@ mod att;
 pub(super) mod did;
 mod dose;
 mod late;
-mod leaks;
+pub(super) mod leaks;
 mod many_arms;
 mod pairs;
 mod pliv;

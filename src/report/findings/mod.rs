@@ -246,7 +246,7 @@ pub fn worded(finding: &Finding) -> Words {
         ),
         Kind::LeakRemoved { bias, se } => say!(
             "The effect of {} varies from row to row. With one slope for it, {} would have leaked \
-             into the estimate for {}, which is clear of that.",
+             into the estimate for {}. That much is taken out.",
             column(1),
             number_like(*bias, *se),
             column(0)

@@ -61,6 +61,11 @@ impl Modifier {
         pairs.map(|pair| Self::Line(Number::Product(pair))).collect()
     }
 
+    /// Whether a bend in another treatment's effect, or its interaction with a third, may vary with it.
+    pub fn takes_products(self) -> bool {
+        matches!(self, Self::Line(Number::Feature(..MOST_PAIRED_FEATURES)))
+    }
+
     pub fn has_levels(self) -> bool {
         matches!(self, Self::Levels(_))
     }

@@ -22,6 +22,8 @@ const ROWS_FOR_A_SLOPE: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Candidate {
     pub treatment: usize,
+    /// The slope is on the product with this treatment, which may be the same one.
+    partner: Option<usize>,
     pub modifier: Modifier,
 }
 
@@ -138,8 +140,19 @@ impl<'r, 'a> Search<'r, 'a> {
 
     /// The evidence that is beyond chance, among so many tests of two residuals.
     fn bar(&self, modifiers: &[Modifier]) -> f64 {
-        let tests = 2 * modifiers.len().max(1) * (self.regression.regressors.len() - 1);
+        let tests = 2 * modifiers.iter().flat_map(|&own| self.candidates(own)).count().max(1);
         -Normal::standard().inverse_cdf(FALSE_FINDS / tests as f64)
+    }
+
+    fn candidates(&self, modifier: Modifier) -> impl Iterator<Item = Candidate> {
+        (1..self.regression.regressors.len()).flat_map(move |treatment| {
+            let partners = (1..=treatment).filter(move |_| modifier.takes_products()).map(Some);
+            [None].into_iter().chain(partners).map(move |partner| Candidate {
+                treatment,
+                partner,
+                modifier,
+            })
+        })
     }
 
     fn survey(&self, modifiers: &[Modifier]) -> Vec<(Candidate, Evidence)> {
@@ -148,8 +161,7 @@ impl<'r, 'a> Search<'r, 'a> {
         for &modifier in modifiers {
             let bins =
                 modifier.bins(self.regression, if modifier.has_levels() { &all } else { &some });
-            for treatment in 1..self.regression.regressors.len() {
-                let candidate = Candidate { treatment, modifier };
+            for candidate in self.candidates(modifier) {
                 found.push((candidate, self.terms(candidate, &bins).evidence(noise)));
             }
         }
@@ -161,8 +173,14 @@ impl<'r, 'a> Search<'r, 'a> {
         self.terms(candidate, &candidate.modifier.bins(self.regression, &all))
     }
 
-    fn terms(&self, Candidate { treatment, modifier }: Candidate, bins: &Bins) -> Terms {
+    fn terms(&self, Candidate { treatment, partner, modifier }: Candidate, bins: &Bins) -> Terms {
         let residuals = &self.regression.regressors[treatment].residuals;
+        if let Some(partner) = partner.map(|at| &self.regression.regressors[at].residuals) {
+            // The learners have already taken out what the product's mean does.
+            let mean = self.sample.mean(|i| residuals[i] * partner[i]);
+            let product = |i: usize| residuals[i] * partner[i] - mean;
+            return Terms::fit(self.sample, bins, product, [&self.own, &self.errors]);
+        }
         // Fixed effects do not hold a treatment's level once it is multiplied by what varies within them.
         let absorbed = self.absorbed.get(treatment).filter(|_| !modifier.has_levels());
         let other = |i: usize| residuals[i] + absorbed.map_or(0.0, |own| own[i]);
