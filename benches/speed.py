@@ -229,7 +229,7 @@ class Bench:
         for table, units in zip(tables, (4_000, 40_000), strict=True):
             panel = did.staggered(True, np.random.default_rng(units), units, periods=5, cohorts=2)
             panel.drop(columns="effect").to_parquet(table)
-        compare("did", *(did.cdml(self.binary, own) for own in tables))
+        compare("did", *(did.cdml(self.binary, own, "-x", "x*") for own in tables))
 
 
 def compare(model: str, small: Measured, large: Measured) -> None:
