@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::job;
 use crate::runs::launch::WorkerState;
 use crate::runs::log::Clock;
+use crate::runs::memory;
 use crate::runs::queue::{Line, Ticket};
 use crate::runs::status::Requests;
 
@@ -62,6 +63,10 @@ impl<'a> Watch<'a> {
         host.hurries.fetch_or(requests.finish, Relaxed);
         self.count_time();
         if self.clock.seconds - self.logged_seconds >= 0.5 {
+            // What one stage has freed would otherwise add to the next one's peak.
+            if self.worker.is_process() && self.clock.seconds.floor() > self.logged_seconds {
+                memory::release_freed();
+            }
             self.log_time();
         }
         let state = if self.may_work(requests.pause)? {
